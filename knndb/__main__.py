@@ -1,0 +1,3 @@
+from knndb.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""The Python API. The command line is a thin skin on it."""

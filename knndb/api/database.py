@@ -1,0 +1,315 @@
+"""`Database`: a method for each command, with the same option names."""
+
+import dataclasses
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+from knndb.api import datasets, sql, tuning
+from knndb.api.runs import Runs
+from knndb.api.weights import Models, Weights
+from knndb.api.workspace import Workspace, check_name, query_rows, refuse_replacing
+from knndb.display import count
+from knndb.errors import KnnError, UsageError
+from knndb.methods import audit, explanation, prototypes, runs, validation
+from knndb.methods.prediction import answer
+from knndb.reports import answers, evaluation
+from knndb.reports import dataset as dataset_report
+from knndb.reports import explanation as explanation_report
+from knndb.results import Report, Run, Table
+from knndb.search.engine import Engine, Progress
+from knndb.search.queries import Queries
+from knndb.settings import AUDITS, PROTOTYPE_METHODS, amount, check_choice, whole_number
+from knndb.storage import compaction
+from knndb.storage import runs as stored_runs
+from knndb.storage.store import Access
+
+Query = Mapping[str, Any]
+FilePath = str | os.PathLike[str]
+
+
+class Database:
+    """A knndb database. Use it in a `with` block: while it is open for writing, other programs must wait.
+
+    A `source` is a path, a pandas, Polars or Arrow table, a NumPy array or a list of dictionaries.
+    `options` are the command's options, with underscores for hyphens.
+
+    Args:
+        path: The file, by default $KNNDB_DB or knndb.duckdb; ":memory:" for none. Only `load` creates it.
+        read_only: Share the file with other readers, and store nothing.
+        threads: The most cores to use; by default all.
+        memory: The most that DuckDB may hold before it spills to disk.
+        wait: How many seconds to wait for another program to let go of the file.
+        progress: Called with a task's name, the steps done and the steps in all.
+    """
+
+    def __init__(
+        self,
+        path: FilePath | None = None,
+        *,
+        read_only: bool = False,
+        threads: int | None = None,
+        memory: str = "1.5GB",
+        wait: float = 60,
+        progress: Progress | None = None,
+    ) -> None:
+        name = os.fspath(path or os.environ.get("KNNDB_DB") or "knndb.duckdb")
+        self.path = None if name == ":memory:" else Path(name).expanduser().resolve()
+        threads = _cores() if threads is None else whole_number("threads", threads, least=1)
+        self._workspace = Workspace(
+            Access(self.path, read_only, amount("wait", wait), threads, memory), progress
+        )
+        self.datasets = datasets.Datasets(self._workspace)
+        self.examples = datasets.Examples(self._workspace)
+        self.attributes = datasets.Attributes(self._workspace)
+        self.weights = Weights(self._workspace)
+        self.models = Models(self._workspace)
+        self.runs = Runs(self._workspace)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._workspace.close()
+
+    def load(
+        self, name: str, source: Any, *, append: bool = False, replace: bool = False, **options: Any
+    ) -> Report:
+        """Store a table as a dataset, and report how each column was read."""
+        return datasets.load(self._workspace, name, source, append, replace, options)
+
+    def classify(
+        self,
+        name: str,
+        source: Any = None,
+        *,
+        query: Query | None = None,
+        shares: bool = False,
+        **options: Any,
+    ) -> Run:
+        """Predict each query's class. The run is stored, under `run` if given, unless `save=False`."""
+        return self._run("classify", name, source, query, shares, **options)
+
+    def regress(self, name: str, source: Any = None, *, query: Query | None = None, **options: Any) -> Run:
+        """Predict each query's label as a number."""
+        return self._run("regress", name, source, query, False, **options)
+
+    def neighbours(self, name: str, source: Any = None, *, query: Query | None = None, **options: Any) -> Run:
+        """Find each query's neighbours."""
+        return self._run("neighbours", name, source, query, False, **options)
+
+    def _run(
+        self,
+        task: str,
+        name: str,
+        source: Any,
+        query: Query | None,
+        shares: bool,
+        /,
+        *,
+        run: str | None = None,
+        save: bool = True,
+        no_save: bool = False,
+        replace: bool = False,
+        **options: Any,
+    ) -> Run:
+        save = save and not no_save
+        if run is not None:
+            check_name("run", run)
+            if not save:
+                raise UsageError("--run names a stored run, so it does not go with --no-save.")
+        with self._workspace.searching(name, options, writes=save) as search:
+            training, store = search.training, search.training.store
+            if run is not None and not replace and store.select("runs", name=run):
+                raise refuse_replacing("run", run)
+            rows = query_rows(search, source, query)
+            found = answer(
+                search.engine, training, task, search.settings, search.weights.values, Queries.from_rows(rows)
+            )
+            if task == "neighbours":
+                table = answers.neighbours(store, found)
+            else:
+                table = answers.predictions(
+                    found, training.classes if shares else None, has_actual=rows.labels is not None
+                )
+            stored_as = runs.save(store, training.dataset, found, rows.texts, run) if save else None
+            return Run(
+                table, stored_as, dataclasses.asdict(found.settings), answers.notes(found, training.schema)
+            )
+
+    def evaluate(
+        self,
+        name: str,
+        source: Any = None,
+        *,
+        folds: int | None = None,
+        group: str | None = None,
+        regress: bool = False,
+        plot: FilePath | None = None,
+        **options: Any,
+    ) -> Report:
+        """Score some settings on a labelled `source`, by `folds`, or else by leave-one-out."""
+        if source is not None and (folds is not None or group is not None):
+            raise UsageError("Score either on a file or by --folds and --group.")
+        folds = None if folds is None else whole_number("folds", folds, least=2)
+        picture = _picture(plot)
+        with self._workspace.searching(name, options) as search:
+            setup = (
+                search.engine,
+                search.training,
+                "regress" if regress else "classify",
+                search.settings,
+                search.weights,
+            )
+            if source is None:
+                trial = validation.on_itself(*setup, folds, group)
+            else:
+                trial = validation.on_queries(*setup, Queries.from_rows(query_rows(search, source, None)))
+            report = evaluation.describe(trial, search.training)
+        if picture:
+            picture.evaluation(report)
+        return report
+
+    def tune(
+        self,
+        name: str,
+        *,
+        regress: bool = False,
+        score: str | None = None,
+        folds: int | None = None,
+        group: str | None = None,
+        equal_weights: bool = False,
+        save: str | None = None,
+        replace: bool = False,
+        plot: FilePath | None = None,
+        **options: Any,
+    ) -> Report:
+        """Choose the settings by validation. Any search option that is given is pinned; `save` names a model."""
+        folds = None if folds is None else whole_number("folds", folds, least=2)
+        picture = _picture(plot)
+        with self._workspace.searching(name, options, writes=save is not None) as search:
+            report = tuning.tune(search, regress, score, folds, group, equal_weights, save, replace)
+        if picture:
+            picture.tuning(report)
+        return report
+
+    def prototypes(
+        self, name: str, new: str, *, method: str, replace: bool = False, **options: Any
+    ) -> Report:
+        """Store a smaller dataset that stands for another and measures distance exactly as it does."""
+        check_name("dataset", new)
+        check_choice("method", method, PROTOTYPE_METHODS)
+        if new == name:
+            raise UsageError("The prototypes need a name of their own.")
+        with self._workspace.searching(name, options, writes=True) as search:
+            parent, store = search.training, search.training.store
+            replaced = (
+                self._workspace.training(store, new).dataset if store.select("datasets", name=new) else None
+            )
+            if replaced and not replace:
+                raise refuse_replacing("dataset", new)
+            chosen = prototypes.choose(search.engine, parent, method, search.settings, search.weights.values)
+            with store.transaction():
+                made = prototypes.store_as(parent, new, chosen, replaced)
+            share = made.size / parent.size
+            opening = f"Kept {made.size:,} of {count(parent.size, 'example')} ({share:.1%}) as {new!r}"
+            return dataset_report.describe(made, opening, kept=made.size, total=parent.size, share=share)
+
+    def explain(
+        self,
+        run: str | Run,
+        query: str | int,
+        *,
+        neighbours: int = 8,
+        attributes: int = 20,
+        plot: FilePath | None = None,
+    ) -> Report:
+        """Why a query of a stored run got its answer. The two counts limit what is displayed, not the data."""
+        picture = _picture(plot)
+        if isinstance(run, Run) and run.name is None:
+            raise KnnError("That run was not stored, so it cannot be explained.")
+        with self._workspace.using() as store:
+            row = stored_runs.find(store, str(run.name if isinstance(run, Run) else run))
+            version = store.select("versions", dataset=row.dataset, version=row.version)[0]
+            training = self._workspace.training(
+                store, store.select("datasets", dataset=row.dataset)[0].name, version
+            )
+            found = explanation.explain(Engine(store), training, row, str(query))
+        most = (
+            whole_number("neighbours", neighbours, least=1),
+            whole_number("attributes", attributes, least=1),
+        )
+        if picture:
+            picture.explanation(found, *most)
+        return explanation_report.describe(found, *most)
+
+    def plot(
+        self,
+        name: str,
+        output: FilePath | None = None,
+        *,
+        x: str | None = None,
+        y: str | None = None,
+        query: Query | None = None,
+        regress: bool = False,
+        **options: Any,
+    ) -> Any:
+        """Draw two attributes with the classes, the decision regions and a query. Returns a matplotlib figure."""
+        from knndb.methods.plane import survey
+        from knndb.pictures import Picture
+
+        picture = Picture(output)
+        with self._workspace.searching(name, options) as search:
+            asked = None if query is None else Queries.from_rows(query_rows(search, None, query))
+            return picture.plane(
+                survey(
+                    search.engine,
+                    search.training,
+                    search.settings,
+                    search.weights.values,
+                    (x, y),
+                    asked,
+                    regress,
+                )
+            )
+
+    def audit(self, name: str, *, check: str = "labels", **options: Any) -> Table:
+        """The examples whose neighbours disagree with their label; or conflicting `duplicates`, or `isolated` ones."""
+        check_choice("check", check, AUDITS)
+        with self._workspace.searching(name, options) as search:
+            return Table(
+                audit.audit(search.engine, search.training, check, search.settings, search.weights.values)
+            )
+
+    def sql(self, select: str, parameters: Sequence[Any] | Mapping[str, Any] | None = None) -> Table:
+        """Run one SELECT. Pass values as `parameters`, for `?` or `$name`."""
+        with self._workspace.using() as store:
+            return Table(sql.select(store, select, parameters))
+
+    def compact(self) -> tuple[int, int]:
+        """Return unused space, and erase what was dropped or removed. Returns the bytes before and after."""
+        if self.path is None:
+            raise KnnError("A database in memory has no file to compact.")
+        with self._workspace.using(writes=True) as store:
+            store.connection.execute("CHECKPOINT")
+            before = self.path.stat().st_size
+            compaction.compact(store, self.path)
+        self._workspace.close()
+        return before, self.path.stat().st_size
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _picture(path: FilePath | None) -> Any:
+    """Made before the work starts, so that a bad path or a missing extra wastes none of it."""
+    if path is None:
+        return None
+    from knndb.pictures import Picture
+
+    return Picture(path)

@@ -1,0 +1,41 @@
+"""Runs a user's own SELECT."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import duckdb
+import pyarrow as pa
+
+from knndb.errors import KnnError
+from knndb.storage.store import Store
+
+
+def select(store: Store, text: str, parameters: Sequence[Any] | Mapping[str, Any] | None) -> pa.Table:
+    with store.session() as session:
+        try:
+            statements = session.connection.extract_statements(text)
+            if [statement.type for statement in statements] not in (
+                [duckdb.StatementType.SELECT],
+                [duckdb.StatementType.EXPLAIN],
+            ):
+                raise KnnError(
+                    "`sql` only reads, and takes one SELECT. Use knndb's commands to make changes."
+                )
+            session.connection.execute("BEGIN TRANSACTION READ ONLY")
+            return _with_plain_numbers(session.connection.sql(text, params=parameters).to_arrow_table())
+        except (duckdb.ProgrammingError, duckdb.DataError, duckdb.IOException) as error:
+            raise KnnError(" ".join(str(error).split("\n\n")[0].splitlines()[:2])) from error
+
+
+def _with_plain_numbers(table: pa.Table) -> pa.Table:
+    """A sum of integers arrives as a decimal, which JSON and spreadsheets would take for text."""
+    columns = table.columns
+    for position, column in enumerate(columns):
+        if pa.types.is_decimal(column.type):
+            try:
+                columns[position] = column.cast(pa.string()).cast(
+                    pa.float64() if column.type.scale else pa.int64()
+                )
+            except pa.ArrowInvalid:
+                continue
+    return pa.table(columns, names=table.column_names)

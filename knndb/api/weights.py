@@ -1,0 +1,167 @@
+"""The groups `weights` and `models`."""
+
+import dataclasses
+import json
+from collections.abc import Mapping
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from knndb.api.workspace import Workspace, check_name, find_model, refuse_replacing
+from knndb.errors import KnnError, listing
+from knndb.methods import weighting
+from knndb.reports import as_options
+from knndb.results import Table, table_of
+from knndb.search.engine import Engine
+from knndb.search.stored import StoredTraining
+from knndb.settings import WEIGHT_METHODS, amount, check_choice
+from knndb.storage import weights as stored
+from knndb.storage.store import Store
+
+# With no word from the user, a label of more distinct numbers than this is a quantity.
+_MOST_NUMBERED_CLASSES = 20
+
+
+class Weights:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+
+    def set(
+        self,
+        name: str,
+        weight_set: str,
+        weights: Mapping[str, float] | None = None,
+        /,
+        *,
+        replace: bool = False,
+        **named: float,
+    ) -> Table:
+        """Set some attributes' weights, in a new set or an existing one. `replace` starts the set afresh."""
+        check_name("weight set", weight_set)
+        with self._workspace.using(writes=True) as store, store.transaction():
+            training = self._workspace.training(store, name)
+            is_edit = stored.exists(store, training.dataset, weight_set) and not replace
+            before = stored.read(store, training.dataset, weight_set if is_edit else None)
+            given = {
+                _compared_name(training, attribute): amount(f"The weight of {attribute!r}", weight)
+                for attribute, weight in {**(weights or {}), **named}.items()
+            }
+            return _write(
+                store, training, weight_set, dataclasses.replace(before, given=before.given | given)
+            )
+
+    def learn(
+        self,
+        name: str,
+        weight_set: str,
+        *,
+        method: str = "mutual-info",
+        regress: bool | None = None,
+        power: float = 1.0,
+        replace: bool = False,
+    ) -> Table:
+        """Learn weights from the labels. Each is its score over the best one, raised to `power`."""
+        check_name("weight set", weight_set)
+        check_choice("method", method, WEIGHT_METHODS)
+        if not amount("power", power):
+            raise KnnError("--power must be above 0.")
+        with self._workspace.using(writes=True) as store:
+            training = self._workspace.training(store, name)
+            if stored.exists(store, training.dataset, weight_set) and not replace:
+                raise refuse_replacing("weight set", weight_set)
+            if regress is None:
+                regress = (
+                    len(training.classes) > _MOST_NUMBERED_CLASSES
+                    and pc.all(training.classes["is_number"]).as_py()
+                )
+            recipe = stored.Recipe(method, bool(regress), float(power))
+            learned = weighting.learn(Engine(store, self._workspace.progress), training, recipe)
+            with store.transaction():
+                return _write(store, training, weight_set, stored.WeightSet(learned=learned, recipe=recipe))
+
+    def list(self, name: str | None = None) -> Table:
+        """The weight sets of one dataset, or of all."""
+        with self._workspace.using() as store:
+            rows = [
+                {
+                    "dataset": dataset,
+                    "weight_set": row.name,
+                    "learned_by": row.recipe and json.loads(row.recipe)["method"],
+                }
+                for dataset, key in _datasets(self._workspace, store, name)
+                for row in sorted(store.select("weight_sets", dataset=key), key=lambda row: row.name)
+            ]
+        return Table(table_of(rows, ("dataset", "weight_set", "learned_by")))
+
+    def show(self, name: str, weight_set: str) -> Table:
+        """Each compared attribute's weight."""
+        with self._workspace.using() as store:
+            training = self._workspace.training(store, name)
+            return _as_table(training, stored.read(store, training.dataset, weight_set))
+
+    def drop(self, name: str, weight_set: str) -> None:
+        """Remove a weight set. Runs keep the weights that they used."""
+        with self._workspace.using(writes=True) as store, store.transaction():
+            dataset = self._workspace.training(store, name).dataset
+            stored.read(store, dataset, weight_set)
+            models = store.select("models", dataset=dataset.key)
+            if users := [row.name for row in models if json.loads(row.settings).get("weights") == weight_set]:
+                raise KnnError(
+                    f"The model {listing(users)} uses these weights. Drop it first, with `models drop`."
+                )
+            stored.drop(store, dataset, weight_set)
+
+
+class Models:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+
+    def list(self, name: str | None = None) -> Table:
+        """The models of one dataset, or of all."""
+        with self._workspace.using() as store:
+            rows = [
+                row._asdict()
+                | {"dataset": dataset, "model": row.name, "options": as_options(json.loads(row.settings))}
+                for dataset, key in _datasets(self._workspace, store, name)
+                for row in sorted(store.select("models", dataset=key), key=lambda row: row.name)
+            ]
+        return Table(table_of(rows, ("dataset", "model", "task", "scored_by", "score", "options")))
+
+    def drop(self, name: str, model: str) -> None:
+        """Remove a model. A weight set that was saved with it stays."""
+        with self._workspace.using(writes=True) as store, store.transaction():
+            found = find_model(store, self._workspace.training(store, name), model)
+            store.delete("models", dataset=found.dataset, name=found.name)
+
+
+def _datasets(workspace: Workspace, store: Store, name: str | None) -> list[tuple[str, int]]:
+    if name is not None:
+        return [(name, workspace.training(store, name).dataset.key)]
+    return sorted((row.name, row.dataset) for row in store.select("datasets"))
+
+
+def _compared_name(training: StoredTraining, name: str) -> str:
+    attribute = training.schema.attributes[training.schema.slots[name]]
+    if not attribute.compared:
+        raise KnnError(
+            f"{attribute.name!r} is kept but not compared, so it takes no weight. See `attributes set --compare`."
+        )
+    return attribute.name
+
+
+def _write(store: Store, training: StoredTraining, name: str, weights: stored.WeightSet) -> Table:
+    table = _as_table(training, weights)
+    if not any(table["weight"]):
+        raise KnnError("Every attribute would have weight 0, which leaves nothing to compare.")
+    stored.write(store, training.dataset, name, weights)
+    return table
+
+
+def _as_table(training: StoredTraining, weights: stored.WeightSet) -> Table:
+    names, values = (
+        [training.schema.attributes[slot].name for slot in training.schema.compared],
+        weights.values,
+    )
+    return Table(
+        pa.table({"attribute": names, "weight": [values.get(name.casefold(), 1.0) for name in names]})
+    )

@@ -1,0 +1,161 @@
+"""What every part of the API shares: the open database, its datasets in memory, and the handling of errors."""
+
+import contextlib
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import duckdb
+import sqlalchemy as sa
+
+from knndb import readers
+from knndb.columns.column import Columns
+from knndb.columns.rows import Rows, read_queries
+from knndb.columns.schema import Conventions
+from knndb.columns.words import Words
+from knndb.errors import KnnError, UsageError, first_line, unknown
+from knndb.methods.loading import class_words
+from knndb.options import ReadOptions
+from knndb.search.engine import Engine, Progress
+from knndb.search.stored import StoredTraining
+from knndb.settings import Settings, sort_options
+from knndb.storage import datasets, weights
+from knndb.storage.store import Access, Store
+from knndb.text import Names
+
+_DATASETS_IN_MEMORY = 4
+
+
+@dataclass(frozen=True)
+class Search:
+    """A dataset with the options of one call worked out."""
+
+    training: StoredTraining
+    settings: Settings
+    given: frozenset[str]
+    weights: weights.WeightSet
+    reading: ReadOptions
+    engine: Engine
+
+
+class Workspace:
+    def __init__(self, access: Access, progress: Progress | None) -> None:
+        self.access, self.progress = access, progress
+        self._store: Store | None = None
+        self._trainings: dict[str, StoredTraining] = {}
+
+    def close(self) -> None:
+        store, self._store = self._store, None
+        self._trainings.clear()
+        if store is not None:
+            store.close()
+
+    @contextmanager
+    def using(self, writes: bool = False, create: bool = False) -> Iterator[Store]:
+        """Open the database if need be, and turn its failures into ours."""
+        if writes and self.access.is_read_only:
+            raise KnnError(
+                f"{self.access.path} is read-only. A search can use --no-save; for other changes, work on a copy."
+            )
+        try:
+            self._store = self._store or Store(self.access, create)
+            yield self._store
+        except (duckdb.Error, sa.exc.DBAPIError) as error:
+            raise self._explained(getattr(error, "orig", error)) from error
+        except RuntimeError as error:
+            if "interrupted" not in str(error):
+                raise
+            raise KeyboardInterrupt from error
+        except OSError as error:
+            raise KnnError(
+                f"Cannot use {error.filename or self.access.path}: {error.strerror or error}"
+            ) from error
+
+    def _explained(self, error: BaseException) -> KnnError:
+        if isinstance(error, duckdb.OutOfMemoryException):
+            return KnnError(
+                f"DuckDB ran out of its {self.access.memory} of memory; nothing was changed. Raise --memory."
+            )
+        if (
+            isinstance(error, duckdb.IOException | duckdb.FatalException | duckdb.TransactionException)
+            and self.access.path
+        ):
+            with contextlib.suppress(duckdb.Error):  # after a failed write DuckDB needs the file opened anew
+                self.close()
+            return KnnError(
+                f"Cannot read or write {self.access.path}; is the disk full, or the file damaged? {first_line(error)}"
+            )
+        return KnnError(first_line(error))
+
+    def training(self, store: Store, name: str, version: Any = None) -> StoredTraining:
+        """A dataset as it is now, or at a given row of `versions`."""
+        version = version or datasets.current_version(store, name)
+        if version.token not in self._trainings:
+            self.remember(StoredTraining(store, datasets.read(store, name, version)))
+        return self._trainings[version.token]
+
+    def remember(self, training: StoredTraining) -> None:
+        others = [each for each in self._trainings.values() if each.dataset.key != training.dataset.key]
+        self._trainings = {each.token: each for each in [*others[1 - _DATASETS_IN_MEMORY :], training]}
+
+    @contextmanager
+    def searching(self, name: str, options: Mapping[str, Any], writes: bool = False) -> Iterator[Search]:
+        """Options given outright override those of a `model`."""
+        options = dict(options)
+        model, spark = options.pop("model", None), options.pop("spark", None)
+        given, reading = sort_options(options, Settings, ReadOptions)
+        given = ({"engine": "spark"} if spark is not None else {}) | given
+        with self.using(writes) as store:
+            training = self.training(store, name)
+            saved = {} if model is None else json.loads(find_model(store, training, model).settings)
+            settings = Settings(**saved | ({"smoothing": 0} if given.get("vdm") is False else {}) | given)
+            chosen = weights.read(store, training.dataset, settings.weights)
+            with _cluster(settings, spark) as cluster:
+                engine = Engine(store, self.progress, cluster)
+                yield Search(
+                    training, settings, frozenset(saved | given), chosen, ReadOptions(**reading), engine
+                )
+
+
+def _cluster(settings: Settings, session: Any) -> contextlib.AbstractContextManager[Any]:
+    if settings.engine == "duckdb":
+        return contextlib.nullcontext()
+    from knndb.spark import connected
+
+    return connected(settings.master, settings.staging, session)
+
+
+def find_model(store: Store, training: StoredTraining, name: str) -> Any:
+    models = {row.name: row for row in store.select("models", dataset=training.dataset.key)}
+    if name not in models:
+        raise unknown("model", name, models, f"dataset {training.dataset.name!r}")
+    return models[name]
+
+
+def check_name(kind: str, name: str) -> None:
+    if not isinstance(name, str) or not name.strip() or not name.isprintable() or len(name) > 200:
+        raise UsageError(f"A {kind}'s name must be from 1 to 200 printable characters, not {name!r:.60}.")
+
+
+def refuse_replacing(kind: str, name: str, remedy: str = "") -> KnnError:
+    return KnnError(f"There is already a {kind} {name!r}. Choose another name, or pass {remedy}--replace.")
+
+
+def later_file(source: Any, options: ReadOptions, conventions: Conventions) -> Columns:
+    """A source that comes after a dataset's first, and is prepared as that one was."""
+    prepared = ReadOptions(**vars(options) | {"size": conventions.image_size, "grey": conventions.grey})
+    sheet = readers.read(source, prepared, [name for name in conventions.columns if name])
+    return Columns(sheet, options, ReadOptions(decimal=conventions.decimal, dates=conventions.dates))
+
+
+def query_rows(search: Search, source: Any, query: Mapping[str, Any] | None) -> Rows:
+    if (source is None) == (query is None):
+        raise UsageError("Give either a file of queries or one query's values (-q attribute=value).")
+    training = search.training
+    conventions, source = training.schema.conventions, query if source is None else source
+    file = later_file(source, search.reading, conventions)
+    has_labels = Names(file.sheet.names, "column").get(conventions.label) is not None or file.sheet.unnamed
+    classes = training.remember("class words", lambda: class_words(training)) if has_labels else Words()
+    return read_queries(file, training.schema, classes, typed_in=isinstance(source, Mapping))

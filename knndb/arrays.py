@@ -1,0 +1,55 @@
+"""Names for array types, and conversions between NumPy's NaN and Arrow's null."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+import numpy.typing as npt
+import pyarrow as pa
+
+Floats: TypeAlias = npt.NDArray[np.floating[Any]]
+Ints: TypeAlias = npt.NDArray[np.integer[Any]]
+Mask: TypeAlias = npt.NDArray[np.bool_]
+
+
+def nullable(values: Floats) -> pa.Array:
+    return pa.array(np.ascontiguousarray(values), from_pandas=True)
+
+
+def floats(values: pa.Array | pa.ChunkedArray) -> Floats:
+    numbers: Floats = values.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+    return numbers
+
+
+def mask(values: pa.Array | pa.ChunkedArray) -> Mask:
+    flags: Mask = values.fill_null(False).to_numpy(zero_copy_only=False)
+    return flags
+
+
+def whole(values: pa.Array | pa.ChunkedArray) -> pa.Array:
+    return values.combine_chunks() if isinstance(values, pa.ChunkedArray) else values
+
+
+def as_lists(matrix: Any) -> pa.Array:
+    """One list for each row of a matrix."""
+    rows, width = matrix.shape
+    return pa.LargeListArray.from_arrays(np.arange(rows + 1) * width, nullable(matrix.ravel()))
+
+
+def number_within_groups(is_first: Mask) -> Ints:
+    """1, 2, 3, ... starting again wherever `is_first` is set."""
+    positions = np.arange(len(is_first))
+    numbers: Ints = positions - np.maximum.accumulate(np.where(is_first, positions, 0)) + 1
+    return numbers
+
+
+def spans(starts: Ints, stops: Ints) -> tuple[Ints, Ints]:
+    """Every position in each [start, stop), with the number of the span that it belongs to."""
+    lengths = stops - starts
+    owners = np.repeat(np.arange(len(starts)), lengths)
+    return owners, np.arange(len(owners)) + np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
+
+
+def spread_sample(count: int, size: int) -> Ints:
+    """At most `size` evenly spaced positions below `count`."""
+    size = min(count, size)
+    return np.arange(size) * count // max(size, 1)

@@ -1,0 +1,236 @@
+"""`load`, `datasets`, `examples` and `attributes`."""
+
+import sys
+from typing import Any
+
+import click
+
+from knndb.cli import options
+from knndb.cli.output import prints_rows
+from knndb.cli.root import database, say
+from knndb.display import count
+from knndb.options import CASES, LOCAL_DISTANCES, TYPES
+
+
+def _columns(option: str, help: str) -> Any:
+    return click.option(f"--{option}", multiple=True, metavar="COL", help=help)
+
+
+@click.command()
+@click.argument("name")
+@click.argument("sources", nargs=-1, required=True, metavar="FILE")
+@click.option("--label", metavar="COL", help="The column to predict.")
+@click.option("--id", metavar="COL", help="The column that names the examples.  [default: row numbers]")
+@_columns("ignore", "Leave a column out.")
+@_columns("keep", "Store a column for filters and display, but do not compare it.")
+@_columns("numeric", "Read a column as numbers.")
+@_columns("nominal", "Read a column as categories.")
+@click.option(
+    "--ordinal", multiple=True, metavar="COL=A,B,C", help="Read a column as these levels, lowest first."
+)
+@click.option(
+    "--range", "ranges", multiple=True, metavar="COL=LOW:HIGH", help="Scale a column by this range."
+)
+@click.option(
+    "--na",
+    multiple=True,
+    metavar="TEXT",
+    help="Read this as missing, in place of NA, N/A, NaN, null and #N/A.",
+)
+@click.option("--case", type=click.Choice(CASES), help="Whether values such as 'a' and 'A' are the same.")
+@click.option("--size", metavar="WxH", help="Scale images to this size.")
+@click.option(
+    "--grey/--colour", default=None, help="Read images in grey or in colour.  [default: as they are]"
+)
+@click.option("--append", is_flag=True, help="Add the rows to an existing dataset.")
+@options.replace
+@options.reading
+@prints_rows
+def load(
+    name: str,
+    sources: tuple[str, ...],
+    ordinal: tuple[str, ...],
+    ranges: tuple[str, ...],
+    na: tuple[str, ...],
+    **given: Any,
+) -> Any:
+    """Store a table as a dataset, and show how each column was read.
+
+    FILE is CSV, TSV, Parquet, JSON, xlsx, ARFF, .npy or .npz, a folder of images, a database URL, or -.
+
+    \b
+    Example:
+      knndb load penguins examples/penguins.csv --label species --keep year --replace
+    """
+    given["ordinal"] = options.pairs(ordinal, "COL=A,B,C")
+    given["range"] = {
+        column: options.bounds(text) for column, text in options.pairs(ranges, "COL=LOW:HIGH", True).items()
+    }
+    with database(writes=True) as db:
+        return db.load(name, sources, na=na or None, **given)
+
+
+@click.group(invoke_without_command=True)
+@click.pass_context
+def datasets(ctx: click.Context) -> None:
+    """List, show, export and drop datasets.
+
+    \b
+    Example:
+      knndb datasets show penguins
+    """
+    if ctx.invoked_subcommand is None:
+        ctx.invoke(list_datasets)
+
+
+@datasets.command("list")
+@prints_rows
+def list_datasets() -> Any:
+    """List the datasets.
+
+    \b
+    Example:
+      knndb datasets list
+    """
+    with database() as db:
+        return db.datasets.list()
+
+
+@datasets.command()
+@click.argument("name")
+@prints_rows
+def show(name: str) -> Any:
+    """Show each column's type, values and missing count, and the classes.
+
+    \b
+    Example:
+      knndb datasets show penguins
+    """
+    with database() as db:
+        return db.datasets.show(name)
+
+
+@datasets.command()
+@click.argument("name")
+@prints_rows
+def export(name: str) -> Any:
+    """Write a dataset's examples out as a table.
+
+    \b
+    Example:
+      knndb datasets export penguins -o penguins.parquet
+    """
+    with database() as db:
+        return db.datasets.export(name)
+
+
+@datasets.command()
+@click.argument("name")
+@click.option("-y", "--yes", is_flag=True, help="Drop its runs too, without asking.")
+def drop(name: str, yes: bool) -> None:
+    """Drop a dataset with its weight sets, models and runs.
+
+    \b
+    Example:
+      knndb datasets drop penguins --yes
+    """
+    if not yes and sys.stdin.isatty():
+        with database() as db:
+            runs = db.datasets.runs(name)
+        yes = bool(runs) and click.confirm(
+            f"Drop {name!r} and its {count(len(runs), 'run')}?", abort=True, err=True
+        )
+    with database(writes=True) as db:
+        db.datasets.drop(name, yes=yes)
+    say(f"Dropped {name!r}. `knndb compact` erases its data from the file.")
+
+
+@click.group()
+def examples() -> None:
+    """Correct a dataset's examples. Old runs stay as they were.
+
+    \b
+    Example:
+      knndb examples relabel penguins 74=Chinstrap
+    """
+
+
+@examples.command()
+@click.argument("name")
+@click.argument("ids", nargs=-1, required=True, metavar="ID...")
+def remove(name: str, ids: tuple[str, ...]) -> None:
+    """Remove examples by id.
+
+    \b
+    Example:
+      knndb examples remove penguins 4 272
+    """
+    with database(writes=True) as db:
+        version = db.examples.remove(name, ids)
+    say(f"Removed {count(len(set(ids)), 'example')}; {name!r} is now at version {version}.")
+
+
+@examples.command()
+@click.argument("name")
+@click.argument("changes", nargs=-1, metavar="[ID=LABEL]...")
+@click.option(
+    "--file", "source", metavar="FILE", help="Take the changes from a file, such as the output of `audit`."
+)
+@options.reading
+def relabel(name: str, changes: tuple[str, ...], source: str | None, **given: Any) -> None:
+    """Give examples new labels.
+
+    A file needs the column `example`, and the new labels in `suggested` or, without that, in `label`.
+
+    \b
+    Example:
+      knndb examples relabel penguins 74=Chinstrap 130=Adelie
+    """
+    if bool(changes) == (source is not None):
+        raise click.UsageError("Give either ID=LABEL pairs or --file.")
+    with database(writes=True) as db:
+        version = db.examples.relabel(name, source or options.pairs(changes, "ID=LABEL"), **given)
+    say(f"Relabelled; {name!r} is now at version {version}.")
+
+
+@click.group()
+def attributes() -> None:
+    """Change how a dataset's attributes are compared.
+
+    \b
+    Example:
+      knndb attributes set penguins year --type nominal
+    """
+
+
+@attributes.command("set")
+@click.argument("name")
+@click.argument("attribute")
+@click.option("--type", type=click.Choice(TYPES), help="Read its values as this type.")
+@click.option("--levels", metavar="A,B,C", help="Make it ordinal, with these levels, lowest first.")
+@click.option(
+    "--range", "ends", metavar="LOW:HIGH", help="Scale it by this range; 'auto' goes back to the data's."
+)
+@click.option("--distance", type=click.Choice(LOCAL_DISTANCES), help="Its local distance.")
+@click.option(
+    "--table",
+    "table_file",
+    metavar="FILE",
+    help="Your own distances: rows of value, value, distance, or a square.",
+)
+@click.option("--compare/--keep", "compared", default=None, help="Compare it, or only keep it.")
+@options.spelling
+@prints_rows
+def set_attribute(name: str, attribute: str, ends: str | None, table_file: str | None, **given: Any) -> Any:
+    """Change an attribute's type, levels, range or local distance.
+
+    \b
+    Example:
+      knndb attributes set penguins body_mass_g --range 2000:7000
+    """
+    bounds = None if ends is None else () if ends == "auto" else options.bounds(ends)
+    with database(writes=True) as db:
+        return db.attributes.set(name, attribute, range=bounds, table=table_file, **given)
+
+
+COMMANDS = [load, datasets, examples, attributes]

@@ -1,0 +1,176 @@
+"""`evaluate`, `tune`, `prototypes`, `explain`, `plot` and `audit`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from knndb.cli import options
+from knndb.cli.output import check_destination, prints_rows
+from knndb.cli.root import database, say
+from knndb.settings import PROTOTYPE_METHODS, SCORES
+
+
+@click.command()
+@click.argument("name")
+@click.argument("sources", nargs=-1, metavar="[FILE]")
+@options.folds
+@options.regress
+@options.plot
+@options.search
+@options.reading
+@prints_rows
+def evaluate(name: str, sources: tuple[str, ...], **given: Any) -> Any:
+    """Score some settings on a labelled FILE, by folds, or by leave-one-out.
+
+    \b
+    Example:
+      knndb evaluate penguins --folds 5 -k 3
+    """
+    with database() as db:
+        return db.evaluate(name, sources or None, **given)
+
+
+@click.command()
+@click.argument("name")
+@click.option("--save", metavar="MODEL", help="Store the best settings, for --model.")
+@options.replace
+@click.option("--score", type=click.Choice(SCORES), help="What to aim for.  [default: accuracy, or rmse]")
+@click.option("--equal-weights", is_flag=True, help="Do not try learned weights.")
+@options.folds
+@options.regress
+@options.plot
+@options.search
+@prints_rows
+def tune(name: str, **given: Any) -> Any:
+    """Choose k, the vote rule, the distance and the weights by validation.
+
+    Any search option that you give is pinned.
+
+    \b
+    Example:
+      knndb tune penguins --scale std --equal-weights --save best --replace
+    """
+    with database(writes=given["save"] is not None) as db:
+        return db.tune(name, **given)
+
+
+@click.command()
+@click.argument("name")
+@click.argument("new")
+@click.option(
+    "--method",
+    type=click.Choice(PROTOTYPE_METHODS),
+    required=True,
+    help="cnn is Hart's condensing, and enn is Wilson's editing.",
+)
+@click.option("-k", type=int, help="How many neighbours judge an example in enn.  [default: 3]")
+@options.replace
+@options.distance
+@prints_rows
+def prototypes(name: str, new: str, **given: Any) -> Any:
+    """Store a smaller dataset, NEW, that stands for NAME.
+
+    \b
+    Example:
+      knndb prototypes penguins few --method cnn
+    """
+    with database(writes=True) as db:
+        return db.prototypes(name, new, **given)
+
+
+@click.command()
+@click.argument("run")
+@click.argument("query")
+@click.option(
+    "--neighbours",
+    type=int,
+    default=8,
+    metavar="N",
+    show_default=True,
+    help="The most neighbours to display.",
+)
+@click.option(
+    "--attributes",
+    type=int,
+    default=20,
+    metavar="N",
+    show_default=True,
+    help="The most attributes to display.",
+)
+@options.plot
+@prints_rows
+def explain(run: str, query: str, **given: Any) -> Any:
+    """Show why a query of a stored run got its answer.
+
+    QUERY is its id, or else its row number.
+
+    \b
+    Example:
+      knndb explain monday 2 --plot why.png
+    """
+    with database() as db:
+        return db.explain(run, query, **given)
+
+
+@click.command()
+@click.argument("name")
+@click.option("-x", metavar="ATTR", help="The attribute across.  [default: the most telling]")
+@click.option("-y", metavar="ATTR", help="The attribute up.  [default: the next most telling]")
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    default="plot.png",
+    show_default=True,
+    help="The .png or .svg file to write.",
+)
+@options.query
+@options.regress
+@options.neighbourhood
+@options.distance
+@options.voting
+def plot(name: str, output: Path, **given: Any) -> None:
+    """Draw two attributes with the classes, decision regions and a query.
+
+    The regions and the neighbours are those of a search on these two attributes alone.
+
+    \b
+    Example:
+      knndb plot penguins -q bill_length_mm=44 -q flipper_length_mm=196 -o penguins.png
+    """
+    check_destination(output)
+    with database() as db:
+        db.plot(name, output, **given)
+    say(f"Wrote {output}.")
+
+
+@click.command()
+@click.argument("name")
+@click.option(
+    "--labels",
+    "check",
+    flag_value="labels",
+    default=True,
+    help="List examples that their neighbours outvote.  [default]",
+)
+@click.option(
+    "--duplicates", "check", flag_value="duplicates", help="List identical examples whose labels differ."
+)
+@click.option(
+    "--isolated", "check", flag_value="isolated", help="List examples that are far from all others."
+)
+@options.search
+@prints_rows
+def audit(name: str, **given: Any) -> Any:
+    """List the examples whose label is suspect, most suspect first.
+
+    \b
+    Example:
+      knndb audit penguins -o suspects.csv
+    """
+    with database() as db:
+        return db.audit(name, **given)
+
+
+COMMANDS = [evaluate, tune, prototypes, explain, plot, audit]

@@ -1,0 +1,108 @@
+"""The `knndb` command itself: its own options, and how failures end."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from knndb.display import printable
+from knndb.errors import KnnError, UsageError
+
+if TYPE_CHECKING:
+    from knndb.api.database import Database
+
+
+class _Root(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            result = super().invoke(ctx)
+            sys.stdout.flush()
+            return result
+        except KnnError as error:
+            failure = click.ClickException(printable(str(error)))
+            failure.exit_code = 2 if isinstance(error, UsageError) else 1
+            raise failure from error
+        except MemoryError as error:
+            raise click.ClickException(
+                "Out of memory; nothing was changed. Try fewer rows at a time."
+            ) from error
+        except UnicodeError as error:
+            raise click.ClickException(f"An argument is not valid text: {error}") from error
+        except OSError as error:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would complain at exit
+            if isinstance(error, BrokenPipeError):
+                ctx.exit(0)
+            raise click.ClickException(f"Cannot write the output: {error.strerror or error}") from error
+
+
+@click.group(cls=_Root, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.option(
+    "--db",
+    "path",
+    type=click.Path(),
+    envvar="KNNDB_DB",
+    default="knndb.duckdb",
+    show_default=True,
+    show_envvar=True,
+    help="The database file.",
+)
+@click.option(
+    "--threads", type=click.IntRange(min=1), metavar="N", help="Use at most N cores.  [default: all]"
+)
+@click.option("--memory", metavar="SIZE", help="Have DuckDB spill to disk beyond this.  [default: 1.5GB]")
+@click.option(
+    "--wait",
+    type=click.FloatRange(min=0),
+    metavar="SECONDS",
+    help="How long to wait for another program to let go of the file.  [default: 60]",
+)
+@click.version_option(package_name="knndb")
+@click.pass_context
+def cli(ctx: click.Context, **access: Any) -> None:
+    """Exact k-nearest-neighbour classification and regression, inside a DuckDB file.
+
+    \b
+    Example:
+      knndb load penguins examples/penguins.csv --label species
+      knndb classify penguins examples/new_penguins.csv --run monday
+      knndb explain monday 2
+    """
+    ctx.obj = {option: value for option, value in access.items() if value is not None}
+
+
+@contextmanager
+def database(writes: bool = False) -> Iterator["Database"]:
+    """Commands that only read share the file with each other."""
+    access = click.get_current_context().obj
+    if "threads" in access:  # NumPy and Arrow read these when they are imported
+        os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = str(access["threads"])
+    from knndb.api.database import Database
+
+    with _progress_bar() as progress, Database(**access, read_only=not writes, progress=progress) as db:
+        yield db
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Callable[[str, int, int], None] | None]:
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task("", visible=False)
+        yield lambda name, done, total: bar.update(
+            task, description=name, completed=done, total=total, visible=done < total > 2
+        )
+
+
+def say(*messages: str) -> None:
+    for message in messages:
+        click.echo(printable(message), err=True)

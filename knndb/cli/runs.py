@@ -1,0 +1,109 @@
+"""`runs`, `sql` and `compact`."""
+
+from typing import Any
+
+import click
+
+from knndb.cli.output import prints_rows
+from knndb.cli.root import database, say
+from knndb.display import count
+
+
+@click.group()
+def runs() -> None:
+    """List, show, compare and drop stored runs.
+
+    \b
+    Example:
+      knndb runs show monday
+    """
+
+
+@runs.command("list")
+@prints_rows
+def list_runs() -> Any:
+    """List the runs, oldest first.
+
+    \b
+    Example:
+      knndb runs list
+    """
+    with database() as db:
+        return db.runs.list()
+
+
+@runs.command()
+@click.argument("run")
+@prints_rows
+def show(run: str) -> Any:
+    """Show a run's settings and results.
+
+    \b
+    Example:
+      knndb runs show monday
+    """
+    with database() as db:
+        return db.runs.show(run)
+
+
+@runs.command()
+@click.argument("first", metavar="A")
+@click.argument("second", metavar="B")
+@prints_rows
+def diff(first: str, second: str) -> Any:
+    """Show which answers changed between two runs, and what differs.
+
+    \b
+    Example:
+      knndb classify penguins examples/new_penguins.csv -k 1 --run tuesday
+      knndb runs diff monday tuesday
+    """
+    with database() as db:
+        return db.runs.diff(first, second)
+
+
+@runs.command()
+@click.argument("names", nargs=-1, required=True, metavar="RUN...")
+def drop(names: tuple[str, ...]) -> None:
+    """Drop runs.
+
+    \b
+    Example:
+      knndb runs drop monday
+    """
+    with database(writes=True) as db:
+        db.runs.drop(*names)
+    say(f"Dropped {count(len(set(names)), 'run')}.")
+
+
+@click.command()
+@click.argument("select")
+@prints_rows
+def sql(select: str) -> Any:
+    """Run a SELECT on the views, without changing anything.
+
+    The views are datasets, attributes, examples, example_values, weights, models, runs, query_values,
+    neighbours, neighbour_values, votes, predictions and contributions.
+
+    \b
+    Example:
+      knndb sql "SELECT * FROM neighbours WHERE run = 'monday' AND query = '2' ORDER BY rank"
+    """
+    with database() as db:
+        return db.sql(select)
+
+
+@click.command()
+def compact() -> None:
+    """Return unused space, and erase what was dropped or removed.
+
+    \b
+    Example:
+      knndb compact
+    """
+    with database(writes=True) as db:
+        before, after = db.compact()
+    say(f"The file went from {before / 1e6:,.1f} MB to {after / 1e6:,.1f} MB.")
+
+
+COMMANDS = [runs, sql, compact]

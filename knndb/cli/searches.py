@@ -1,0 +1,79 @@
+"""`classify`, `regress` and `neighbours`: the commands that make runs."""
+
+from typing import Any
+
+import click
+
+from knndb.cli import options
+from knndb.cli.output import prints_rows
+from knndb.cli.root import database
+
+makes_a_run: Any = options.together(
+    click.argument("name"),
+    click.argument("sources", nargs=-1, metavar="[FILE]"),
+    options.query,
+    click.option(
+        "--run", metavar="NAME", help="Store the run under this name.  [default: run-1, run-2, ...]"
+    ),
+    click.option("--no-save", is_flag=True, help="Store nothing, and only read the database."),
+    options.replace,
+)
+
+
+def _run(task: str, name: str, sources: tuple[str, ...], **given: Any) -> Any:
+    with database(writes=not given["no_save"]) as db:
+        run = getattr(db, task)(name, sources or None, **given)
+    if run.name is not None:
+        run.notes.append(f"Stored as run {run.name!r}.")
+    return run
+
+
+@click.command()
+@makes_a_run
+@click.option("--shares", is_flag=True, help="Add a column for each class's share of the vote.")
+@options.search
+@options.reading
+@prints_rows
+def classify(**given: Any) -> Any:
+    """Predict the class of each row of FILE, or of one query.
+
+    \b
+    Examples:
+      knndb classify penguins examples/new_penguins.csv -k 7 --vote dudani
+      knndb classify penguins -q bill_length_mm=46 -q island=Dream --shares
+    """
+    return _run("classify", **given)
+
+
+@click.command()
+@makes_a_run
+@options.search
+@options.reading
+@prints_rows
+def regress(**given: Any) -> Any:
+    """Predict a number for each row of FILE, or for one query.
+
+    \b
+    Example:
+      knndb load masses examples/penguins.csv --label body_mass_g
+      knndb regress masses -q species=Gentoo -q sex=male -q flipper_length_mm=220
+    """
+    return _run("regress", **given)
+
+
+@click.command()
+@makes_a_run
+@options.search
+@options.reading
+@prints_rows
+def neighbours(**given: Any) -> Any:
+    """List the neighbours of each row of FILE, or of one query.
+
+    \b
+    Example:
+      knndb neighbours penguins examples/new_penguins.csv --where 'example.sex = query.sex'
+    """
+    return _run("neighbours", **given)
+
+
+COMMANDS = [classify, regress, neighbours]

@@ -1,0 +1,210 @@
+"""One column of a sheet, which can be read as numbers, dates or words."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from knndb import limits
+from knndb.arrays import Floats, Ints, Mask, floats, mask
+from knndb.columns import dates
+from knndb.columns.numbers import NumberSpellings
+from knndb.columns.schema import ALWAYS_MISSING
+from knndb.columns.words import fold_all, text_array
+from knndb.errors import KnnError
+from knndb.options import ReadOptions
+from knndb.readers.sheet import Sheet, is_text
+
+_GLANCE = 256
+
+
+class AmbiguityError(KnnError):
+    """A column that can be read in two ways."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A column read as one type. `numbers` is NaN where a value is missing or is a stray."""
+
+    numbers: Floats
+    texts: pa.Array | None
+    strays: Ints
+
+
+class Column:
+    """Work is done on the distinct values, except for plain numbers, which Arrow parses faster."""
+
+    def __init__(self, sheet: Sheet, position: int, file: "Columns") -> None:
+        self.name = sheet.names[position]
+        self.cells = sheet.columns[position]
+        self._file = file
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    def place(self, row: int) -> str:
+        return self._file.sheet.place(row)
+
+    def describe(self, row: int) -> str:
+        return f"{self.place(row)}: {self.text[row].as_py()!r:.80} in column {self.name!r}"
+
+    @cached_property
+    def text(self) -> pa.Array:
+        if is_text(self.cells):
+            return self.cells
+        return pc.if_else(self.cells.is_null(nan_is_null=True), None, self.cells).cast(pa.large_string())
+
+    @cached_property
+    def _encoded(self) -> pa.DictionaryArray:
+        return pc.dictionary_encode(self.text)
+
+    @property
+    def distinct(self) -> pa.Array:
+        return self._encoded.dictionary
+
+    @cached_property
+    def _picks(self) -> Ints:
+        """Each row's position in `distinct`, or the position after the last for an empty cell."""
+        picks: Ints = self._encoded.indices.fill_null(len(self.distinct)).to_numpy()
+        return picks
+
+    @cached_property
+    def counts(self) -> Ints:
+        return np.bincount(self._picks, minlength=len(self.distinct) + 1)[:-1]
+
+    def by_row(self, of_distinct: Floats) -> Floats:
+        return np.append(of_distinct, np.nan)[self._picks]
+
+    def text_by_row(self, of_distinct: pa.Array) -> pa.Array:
+        return of_distinct.take(self._encoded.indices)
+
+    def rows_where(self, of_distinct: Mask) -> Ints:
+        return np.flatnonzero(np.append(of_distinct, False)[self._picks] if of_distinct.any() else [])
+
+    def is_known(self, missing: Sequence[str]) -> Mask:
+        """Which distinct values are not a spelling of a missing value."""
+        return ~mask(pc.is_in(self.folded, text_array([*ALWAYS_MISSING, *missing])))
+
+    @cached_property
+    def folded(self) -> pa.Array:
+        return fold_all(self.distinct, keep_case=False)
+
+    @cached_property
+    def spellings(self) -> NumberSpellings:
+        return NumberSpellings(self.distinct)
+
+    @cached_property
+    def plain_numbers(self) -> Floats | None:
+        """The column's numbers, if there is nothing else in it and no doubt about them."""
+        if not is_text(self.cells):
+            return floats(self.cells)
+        glance = self.cells[:_GLANCE]
+        try:
+            glance.cast(pa.float64())
+            numbers = floats(self.cells)
+        except pa.ArrowInvalid:
+            return None
+        if (
+            np.isfinite(numbers).sum() < len(self) - self.cells.null_count
+            or self._file.options.decimal == "comma"
+        ):
+            return None
+        if self._shows_decimal_point or not pc.any(pc.match_substring(self.cells, ".")).as_py():
+            return numbers
+        return None
+
+    @cached_property
+    def _shows_decimal_point(self) -> bool:
+        if not is_text(self.cells):
+            return False
+        return bool(
+            pc.any(pc.match_substring_regex(self.cells[:_GLANCE], r"\.(\d\d?|\d{4,})$|^-?0\.")).as_py()
+        )
+
+    @cached_property
+    def evident_mark(self) -> str | None:
+        if self.plain_numbers is not None:
+            return "point" if self._shows_decimal_point else None
+        mostly_numbers = 2 * self.counts[self.spellings.is_number].sum() > self.counts.sum()
+        return self.spellings.evident_mark if mostly_numbers else None
+
+    def as_numbers(self, missing: Sequence[str]) -> Reading:
+        if self.plain_numbers is None:
+            is_known = self.is_known(missing)
+            plain = pc.if_else(is_known, self.spellings.plain(self._decimal_mark()), None)
+            strays = self.rows_where(is_known & ~mask(plain.is_valid()))
+            numbers, texts = self.by_row(floats(plain)), self.text_by_row(plain)
+        else:
+            numbers, strays = self.plain_numbers, np.empty(0, int)
+            texts = self.cells if is_text(self.cells) else None
+        if sentinels := [float(each) for each in missing if each.lstrip("-").replace(".", "", 1).isdecimal()]:
+            numbers = np.where(np.isin(numbers, sentinels), np.nan, numbers)
+            texts = None if texts is None else pc.if_else(np.isnan(numbers), None, texts)
+        if not pa.types.is_integer(self.cells.type):
+            strays = np.union1d(strays, np.flatnonzero(np.abs(numbers) > limits.LARGEST_NUMBER))
+        return Reading(numbers, texts, strays)
+
+    def _decimal_mark(self) -> str:
+        if mark := self._file.options.decimal or self.spellings.evident_mark:
+            return mark
+        if self.spellings.two_faced(".,") is None:
+            return "point"
+        if mark := self._file.evident_mark or self._file.usual.decimal:
+            return mark
+        if (value := self.spellings.two_faced(".," if self._file.sheet.semicolons else ",")) is None:
+            return "point"
+        raise AmbiguityError(
+            f"{self._file.sheet.origin}: {value!r} in column {self.name!r} could have decimals or thousands. "
+            "Say which mark is the decimal one with --decimal point or --decimal comma."
+        )
+
+    def as_dates(self, kind: str, missing: Sequence[str]) -> Reading:
+        is_known = self.is_known(missing)
+        known = self.distinct.filter(is_known)
+        seconds = np.full(len(is_known), np.nan)
+        seconds[is_known] = (
+            dates.time_seconds(known) if kind == "time" else dates.date_seconds(known, self._order())
+        )
+        numbers = seconds / dates.SECONDS_PER_UNIT[kind]
+        texts = self.text_by_row(dates.spell(kind, numbers))
+        return Reading(self.by_row(numbers), texts, self.rows_where(is_known & np.isnan(numbers)))
+
+    @cached_property
+    def date_order(self) -> tuple[str | None, str | None]:
+        return (None, None) if self.plain_numbers is not None else dates.order_of(self.distinct)
+
+    def _order(self) -> str:
+        evident, open_value = self.date_order
+        order = self._file.options.dates or evident
+        if order is None and open_value is not None:
+            order = self._file.evident_order or self._file.usual.dates
+            if order is None:
+                raise AmbiguityError(
+                    f"{self._file.sheet.origin}: {open_value!r} in column {self.name!r} could be day-first or "
+                    "month-first. Say which with --dates day-first or --dates month-first."
+                )
+        return order or "day-first"
+
+
+class Columns:
+    """A sheet's columns. Where one is ambiguous the others settle it, or else the `usual` options do."""
+
+    def __init__(self, sheet: Sheet, options: ReadOptions, usual: ReadOptions | None = None) -> None:
+        self.sheet, self.options, self.usual = sheet, options, usual or ReadOptions()
+        self.all = [Column(sheet, position, self) for position in range(len(sheet.names))]
+
+    @cached_property
+    def evident_mark(self) -> str | None:
+        return _unanimous([column.evident_mark for column in self.all])
+
+    @cached_property
+    def evident_order(self) -> str | None:
+        return _unanimous([column.date_order[0] for column in self.all])
+
+
+def _unanimous(opinions: list[str | None]) -> str | None:
+    held = set(opinions) - {None}
+    return held.pop() if len(held) == 1 else None

@@ -1,0 +1,110 @@
+"""Dates and times in their usual spellings, as seconds since 1970 or since midnight."""
+
+import contextlib
+import datetime
+import functools
+import math
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from knndb.arrays import Floats, Mask, floats, mask, nullable
+
+SECONDS_PER_UNIT = {"date": 86_400, "datetime": 1, "time": 1}
+
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_DAY = r"\d{1,2}(?:st|nd|rd|th|\.)?"
+_YEAR = r"(?:\d{4}|\d\d)"
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+_YEAR_FIRST = r"\d{4}[-/.]\d{1,2}[-/.]\d{1,2}"
+_NAMED = (
+    rf"{_WEEKDAY}(?:{_DAY}[ /-]?{_MONTH}|{_MONTH}[ /-]{_DAY}),?[ /-]?{_YEAR}|\d{{4}}[ /-]{_MONTH}[ /-]{_DAY}"
+)
+# Dotted forms must not match a version number such as 1.2.10.
+_ANY_ORDER = rf"\d{{1,2}}[-/]\d{{1,2}}[-/]{_YEAR}|\d{{1,2}}\. ?\d{{1,2}}\. ?\d{{4}}|\d\d\.\d\d\.\d\d"
+_CLOCK = r"(\d{1,3}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))? ?(?:([ap])\.?m\.?)? ?(?:z|utc|([+-])(\d\d):?(\d\d)?)?"
+_DATE = rf"(?i)^({_YEAR_FIRST}|{_NAMED}|{_ANY_ORDER})(?:(?:t|,? +)({_CLOCK}))?$"
+_TIME = rf"(?i)^{_CLOCK}$"
+_EPOCH = datetime.date(1970, 1, 1)
+
+
+def look_like_dates(values: pa.Array) -> Mask:
+    return mask(pc.match_substring_regex(values, _DATE))
+
+
+def look_like_times(values: pa.Array) -> Mask:
+    return mask(pc.match_substring_regex(values, _TIME))
+
+
+def order_of(values: pa.Array) -> tuple[str | None, str | None]:
+    """The order of day and month that the values prove, or else a value that leaves it open."""
+    unordered = values.filter(pc.match_substring_regex(values, rf"^({_ANY_ORDER})($|[ ,tT])")).to_pylist()
+    fields = [[int(field) for field in re.findall(r"\d+", value)[:3]] for value in unordered]
+    if any(first > 31 for first, _, _ in fields):
+        return "year-first", None
+    day_first = sum(first > 12 for first, _, _ in fields)
+    month_first = sum(second > 12 for _, second, _ in fields)
+    if day_first or month_first:
+        return "day-first" if day_first >= month_first else "month-first", None
+    return None, next((value for value, (a, b, _) in zip(unordered, fields, strict=True) if a != b), None)
+
+
+def date_seconds(values: pa.Array, order: str) -> Floats:
+    """Seconds since 1970 in UTC, or NaN for a value that is not a date."""
+    with contextlib.suppress(pa.ArrowInvalid):
+        if look_like_dates(values).all():
+            return floats(values.cast(pa.timestamp("us")).cast(pa.int64())) / 1e6
+    matches = map(re.compile(_DATE).match, values.to_pylist())
+    return np.array(
+        [
+            _days(match[1], order) * 86_400 + _clock(match[2] or "0:00") if match else math.nan
+            for match in matches
+        ]
+    )
+
+
+def time_seconds(values: pa.Array) -> Floats:
+    return np.array([_clock(value) for value in values.to_pylist()])
+
+
+def spell(kind: str, numbers: Floats) -> pa.Array:
+    """Numbers of a date, datetime or time attribute as ISO text."""
+    micros = nullable(np.round(numbers * SECONDS_PER_UNIT[kind] * 1e6)).cast(pa.int64())
+    if kind == "time":
+        clocks = [None if micro is None else _spell_clock(micro) for micro in micros.to_pylist()]
+        return pa.array(clocks, pa.large_string())
+    text = micros.cast(pa.timestamp("us")).cast(pa.large_string())
+    return pc.replace_substring_regex(text, r"( 00:00:00)?\.0+$" if kind == "date" else r"\.0+$", "")
+
+
+def _spell_clock(micros: int) -> str:
+    minutes, rest = divmod(micros, 60_000_000)
+    return f"{minutes // 60:02}:{minutes % 60:02}:{rest / 1e6:09.6f}".removesuffix(".000000")
+
+
+@functools.lru_cache(maxsize=100_000)
+def _days(text: str, order: str) -> float:
+    from dateutil import parser
+
+    try:
+        if re.search("[a-zA-Z]", text):
+            return (parser.parse(text, dayfirst=True).date() - _EPOCH).days
+        first, second, third = re.findall(r"\d+", text)
+        orders = {"day-first": (third, second, first), "month-first": (third, first, second)}
+        year, month, day = (first, second, third) if len(first) == 4 or order not in orders else orders[order]
+        spelling = "%Y %m %d" if len(year) == 4 else "%y %m %d"
+        return (datetime.datetime.strptime(f"{year} {month} {day}", spelling).date() - _EPOCH).days
+    except (ValueError, OverflowError):
+        return math.nan
+
+
+@functools.lru_cache(maxsize=100_000)
+def _clock(text: str) -> float:
+    if not (match := re.match(_TIME, text)):
+        return math.nan
+    hour, minute, second, half, sign, zone_hour, zone_minute = match.groups()
+    hours = int(hour) % 12 + 12 * (half.lower() == "p") if half else int(hour)
+    offset = (int(zone_hour) * 3600 + int(zone_minute or 0) * 60) * (-1 if sign == "-" else 1) if sign else 0
+    return hours * 3600 + int(minute) * 60 + float(second or 0) - offset

@@ -1,0 +1,194 @@
+"""Decides each column's role and type, from all of its rows and the user's options."""
+
+import dataclasses
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from knndb.arrays import Mask, mask
+from knndb.columns import dates
+from knndb.columns.column import Column, Columns
+from knndb.columns.numbers import INFINITY
+from knndb.columns.schema import MISSING_AMONG_NUMBERS, Attribute, Conventions, Schema
+from knndb.columns.words import Words, text_array
+from knndb.errors import KnnError, UsageError
+from knndb.options import LoadOptions, checked_range, level_list
+from knndb.readers.sheet import is_text
+from knndb.text import Names, fold
+
+_MOSTLY = 0.9
+_MANY_DISTINCT = 20
+_FREE_TEXT_ROWS, _FREE_TEXT_DISTINCT = 50, 0.95
+_PANDAS_INDEX = ("", "unnamed: 0")
+
+
+def infer_schema(file: Columns, options: LoadOptions) -> Schema:
+    sheet = file.sheet
+    names = Names(sheet.names, "column", sheet.origin)
+    roles = _roles(file, options, names)
+    declared = _declared_types(options, names)
+    for position in declared.keys() & roles.keys():
+        if roles[position] == "ignore" or (roles[position] == "id" and declared[position] != "nominal"):
+            raise UsageError(
+                f"Column {sheet.names[position]!r} is given both --{roles[position]} and a type."
+            )
+    missing = MISSING_AMONG_NUMBERS if options.na is None else tuple(fold(each) for each in options.na)
+    levels = {names[name]: values for name, values in options.ordinal.items()}
+    ranges = {names[name]: checked_range(name, bounds) for name, bounds in options.range.items()}
+
+    attributes: dict[int, Attribute] = {}
+    for position, column in enumerate(file.all):
+        if roles.get(position) in ("label", "id", "ignore"):
+            continue
+        is_kept = roles.get(position) == "keep"
+        stated = declared.get(position) or sheet.declared_types.get(column.name)
+        kind = stated or infer_type(column, missing, lenient=is_kept)
+        is_pixel = sheet.image_size is not None and column.cells.type == pa.uint8()
+        attributes[position] = Attribute(
+            column.name,
+            kind,
+            compared=not is_kept and _is_worth_comparing(column, kind, missing, is_stated=stated is not None),
+            words=ordinal_words(column.name, levels[position], options.case)
+            if kind == "ordinal"
+            else Words(),
+            range=ranges.get(position, (0.0, 255.0) if is_pixel else None),
+        )
+    if not any(attribute.compared for attribute in attributes.values()):
+        raise KnnError(
+            f"{sheet.origin} has no column to compare examples by. To compare a column of nearly all "
+            "different texts, name it with --nominal; if the columns ran together, pass --delimiter."
+        )
+    numeric = [file.all[position] for position, attribute in attributes.items() if not attribute.has_words]
+    name_of = {role: sheet.names[position] for position, role in roles.items()}
+    conventions = Conventions(
+        label=name_of.get("label"),
+        id=name_of.get("id"),
+        columns=tuple(sheet.names),
+        missing_in_text=_spellings_used(numeric, missing) if options.na is None else missing,
+        missing_in_numbers=missing,
+        case=options.case,
+        decimal=file.options.decimal,
+        dates=file.options.dates,
+        image_size=sheet.image_size,
+        grey=sheet.grey,
+    )
+    return Schema(tuple(attributes.values()), conventions)
+
+
+def _roles(file: Columns, options: LoadOptions, names: Names) -> dict[int, str]:
+    roles: dict[int, str] = {}
+    given = [("label", options.label), ("id", options.id)]
+    given += [("ignore", name) for name in options.ignore] + [("keep", name) for name in options.keep]
+    for role, name in given:
+        if name is not None and roles.setdefault(names[name], role) != role:
+            raise UsageError(f"Column {name!r} is given both --{roles[names[name]]} and --{role}.")
+    if options.label is None and (position := names.get(file.sheet.label)) is not None:
+        roles.setdefault(position, "label")
+    taken = roles.keys() | _declared_types(options, names).keys()
+    if options.id is None and (position := evident_id(file, taken)) is not None:
+        roles[position] = "id"
+    if fold(file.sheet.names[0]) in _PANDAS_INDEX and 0 not in taken:
+        roles.setdefault(0, "ignore" if _is_row_index(file.all[0]) else "keep")
+    return roles
+
+
+def evident_id(file: Columns, taken: set[int]) -> int | None:
+    """The column that names the rows, if one plainly does: all different, and named `id` or unnamed."""
+    names = Names(file.sheet.names, "column")
+    candidates = [
+        names.get(file.sheet.id),
+        names.get("id"),
+        0 if fold(file.sheet.names[0]) in _PANDAS_INDEX else None,
+    ]
+    return next(
+        (
+            at
+            for at in candidates
+            if at is not None and at not in taken and len(file.all[at].distinct) == len(file.sheet)
+        ),
+        None,
+    )
+
+
+def _is_row_index(column: Column) -> bool:
+    return column.plain_numbers is not None
+
+
+def _declared_types(options: LoadOptions, names: Names) -> dict[int, str]:
+    declared: dict[int, str] = {}
+    for kind, columns in (
+        ("numeric", options.numeric),
+        ("nominal", options.nominal),
+        ("ordinal", options.ordinal),
+    ):
+        for name in columns:
+            if declared.setdefault(names[name], kind) != kind:
+                raise UsageError(f"Column {name!r} is given both --{declared[names[name]]} and --{kind}.")
+    for name in options.range:
+        if declared.setdefault(names[name], "numeric") != "numeric":
+            raise UsageError(
+                f"--range is for numeric columns, and {name!r} is declared {declared[names[name]]}."
+            )
+    return declared
+
+
+def infer_type(column: Column, missing: Sequence[str], lenient: bool = False) -> str:
+    """A column that is mostly of one type has that type, so that a slip in it is reported when it is read."""
+    if column.plain_numbers is not None:
+        return "nominal" if _has_leading_zeros(column) else "numeric"
+    is_known = column.is_known(missing)
+
+    def is_mostly(fits: Mask) -> bool:
+        fits = fits & is_known
+        share = column.counts[fits].sum() / max(1, column.counts[is_known].sum())
+        return bool(share == 1 or (not lenient and (share >= _MOSTLY or fits.sum() > _MANY_DISTINCT)))
+
+    is_infinite = mask(pc.match_substring_regex(column.distinct, INFINITY)) & (not lenient)
+    if column.spellings.is_number.any() and is_mostly(column.spellings.is_number | is_infinite):
+        return "nominal" if _has_leading_zeros(column) else "numeric"
+    if is_mostly(dates.look_like_dates(column.distinct)):
+        seconds = column.as_dates("datetime", missing).numbers
+        return "datetime" if np.any(seconds % dates.SECONDS_PER_UNIT["date"] > 0) else "date"
+    return "time" if is_mostly(dates.look_like_times(column.distinct)) else "nominal"
+
+
+def _has_leading_zeros(column: Column) -> bool:
+    if not is_text(column.cells):
+        return False
+    suspects = column.cells.filter(pc.starts_with(column.cells, "0"))
+    suspects = suspects.filter(pc.utf8_is_digit(suspects))
+    return bool(pc.any(pc.greater(pc.binary_length(suspects), 1)).as_py())
+
+
+def _is_worth_comparing(column: Column, kind: str, missing: Sequence[str], is_stated: bool) -> bool:
+    """An empty column, or one of names or remarks, would add the same amount to every distance."""
+    if kind == "numeric" and column.plain_numbers is not None:
+        return not np.isnan(column.plain_numbers).all()
+    if is_stated:
+        return True
+    counts = column.counts[column.is_known(missing)]
+    is_free_text = counts.sum() >= _FREE_TEXT_ROWS and len(counts) >= _FREE_TEXT_DISTINCT * counts.sum()
+    return len(counts) > 0 and not (kind == "nominal" and is_free_text)
+
+
+def _spellings_used(numeric: list[Column], missing: Sequence[str]) -> tuple[str, ...]:
+    written = [column.folded for column in numeric if column.plain_numbers is None]
+    return tuple(each for each in missing if any(pc.index(values, each).as_py() >= 0 for values in written))
+
+
+def ordinal_words(name: str, levels: Sequence[str], case: str | None) -> Words:
+    words = Words.of(text_array(level_list(levels)), keep_case=case == "keep")
+    if len(words) < 2 or len(pc.unique(words.keys)) < len(words) or "" in words.keys.to_pylist():
+        raise UsageError(f"The levels of {name!r} must be two or more different values, lowest first.")
+    return words
+
+
+def retyped(attribute: Attribute, kind: str, levels: Sequence[str] | None, case: str | None) -> Attribute:
+    """The attribute as another type, with none of its values read yet."""
+    if (kind == "ordinal") != (levels is not None):
+        raise UsageError("An ordinal attribute needs --levels, and no other type takes them.")
+    words = Words() if levels is None else ordinal_words(attribute.name, levels, case)
+    same_range = attribute.range if kind == attribute.type else None
+    return dataclasses.replace(attribute, type=kind, words=words, range=same_range, distance=None)

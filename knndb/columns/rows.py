@@ -1,0 +1,206 @@
+"""Reads a sheet as rows of a dataset's schema: new examples, or queries."""
+
+import dataclasses
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from knndb.arrays import Floats, Mask
+from knndb.columns.column import AmbiguityError, Column, Columns, Reading
+from knndb.columns.inference import evident_id
+from knndb.columns.schema import Attribute, Conventions, Schema
+from knndb.columns.words import Words, short_case_twins
+from knndb.errors import KnnError, listing, suggestion, unknown
+from knndb.text import Names, fold
+
+
+@dataclass
+class Rows:
+    """`schema` is the dataset's, with any words that these rows add to it."""
+
+    schema: Schema
+    cells: Floats  # a row for each example or query, a column for each attribute; NaN is missing
+    texts: list[pa.Array | None]  # None where the numbers say it all
+    ids: pa.Array | None
+    labels: pa.Array | None
+    targets: Floats  # the labels as numbers; NaN where they are none
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    def names(self, first_number: int = 1) -> pa.Array:
+        if self.ids is not None:
+            return self.ids
+        return pa.array(np.arange(len(self)) + first_number).cast(pa.large_string())
+
+
+def read_examples(file: Columns, schema: Schema, classes: Words) -> Rows:
+    """Every stored column must be there, and any other would be lost, so it is an error."""
+    sheet, conventions = file.sheet, schema.conventions
+    if not len(sheet):
+        raise KnnError(f"{sheet.origin} has no rows.")
+    names = _column_names(file, schema)
+    known = Names(conventions.columns, "column")
+    if extra := [name for name in sheet.names if name and known.get(name) is None and not sheet.unnamed]:
+        raise KnnError(
+            f"The dataset has no column {extra[0]!r}.{suggestion(extra[0], conventions.columns)} "
+            "To add a column, load everything with --replace."
+        )
+    needed = [attribute.name for attribute in schema.attributes] + [conventions.label, conventions.id]
+    _require(file, names, [name for name in needed if name is not None], "Add it, even if empty.")
+    return _read(file, names, schema, classes, names.get(conventions.id), is_training=True)
+
+
+def read_queries(file: Columns, schema: Schema, classes: Words, typed_in: bool) -> Rows:
+    """A file needs every compared attribute and may hold more. A query `typed_in` is the reverse."""
+    names = _column_names(file, schema)
+    if typed_in:
+        known = Names(schema.conventions.columns, "attribute")
+        for name in file.sheet.names:
+            known[name]
+    else:
+        compared = [schema.attributes[slot].name for slot in schema.compared]
+        _require(file, names, compared, "A file of queries needs every compared attribute.")
+    id_position = names.get(schema.conventions.id)
+    if id_position is None and file.all:
+        used = [schema.conventions.label, *(attribute.name for attribute in schema.attributes)]
+        id_position = evident_id(file, {at for name in used if (at := names.get(name)) is not None})
+    return _read(file, names, schema, classes, id_position, is_training=False)
+
+
+def _column_names(file: Columns, schema: Schema) -> Names:
+    """Columns without a header go by position: as in the dataset's own file, with or without its label."""
+    sheet, conventions = file.sheet, schema.conventions
+    own = Names(sheet.names, "column", sheet.origin)
+    compared = [schema.attributes[slot].name for slot in schema.compared]
+    if not sheet.unnamed or (sheet.names[0] == "0" and all(own.get(name) is not None for name in compared)):
+        return own
+    unlabelled = [name for name in conventions.columns if name != conventions.label]
+    for layout in conventions.columns, unlabelled, compared:
+        if len(layout) == len(sheet.names):
+            return Names(layout, "column", sheet.origin)
+    raise KnnError(
+        f"{sheet.origin} has {len(sheet.names)} unnamed columns, but the dataset has {len(conventions.columns)}, "
+        f"of which it compares {len(compared)}."
+    )
+
+
+def _require(file: Columns, names: Names, needed: list[str], remedy: str) -> None:
+    if absent := [name for name in needed if names.get(name) is None]:
+        spare = {fold(name): name for name in file.sheet.names}
+        for name in needed:
+            spare.pop(fold(name), None)
+        hint = suggestion(absent[0], spare.values())
+        hint = hint if hint.endswith("?") else ""
+        raise KnnError(f"{file.sheet.origin} has no column {listing(absent)}.{hint} {remedy}")
+
+
+def _read(
+    file: Columns, names: Names, schema: Schema, classes: Words, id_position: int | None, is_training: bool
+) -> Rows:
+    count = len(file.sheet) if file.all else 1
+    cells = np.empty((count, len(schema.attributes)), order="F")
+    attributes = list(schema.attributes)
+    texts: list[pa.Array | None] = [None] * len(attributes)
+    for slot, attribute in enumerate(schema.attributes):
+        if (position := names.get(attribute.name)) is None:
+            cells[:, slot] = np.nan
+            continue
+        attributes[slot], reading = read_attribute(
+            file.all[position], attribute, schema.conventions, is_training
+        )
+        cells[:, slot], texts[slot] = reading.numbers, reading.texts
+    labels, targets = None, np.full(count, np.nan)
+    if (position := names.get(schema.conventions.label)) is not None:
+        labels, targets = read_labels(file.all[position], classes, schema.conventions, is_training)
+    ids = None if id_position is None else _ids(file.all[id_position])
+    return Rows(Schema(tuple(attributes), schema.conventions), cells, texts, ids, labels, targets)
+
+
+def read_attribute(
+    column: Column, attribute: Attribute, conventions: Conventions, is_training: bool
+) -> tuple[Attribute, Reading]:
+    if attribute.has_words:
+        return _read_words(column, attribute, conventions, is_training)
+    if attribute.type == "numeric":
+        reading, expected = column.as_numbers(conventions.missing_in_numbers), "a finite number"
+    else:
+        reading, expected = (
+            column.as_dates(attribute.type, conventions.missing_in_numbers),
+            f"a {attribute.type}",
+        )
+    if len(reading.strays):
+        others = f", nor are {len(reading.strays) - 1:,} more" if len(reading.strays) > 1 else ""
+        options = f", name it as missing with --na, or pass --nominal {column.name} or --ignore {column.name}"
+        raise KnnError(
+            f"{column.describe(reading.strays[0])} is not {expected}{others}. "
+            f"Correct it{options if attribute.key < 0 else ', or leave it empty'}."
+        )
+    return attribute, reading
+
+
+def _read_words(
+    column: Column, attribute: Attribute, conventions: Conventions, is_training: bool
+) -> tuple[Attribute, Reading]:
+    codes = attribute.words.codes(column.distinct, conventions.keep_case)
+    is_known = column.is_known(conventions.missing_in_text) | (codes >= 0)
+    if attribute.type == "ordinal":
+        is_known &= column.is_known(conventions.missing_in_numbers) | (codes >= 0)
+        for row in column.rows_where(is_known & (codes < 0))[:1]:
+            levels = attribute.words.spellings.to_pylist()
+            raise KnnError(f"{column.describe(row)}: {unknown('level', column.text[row].as_py(), levels)}")
+    else:
+        words = _including(column, is_known, attribute.words, conventions, is_training and attribute.compared)
+        if words is not attribute.words:
+            attribute = dataclasses.replace(attribute, words=words)
+            codes = words.codes(column.distinct, conventions.keep_case)
+    texts = column.text if is_known.all() else column.text_by_row(pc.if_else(is_known, column.distinct, None))
+    return attribute, Reading(column.by_row(np.where(is_known, codes, np.nan)), texts, np.empty(0, int))
+
+
+def _including(column: Column, is_known: Mask, words: Words, conventions: Conventions, ask: bool) -> Words:
+    values = column.distinct.filter(is_known)
+    if (
+        ask
+        and conventions.case is None
+        and (twins := short_case_twins(pa.concat_arrays([words.spellings, values])))
+    ):
+        raise KnnError(
+            f"Column {column.name!r} holds both {twins[0]!r} and {twins[1]!r}. "
+            "Load with --case keep if they are different values, or --case ignore if they are the same."
+        )
+    return words.including(values, column.counts[is_known], conventions.keep_case)
+
+
+def read_labels(
+    column: Column, classes: Words, conventions: Conventions, is_training: bool
+) -> tuple[pa.Array, Floats]:
+    """Each label in its class's one spelling, and as a number for regression."""
+    is_known = column.is_known(conventions.missing_in_numbers)
+    are_numbers = is_known.any() and (
+        column.plain_numbers is not None or column.spellings.is_number[is_known].all()
+    )
+    if not are_numbers:
+        is_known = column.is_known(conventions.missing_in_text)
+    words = _including(column, is_known, classes, conventions, ask=is_training)
+    codes = pa.array(words.codes(column.distinct, conventions.keep_case), mask=~is_known)
+    labels = column.text_by_row(words.spellings.take(codes))
+    try:
+        reading = column.as_numbers(conventions.missing_in_numbers)
+    except AmbiguityError:  # as classes they are still fine; regression will ask
+        return labels, np.full(len(column), np.nan)
+    targets = reading.numbers.copy()
+    targets[reading.strays] = np.nan
+    return labels, targets
+
+
+def _ids(column: Column) -> pa.Array:
+    if column.text.null_count:
+        row = pc.index(column.text.is_null(), True).as_py()
+        raise KnnError(f"{column.place(row)} has no id in column {column.name!r}. Give every row one.")
+    if len(column.distinct) < len(column):
+        repeats = column.rows_where(column.counts > 1)
+        raise KnnError(f"{column.describe(repeats[0])} is an id that a later row repeats. Ids must differ.")
+    return column.text

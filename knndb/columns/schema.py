@@ -1,0 +1,85 @@
+"""A dataset's attributes, and the conventions by which its files are read."""
+
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from knndb.arrays import Floats
+from knndb.columns.words import Words
+from knndb.text import Names
+
+ALWAYS_MISSING = ("?",)
+MISSING_AMONG_NUMBERS = ("na", "n/a", "nan", "null", "#n/a")
+
+
+@dataclass(frozen=True)
+class Summary:
+    """An attribute's statistics over the training examples. NaN where no value is known."""
+
+    low: float = math.nan
+    high: float = math.nan
+    deviation: float = math.nan
+
+    @classmethod
+    def of(cls, numbers: Floats) -> "Summary":
+        # Sorted, so that rounding does not depend on the order of the rows.
+        known = np.sort(numbers[~np.isnan(numbers)])
+        if not len(known):
+            return cls()
+        return cls(float(known[0]), float(known[-1]), float((known - known[0]).std()))
+
+
+@dataclass(frozen=True, eq=False)
+class Attribute:
+    """Every value has a number: itself, a date's days, a time's seconds, or a word's code."""
+
+    name: str
+    type: str
+    compared: bool = True
+    words: Words = field(default_factory=Words)
+    range: tuple[float, float] | None = None
+    distance: str | None = None
+    summary: Summary = field(default_factory=Summary)
+    missing: int = 0
+    key: int = -1  # identifies its stored values
+
+    @property
+    def has_words(self) -> bool:
+        return self.type in ("nominal", "ordinal")
+
+
+@dataclass(frozen=True)
+class Conventions:
+    """What `load` decided or was told, to apply to every later file."""
+
+    label: str | None = None
+    id: str | None = None
+    columns: tuple[str, ...] = ()
+    missing_in_text: tuple[str, ...] = ()
+    missing_in_numbers: tuple[str, ...] = MISSING_AMONG_NUMBERS
+    case: str | None = None
+    decimal: str | None = None
+    dates: str | None = None
+    image_size: str | None = None
+    grey: bool | None = None
+
+    @property
+    def keep_case(self) -> bool:
+        return self.case == "keep"
+
+
+@dataclass(frozen=True, eq=False)
+class Schema:
+    attributes: tuple[Attribute, ...]
+    conventions: Conventions
+
+    @cached_property
+    def slots(self) -> Names:
+        """Finds an attribute's position, which is also its column in a matrix of cells."""
+        return Names((attribute.name for attribute in self.attributes), "attribute")
+
+    @cached_property
+    def compared(self) -> list[int]:
+        return [slot for slot, attribute in enumerate(self.attributes) if attribute.compared]

@@ -1,0 +1,10 @@
+"""Limits on input. Each is far above real use, and is there to fail quickly rather than slowly."""
+
+COLUMNS = 20_000
+CELL_CHARACTERS = 100_000
+IMAGE_PIXELS = 50_000_000
+NEIGHBOURS_PER_RUN = 50_000_000
+LARGEST_NUMBER = 1e100
+LARGEST_POWER = 32
+# A value-difference search compares one column per nominal attribute and class.
+CLASS_SHARE_COLUMNS = 2_000

@@ -1,0 +1,100 @@
+"""One prototype for each class: its centroid or its medoid."""
+
+import numpy as np
+import pyarrow as pa
+
+from knndb.arrays import Floats, Ints
+from knndb.columns import dates
+from knndb.columns.schema import Attribute, Schema
+from knndb.examples import Examples, draws_for
+from knndb.search import finder, strategy
+from knndb.search.batch import Batch
+from knndb.search.engine import Engine
+from knndb.search.measure import Measure
+from knndb.search.queries import Queries, Request
+from knndb.search.training import Training
+from knndb.settings import TOLERANCE
+
+_FIRST_TRIED = 64
+
+
+def find(engine: Engine, training: Training, measure: Measure, method: str) -> Examples:
+    if method == "centroid":
+        return training.remember("centroids", lambda: _centroids(training))
+    return training.remember(("medoids", measure.key), lambda: _medoids(engine, training, measure))
+
+
+def _members(examples: Examples) -> list[Ints]:
+    order = np.argsort(examples.class_codes, kind="stable")
+    return np.split(order, np.searchsorted(examples.class_codes[order], np.arange(len(examples.classes))))[1:]
+
+
+def _centroids(training: Training) -> Examples:
+    """Their keys are negative, since they are no stored examples."""
+    examples, attributes = training.examples, training.schema.attributes
+    members = _members(examples)
+    cells = np.array(
+        [
+            [_centre(each, column[rows]) for each, column in zip(attributes, examples.cells.T, strict=True)]
+            for rows in members
+        ]
+    )
+    keys = np.arange(-len(cells), 0, dtype=np.int32)
+    targets = examples.targets[[rows[0] for rows in members]]
+    return Examples(
+        keys, cells, examples.classes, targets, draws_for(training.schema, cells, examples.classes, keys)
+    )
+
+
+def _centre(attribute: Attribute, numbers: Floats) -> float:
+    known = np.sort(numbers[~np.isnan(numbers)])
+    if not len(known):
+        return np.nan
+    if attribute.type == "ordinal":
+        return float(known[(len(known) - 1) // 2])
+    if attribute.type == "nominal":
+        codes, counts = np.unique(known, return_counts=True)
+        modes = codes[counts == counts.max()].astype(int)
+        return float(min(zip(attribute.words.keys.take(modes).to_pylist(), modes, strict=True))[1])
+    return float(known[0] + (known - known[0]).mean())
+
+
+def spelled(schema: Schema, cells: Floats) -> list[pa.Array | None]:
+    """The text of values that no file gave, such as a centroid's."""
+    return [
+        each.words.spellings.take(pa.array(numbers, from_pandas=True).cast(pa.int64()))
+        if each.has_words
+        else None
+        if each.type == "numeric"
+        else dates.spell(each.type, numbers)
+        for each, numbers in zip(schema.attributes, cells.T, strict=True)
+    ]
+
+
+def _medoids(engine: Engine, training: Training, measure: Measure) -> Examples:
+    local = Engine(engine.store, engine.progress, threads=engine.threads)
+    examples = training.examples
+    rows = [
+        members[_medoid(local, training.stand_ins(examples.take(members)), measure)]
+        for members in _members(examples)
+    ]
+    return examples.take(np.sort(rows))
+
+
+def _medoid(engine: Engine, members: Training, measure: Measure) -> int:
+    """Tries examples in the order of a floor under their mean distance, until no floor is below the best."""
+    everyone = Queries.from_examples(members, np.arange(members.size), leave_out=False)
+    shortlist = strategy.choose(engine, members, measure, everyone, Request(None, None), pilot=False)
+    candidates = np.flatnonzero(members.examples.copy_numbers(local.slot for local in measure.active) == 1)
+    floors, means = np.zeros(members.size), np.full(members.size, np.inf)
+    for rows, found in finder.in_batches(engine, shortlist, candidates, Batch.mean_floors, 8192):
+        floors[rows] = found
+    waiting, step = candidates[np.argsort(floors[candidates])], _FIRST_TRIED
+    while len(waiting):
+        for rows, found in finder.in_batches(
+            engine, shortlist, waiting[:step], Batch.mean_distances, shortlist.largest_scan
+        ):
+            means[rows] = found
+        waiting, step = waiting[step:][floors[waiting[step:]] <= means.min() * (1 + 1e-6)], 4 * step
+    best = np.flatnonzero(means <= means.min() * (1 + TOLERANCE))
+    return int(best[np.argmin(members.examples.draws[best])])

@@ -1,0 +1,40 @@
+"""Turns a dataset's attribute-value rows back into a table."""
+
+import contextlib
+
+import numpy as np
+import pyarrow as pa
+
+from knndb.arrays import Floats, nullable
+from knndb.columns.schema import Attribute
+from knndb.search.stored import StoredTraining
+from knndb.storage import examples as stored_examples
+
+_CELLS_AT_ONCE = 20_000_000
+
+
+def as_table(training: StoredTraining) -> pa.Table:
+    store, examples, conventions = training.store, training.examples, training.schema.conventions
+    attributes, columns = training.schema.attributes, {}
+    if conventions.id is not None:
+        columns[conventions.id] = stored_examples.names(store, training.dataset)
+    if conventions.label is not None:
+        columns[conventions.label] = examples.labels
+    step = max(1, _CELLS_AT_ONCE // len(examples))
+    for first in range(0, len(attributes), step):
+        for slot, written in enumerate(
+            stored_examples.texts(store, attributes[first : first + step], examples.keys), first
+        ):
+            columns[attributes[slot].name] = _typed(attributes[slot], written, examples.cells[:, slot])
+    return pa.table({name: columns[name] for name in conventions.columns if name in columns})
+
+
+def _typed(attribute: Attribute, written: pa.Array, numbers: Floats) -> pa.Array:
+    if attribute.type != "numeric":
+        return written
+    if not (np.nan_to_num(numbers) % 1).any():
+        # From the text where there is any, since it may have more digits than a float.
+        with contextlib.suppress(pa.ArrowInvalid):
+            is_all_written = written.null_count == np.isnan(numbers).sum()
+            return (written if is_all_written else nullable(numbers)).cast(pa.int64())
+    return nullable(numbers)

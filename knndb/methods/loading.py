@@ -1,0 +1,71 @@
+"""Stores the rows of a file as a new dataset, in place of one, or after the examples that one has."""
+
+import dataclasses
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from knndb.arrays import Ints, mask, whole
+from knndb.columns.rows import Rows
+from knndb.columns.words import Words
+from knndb.errors import KnnError
+from knndb.examples import Examples, draws_for
+from knndb.methods import versions
+from knndb.search.stored import StoredTraining
+from knndb.search.training import Training
+from knndb.storage import examples as stored_examples
+from knndb.storage.datasets import Dataset
+from knndb.storage.store import Store
+
+
+def class_words(training: Training) -> Words:
+    return Words.of(whole(training.classes["label"]), training.schema.conventions.keep_case)
+
+
+def create(store: Store, name: str, rows: Rows, replaced: Dataset | None) -> StoredTraining:
+    dataset = versions.start(store, name, rows.schema, replaced)
+    labels = _labels(rows)
+    keys = stored_examples.new_keys(store, dataset.key, len(rows))
+    examples = Examples(
+        keys, rows.cells, labels, rows.targets, draws_for(rows.schema, rows.cells, labels, _precedence(rows))
+    )
+    _add(store, dataset, examples, rows)
+    return versions.finish(store, dataclasses.replace(dataset, rows_loaded=len(rows)), examples)
+
+
+def append(store: Store, before: StoredTraining, rows: Rows) -> StoredTraining:
+    old, dataset = before.examples, before.dataset.next_version(schema=rows.schema)
+    if rows.ids is not None:
+        taken = mask(pc.is_in(ids := stored_examples.names(store, before.dataset), rows.ids))
+        if taken.any():
+            raise KnnError(f"The dataset already has an example with the id {ids[taken.argmax()].as_py()!r}.")
+    new_rows = len(old) + np.arange(len(rows))
+    cells = np.concatenate([old.cells.T, rows.cells.T], axis=1).T
+    labels = pa.concat_arrays([old.labels, _labels(rows)])
+    draws = draws_for(rows.schema, cells, labels, np.r_[np.zeros(len(old), int), 1 + _precedence(rows)])
+    keys = stored_examples.new_keys(store, dataset.key, len(rows))
+    examples = Examples(
+        np.r_[old.keys, keys],
+        cells,
+        labels,
+        np.r_[old.targets, rows.targets],
+        np.r_[old.draws, draws[new_rows]],
+    )
+    _add(store, dataset, examples.take(new_rows), rows)
+    dataset = dataclasses.replace(dataset, rows_loaded=dataset.rows_loaded + len(rows))
+    return versions.finish(store, dataset, examples, before, (keys[:0], keys))
+
+
+def _labels(rows: Rows) -> pa.Array:
+    return pa.nulls(len(rows), pa.large_string()) if rows.labels is None else rows.labels
+
+
+def _precedence(rows: Rows) -> Ints:
+    """Identical rows are numbered by id, so that their draws do not depend on the file's order."""
+    return np.arange(len(rows)) if rows.ids is None else pc.rank(rows.ids).to_numpy().astype(np.int64)
+
+
+def _add(store: Store, dataset: Dataset, examples: Examples, rows: Rows) -> None:
+    stored_examples.add_values(store, dataset.schema.attributes, examples.keys, examples.cells, rows.texts)
+    stored_examples.add(store, dataset, examples, rows.names(dataset.rows_loaded + 1))

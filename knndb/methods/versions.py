@@ -1,0 +1,53 @@
+"""Finishes a new version of a dataset: its statistics, its catalogue rows, its index and its measures."""
+
+import dataclasses
+
+from knndb.arrays import Ints
+from knndb.columns.schema import Schema
+from knndb.errors import KnnError
+from knndb.examples import Examples
+from knndb.methods import records
+from knndb.search import stored
+from knndb.search.stored import StoredTraining
+from knndb.search.training import summarised
+from knndb.storage import datasets, runs
+from knndb.storage import examples as stored_examples
+from knndb.storage.datasets import Dataset
+from knndb.storage.store import Store
+
+
+def start(
+    store: Store, name: str, schema: Schema, replaced: Dataset | None, parent: str | None = None
+) -> Dataset:
+    """A version with no examples yet, of a new dataset or in place of all that one holds."""
+    blank = replaced or Dataset(store.next_key("datasets", "dataset"), name, 0, schema)
+    dataset = blank.next_version(
+        schema=datasets.with_attribute_keys(store, schema), parent=parent, rows_loaded=0
+    )
+    if replaced is not None:
+        stored_examples.end(store, dataset, None)
+    return dataset
+
+
+def finish(
+    store: Store,
+    dataset: Dataset,
+    examples: Examples,
+    previous: StoredTraining | None = None,
+    gone_and_added: tuple[Ints, Ints] | None = None,
+) -> StoredTraining:
+    """`examples` are all of the version's. Given the keys that changed, the index is patched, not rebuilt."""
+    if not len(examples):
+        raise KnnError("That would leave no examples. To remove a whole dataset, use `datasets drop`.")
+    index_before = previous and previous.stored_index()
+    schema = summarised(dataset.schema, examples.cells, keep_scales=dataset.parent is not None)
+    training = StoredTraining(store, dataclasses.replace(dataset, schema=schema, size=len(examples)))
+    training.examples = examples
+    datasets.write(store, training.dataset, previous and previous.dataset)
+    if gone_and_added is None:
+        stored.build_index(training)
+    else:
+        stored.update_index(training, index_before, *gone_and_added)
+    runs.drop_measures(store, dataset.key, None)
+    runs.write(store, records.dataset_measures(training, dataset.key, store.next_key("measures", "measure")))
+    return training

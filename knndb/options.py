@@ -1,0 +1,94 @@
+"""Options for reading a source, and for saying what its columns mean."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from knndb.errors import UsageError
+from knndb.settings import check_choice
+
+DECIMALS = ("point", "comma")
+DATE_ORDERS = ("day-first", "month-first", "year-first")
+CASES = ("ignore", "keep")
+TYPES = ("numeric", "ordinal", "nominal", "date", "datetime", "time")
+LOCAL_DISTANCES = ("default", "overlap", "edit", "table")
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """How one source was saved. Each settles something that the source itself may leave open."""
+
+    no_header: bool = False
+    delimiter: str | None = None
+    encoding: str | None = None
+    decimal: str | None = None
+    dates: str | None = None
+    sheet: str | None = None
+    table: str | None = None
+    select: str | None = None
+    size: str | None = None
+    grey: bool | None = None
+
+    def __post_init__(self) -> None:
+        if self.decimal is not None:
+            check_choice("decimal", self.decimal, DECIMALS)
+        if self.dates is not None:
+            check_choice("dates", self.dates, DATE_ORDERS)
+        if self.delimiter in ("tab", r"\t"):
+            object.__setattr__(self, "delimiter", "\t")
+        if self.delimiter is not None and not re.fullmatch(r"[\t !#-~]", self.delimiter):
+            raise UsageError(f"--delimiter takes one character or 'tab', not {self.delimiter!r}.")
+        if isinstance(self.size, tuple):
+            object.__setattr__(self, "size", "x".join(map(str, self.size)))
+        if self.size is not None and not re.fullmatch(r"[1-9][0-9]*[xX][1-9][0-9]*", self.size):
+            raise UsageError(f"--size takes WIDTHxHEIGHT, such as 32x32, not {self.size!r}.")
+
+
+@dataclass(frozen=True)
+class LoadOptions:
+    """What the columns of a new dataset mean, where the user says so."""
+
+    label: str | None = None
+    id: str | None = None
+    ignore: Sequence[str] = ()
+    keep: Sequence[str] = ()
+    numeric: Sequence[str] = ()
+    nominal: Sequence[str] = ()
+    ordinal: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    range: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    na: Sequence[str] | None = None
+    case: str | None = None
+
+    def __post_init__(self) -> None:
+        for option in "ignore", "keep", "numeric", "nominal", "na":
+            if isinstance(getattr(self, option), str):
+                object.__setattr__(self, option, [getattr(self, option)])
+        if self.case is not None:
+            check_choice("case", self.case, CASES)
+
+    @property
+    def columns_named(self) -> list[str]:
+        groups = (
+            [self.label, self.id],
+            self.ignore,
+            self.keep,
+            self.numeric,
+            self.nominal,
+            self.ordinal,
+            self.range,
+        )
+        return [str(name) for group in groups for name in group if name is not None]
+
+    def levels(self, column: str) -> list[str]:
+        return level_list(self.ordinal[column])
+
+
+def level_list(levels: Sequence[str]) -> list[str]:
+    return [str(level).strip() for level in (levels.split(",") if isinstance(levels, str) else levels)]
+
+
+def checked_range(column: str, bounds: Sequence[float]) -> tuple[float, float]:
+    if len(bounds) != 2 or not -math.inf < bounds[0] < bounds[1] < math.inf:
+        raise UsageError(f"The range of {column!r} must be two finite numbers, the lower one first.")
+    return float(bounds[0]), float(bounds[1])

@@ -1,0 +1,133 @@
+"""Turns any source into a `Sheet`. A new file format is one module and one line in `_read_file`."""
+
+import bz2
+import glob
+import gzip
+import lzma
+import os
+import re
+import sys
+import zlib
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from knndb.errors import KnnError, first_line, unknown
+from knndb.options import ReadOptions
+from knndb.readers.arff import read_arff
+from knndb.readers.delimited import read_delimited
+from knndb.readers.frames import from_frame, read_parquet
+from knndb.readers.images import IMAGE_SUFFIXES, images_in, read_images
+from knndb.readers.matrices import from_matrix, read_arrays
+from knndb.readers.records import from_records, read_json
+from knndb.readers.remote import read_database
+from knndb.readers.sheet import Sheet
+
+__all__ = ["Sheet", "files_of", "read"]
+
+_URL = re.compile(r"[a-zA-Z][\w+]+://")
+_PARQUET = (".parquet", ".pq")
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_COMPRESSIONS: dict[str, Any] = {".gz": gzip, ".bz2": bz2, ".xz": lzma}
+
+
+def read(source: Any, options: ReadOptions, expected: Collection[str] = ()) -> Sheet:
+    """Read a path, several paths, a URL, `-`, a table, an array or a list of dictionaries.
+
+    `expected` holds column names that the caller knows of; they help to find the header.
+    """
+    if isinstance(source, str | os.PathLike):
+        source = [source]
+    if isinstance(source, np.ndarray):
+        return from_matrix("the array", source, {})
+    if isinstance(source, Mapping):
+        return from_records("the query", [source])
+    if hasattr(source, "__arrow_c_stream__") or hasattr(source, "iloc"):
+        return from_frame(source)
+    if not isinstance(source, Sequence):
+        raise KnnError(f"Expected a path, a table or a list of dictionaries, not {type(source).__name__}.")
+    if not source or not all(isinstance(item, str | os.PathLike) for item in source):
+        return from_records("the records", source)
+    if _URL.match(str(source[0])):
+        return read_database(str(source[0]), options)
+    try:
+        if list(source) == ["-"]:
+            return _read_text("standard input", "", options, expected)
+        return _read_paths([path for item in source for path in _matches(str(item))], options, expected)
+    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+        raise KnnError(f"Cannot read {source[0]}: {getattr(error, 'strerror', None) or error}") from error
+
+
+def files_of(source: str) -> list[Path]:
+    """The local files that a source stands for, so that no output takes the place of one."""
+    if source.startswith("sqlite:///"):
+        return [Path(source.removeprefix("sqlite:///"))]
+    if source == "-":
+        return [Path("/dev/stdin")]
+    path = Path(source).expanduser()
+    return (
+        [path] if path.exists() else [Path(match) for match in sorted(glob.glob(str(path), recursive=True))]
+    )  # noqa: PTH207
+
+
+def _matches(source: str) -> list[Path]:
+    if paths := files_of(source):
+        return paths
+    folder = Path(source).parent
+    raise unknown("file", source, [str(path) for path in folder.iterdir()] if folder.is_dir() else [])
+
+
+def _read_paths(paths: list[Path], options: ReadOptions, expected: Collection[str]) -> Sheet:
+    if len(paths) == 1 and paths[0].is_dir():
+        if images := images_in(paths[0]):
+            return read_images(images, paths[0], options)
+        raise KnnError(
+            f"The folder {paths[0]} holds no images. For Parquet parts, pass '{paths[0]}/*.parquet'."
+        )
+    suffixes = {path.suffix.lower() for path in paths}
+    if suffixes.issubset(IMAGE_SUFFIXES):
+        return read_images(paths, None, options)
+    if suffixes.issubset(_PARQUET):
+        return read_parquet(paths)
+    if len(paths) > 1:
+        raise KnnError("Only images and Parquet files can be read several at once. Use --append for others.")
+    return _read_file(paths[0], options, expected)
+
+
+def _read_file(path: Path, options: ReadOptions, expected: Collection[str]) -> Sheet:
+    suffix = path.suffix.lower()
+    if suffix in _WORKBOOKS:
+        from knndb.readers.workbook import read_workbook
+
+        return read_workbook(path, options, expected)
+    if suffix in (".npy", ".npz"):
+        return read_arrays(path, options)
+    suffix = Path(path.stem).suffix.lower() if suffix in _COMPRESSIONS else suffix
+    return _read_text(path, suffix, options, expected)
+
+
+def _read_text(source: Path | str, suffix: str, options: ReadOptions, expected: Collection[str]) -> Sheet:
+    origin = str(source)
+    # The text is handed over, not shared, so that the reader can free it.
+    texts = [_decoded(source, options.encoding)]
+    start = texts[0][:10_000].lstrip()
+    if suffix == ".arff" or (not suffix and re.search(r"^@relation\s", start, re.IGNORECASE | re.MULTILINE)):
+        return read_arff(origin, texts.pop())
+    if suffix in (".json", ".jsonl", ".ndjson") or (not suffix and re.match(r'\[?\s*\{\s*"', start)):
+        return read_json(origin, texts.pop())
+    return read_delimited(origin, texts.pop(), options, expected)
+
+
+def _decoded(source: Path | str, encoding: str | None) -> str:
+    import ftfy
+
+    data = source.read_bytes() if isinstance(source, Path) else sys.stdin.buffer.read()
+    if compression := _COMPRESSIONS.get(Path(source).suffix.lower()):
+        data = compression.decompress(data)
+    try:
+        text = data.decode(encoding) if encoding else ftfy.guess_bytes(data)[0]
+    except (LookupError, UnicodeError) as error:
+        raise KnnError(f"Cannot decode {source} ({first_line(error)}). Check --encoding.") from error
+    return text.removeprefix("\N{ZERO WIDTH NO-BREAK SPACE}")

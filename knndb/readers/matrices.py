@@ -1,0 +1,63 @@
+"""NumPy arrays, in memory or as .npy and .npz files. An array of pictures keeps their shape."""
+
+import math
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from knndb.errors import KnnError, first_line, listing
+from knndb.options import ReadOptions
+from knndb.readers.records import column_of
+from knndb.readers.sheet import Sheet, check_width, from_arrow
+from knndb.text import Names
+
+_CHANNELS = ("red", "green", "blue")
+
+
+def read_arrays(path: Path, options: ReadOptions) -> Sheet:
+    """In an .npz file, the flat arrays as long as the matrix are further columns, such as the label."""
+    origin = str(path)
+    try:
+        loaded = np.load(path, allow_pickle=False)
+        arrays = {"": loaded} if isinstance(loaded, np.ndarray) else dict(loaded)
+    except (ValueError, EOFError, zipfile.BadZipFile) as error:
+        raise KnnError(f"{origin} cannot be read as NumPy arrays: {first_line(error)}") from error
+    matrices = [name for name, array in arrays.items() if array.ndim > 1] or list(arrays)[:1]
+    if options.table is None and len(matrices) != 1:
+        raise KnnError(f"{origin} holds the matrices {listing(matrices)}. Choose one with --table.")
+    chosen = matrices[0 if options.table is None else Names(matrices, "matrix", origin)[options.table]]
+    extras = {
+        name: array
+        for name, array in arrays.items()
+        if name != chosen and array.shape == arrays[chosen].shape[:1]
+    }
+    return from_matrix(origin, arrays[chosen], extras)
+
+
+def from_matrix(origin: str, matrix: Any, extras: dict[str, Any]) -> Sheet:
+    if matrix.ndim == 0 or matrix.dtype.kind not in "biufUO":
+        raise KnnError(f"{origin} must hold rows of numbers or text, not {matrix.dtype}.")
+    width = math.prod(matrix.shape[1:])
+    check_width(origin, width)
+    is_grey = matrix.ndim == 3 or matrix.shape[3:] == (1,)
+    are_pictures = is_grey or matrix.shape[3:] == (len(_CHANNELS),)
+    names = _pixel_names(*matrix.shape[1:3], is_grey) if are_pictures else [str(at) for at in range(width)]
+    flat = [*np.ascontiguousarray(matrix.reshape(len(matrix), width).T), *extras.values()]
+    names += extras
+    columns = [
+        column_of(origin, name, column.tolist()) if column.dtype == object else pa.array(column)
+        for name, column in zip(names, flat, strict=True)
+    ]
+    sheet = from_arrow(origin, names, columns)
+    sheet.unnamed = not are_pictures
+    if are_pictures:
+        sheet.image_size, sheet.grey = f"{matrix.shape[2]}x{matrix.shape[1]}", is_grey
+    return sheet
+
+
+def _pixel_names(height: int, width: int, is_grey: bool) -> list[str]:
+    endings = [""] if is_grey else [f"_{channel}" for channel in _CHANNELS]
+    return [f"pixel_{y}_{x}{ending}" for y in range(height) for x in range(width) for ending in endings]

@@ -1,0 +1,117 @@
+"""What every reader returns: named columns, with no opinion on what they mean."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from knndb import limits
+from knndb.arrays import Ints, whole
+from knndb.errors import KnnError
+from knndb.text import fold
+
+_EXACT_INTEGERS = 2**53
+
+
+@dataclass
+class Sheet:
+    """Each column holds numbers, or trimmed text with null for an empty cell."""
+
+    origin: str
+    names: list[str]
+    columns: list[pa.Array]
+    row_numbers: Ints | None = None  # as an editor shows them; None counts from 1
+    unnamed: bool = False  # the source has no header, so the names are made up
+    semicolons: bool = False
+    declared_types: Mapping[str, str] = field(default_factory=dict)
+    label: str | None = None  # the source's own idea of its label and id columns
+    id: str | None = None
+    image_size: str | None = None
+    grey: bool | None = None
+
+    def __post_init__(self) -> None:
+        check_width(self.origin, len(self.names))
+        seen: set[str] = set()
+        for name, column in zip(self.names, self.columns, strict=True):
+            if fold(name) in seen:
+                raise KnnError(f"{self.origin} has two columns named {name!r}. Rename one of them.")
+            seen.add(fold(name))
+            self._check_cell_length(name, column)
+
+    def __len__(self) -> int:
+        return len(self.columns[0]) if self.columns else 0
+
+    def place(self, row: int) -> str:
+        return f"{self.origin}, row {row + 1 if self.row_numbers is None else self.row_numbers[row]}"
+
+    def _check_cell_length(self, name: str, column: pa.Array) -> None:
+        if is_text(column) and column.nbytes > limits.CELL_CHARACTERS:
+            row = pc.index(pc.greater(pc.utf8_length(column), limits.CELL_CHARACTERS), True).as_py()
+            if row >= 0:
+                raise KnnError(
+                    f"{self.place(row)}: the cell in column {name!r} is longer than the limit of "
+                    f"{limits.CELL_CHARACTERS:,} characters. Is a quote left open?"
+                )
+
+
+def check_width(origin: str, columns: int, remedy: str = "") -> None:
+    if columns > limits.COLUMNS:
+        raise KnnError(f"{origin} has {columns:,} columns; the limit is {limits.COLUMNS:,}. {remedy}".strip())
+
+
+def is_text(column: pa.Array) -> bool:
+    return bool(pa.types.is_large_string(column.type))
+
+
+def trimmed(column: pa.Array | pa.ChunkedArray) -> pa.Array:
+    text = whole(pc.utf8_trim_whitespace(column.cast(pa.large_string())))
+    is_empty = pc.equal(pc.binary_length(text), 0)
+    return pc.if_else(is_empty, None, text) if pc.any(is_empty).as_py() else text
+
+
+def from_arrow(origin: str, names: Sequence[str], columns: Sequence[pa.Array | pa.ChunkedArray]) -> Sheet:
+    """A sheet from typed columns. A column of number lists becomes one column for each position."""
+    named: list[tuple[str, pa.Array]] = []
+    categories = {}
+    for name, column in zip((name.strip() for name in names), columns, strict=True):
+        kind = column.type
+        if pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind):
+            parts = _embedding_columns(origin, name, whole(column))
+            named += [(f"{name}_{position}", part) for position, part in enumerate(parts)]
+            continue
+        if pa.types.is_dictionary(kind):
+            categories[name] = "nominal"
+        named.append((name, _simple_column(origin, name, column)))
+    return Sheet(origin, [name for name, _ in named], [part for _, part in named], declared_types=categories)
+
+
+def _simple_column(origin: str, name: str, column: pa.Array | pa.ChunkedArray) -> pa.Array:
+    kind = column.type
+    if pa.types.is_floating(kind):
+        return whole(column.cast(pa.float32()) if pa.types.is_float16(kind) else column)
+    if pa.types.is_integer(kind):
+        ends = pc.min_max(column).as_py().values() if kind.bit_width == 64 else []
+        if all(abs(end or 0) <= _EXACT_INTEGERS for end in ends):
+            return whole(column)
+    if pa.types.is_timestamp(kind):
+        column = column.cast(pa.timestamp("us"), safe=False)
+    if pa.types.is_duration(kind):
+        return whole(pc.divide(column.cast(pa.duration("us"), safe=False).cast(pa.int64()), 1e6))
+    try:
+        return trimmed(column)
+    except (pa.ArrowNotImplementedError, pa.ArrowInvalid) as error:
+        raise KnnError(f"{origin}: column {name!r} holds {kind}, not numbers, dates or text.") from error
+
+
+def _embedding_columns(origin: str, name: str, lists: pa.Array) -> list[pa.Array]:
+    lengths = pc.unique(pc.list_value_length(lists)).drop_null().to_pylist()
+    items = lists.type.value_type
+    if len(lengths) != 1 or not (pa.types.is_floating(items) or pa.types.is_integer(items)):
+        raise KnnError(f"{origin}: the lists in column {name!r} must be numbers, and all of one length.")
+    check_width(origin, lengths[0])
+    matrix = np.full((len(lists), lengths[0]), np.nan, order="F")
+    present = lists.is_valid().to_numpy(zero_copy_only=False)
+    matrix[present] = lists.flatten().to_numpy(zero_copy_only=False).reshape(present.sum(), lengths[0])
+    return [pa.array(column) for column in matrix.T]

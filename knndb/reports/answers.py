@@ -1,0 +1,54 @@
+"""The rows that `classify`, `regress` and `neighbours` print."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from knndb.arrays import whole
+from knndb.columns.schema import Schema
+from knndb.display import count
+from knndb.errors import listing
+from knndb.methods.prediction import Answer
+from knndb.methods.scoring import class_codes
+from knndb.storage.store import Store
+
+
+def predictions(answer: Answer, classes: pa.Table | None, has_actual: bool) -> pa.Table:
+    """With `classes`, there is a column for each one's share of the vote."""
+    found = answer.outcome.predictions
+    renamed = {"label": "prediction", "estimate": "prediction"}
+    columns = {renamed.get(name, name): found[name] for name in found.column_names} | {
+        "query": answer.queries.names()
+    }
+    if has_actual:
+        columns["actual"] = answer.queries.labels
+    if classes is not None:
+        labels, scores = whole(classes["label"]).sort(), answer.outcome.scores
+        shares = np.zeros((len(labels), len(found)))
+        shares[class_codes(scores["label"], labels), scores["query"].to_numpy()] = scores["share"].to_numpy()
+        columns |= {f"share_{label}": share for label, share in zip(labels.to_pylist(), shares, strict=True)}
+    return pa.table(columns)
+
+
+def neighbours(store: Store, answer: Answer) -> pa.Table:
+    found = answer.outcome.ballots
+    is_centroid = answer.settings.prototypes == "centroid"
+    examples = found["label"] if is_centroid else answer.searched.names(found["example"].to_numpy())
+    found = found.append_column("query_name", answer.queries.names().take(found["query"]))
+    with store.session() as session:
+        session.put("found", found.append_column("example_name", examples))
+        return session.fetch("store/neighbour_rows")
+
+
+def notes(answer: Answer, schema: Schema) -> list[str]:
+    """A value that no example has is at the same distance from all, which is often a slip."""
+    found = []
+    for slot in schema.compared:
+        known, asked = schema.attributes[slot], answer.queries.schema.attributes[slot]
+        if len(asked.words) > len(known.words) and known.distance != "edit":
+            found.append(
+                f"No example has {known.name} = {listing(asked.words.spellings[len(known.words) :].to_pylist(), 3)}."
+            )
+    if answer.task != "neighbours" and (outliers := pc.sum(answer.outcome.predictions["outlier"]).as_py()):
+        found.append(f"{count(outliers, 'query', 'queries')} found no neighbours; see the column outlier.")
+    return found[-5:]

@@ -1,0 +1,95 @@
+"""How a dataset's columns were read."""
+
+from typing import Any
+
+import pyarrow.compute as pc
+
+from knndb.columns.schema import Attribute
+from knndb.display import count
+from knndb.methods.explanation import spelled_ends
+from knndb.results import Report, Table, table_of
+from knndb.search.stored import StoredTraining
+
+_COLUMNS = ("column", "role", "type", "missing", "values")
+_ROWS_SHOWN = 60
+_WORDS_SHOWN = 12
+_MOST_CLASSES = 20
+
+
+def describe(training: StoredTraining, opening: str | None = None, **more_facts: Any) -> Report:
+    dataset, schema, conventions = training.dataset, training.schema, training.schema.conventions
+    classes = training.classes.sort_by([("size", "descending"), ("label", "ascending")])
+    unlabelled = dataset.size - training.labelled if conventions.label is not None else 0
+    described = {attribute.name: _attribute_row(training, attribute) for attribute in schema.attributes}
+    if conventions.id is not None:
+        described[conventions.id] = _row(conventions.id, "id", "text", 0, "")
+    if conventions.label is not None:
+        described[conventions.label] = _row(
+            conventions.label, "label", "text", unlabelled, count(len(classes), "value")
+        )
+    rows = [described.get(name) or _row(name, "ignored", "", None, "") for name in conventions.columns]
+    main = table_of(rows, _COLUMNS)
+    class_counts = Table(classes.select(["label", "size"]).rename_columns(["label", "examples"]))
+
+    headline = f"{count(dataset.size, 'example')}, {count(len(schema.compared), 'compared attribute')}"
+    headline += f", {unlabelled:,} without a label" * (unlabelled > 0)
+    sections: list[str | Table] = [
+        f"{opening or f'Dataset {dataset.name!r}, version {dataset.version}'}: {headline}."
+    ]
+    if len(rows) <= _ROWS_SHOWN:
+        sections.append(Table(main))
+    else:
+        shown = rows[:5] + [row for row in rows[5:] if row["role"] != "compared"][:_ROWS_SHOWN]
+        sections += [
+            Table(table_of(shown, _COLUMNS)),
+            f"… and {len(rows) - len(shown):,} more columns; --format csv lists all.",
+        ]
+    if len(classes) > _MOST_CLASSES and pc.all(classes["is_number"]).as_py():
+        sections.append("The labels are numbers: `knndb regress` predicts them as such.")
+    elif len(classes):
+        sections.append(Table(class_counts.to_arrow()[: 2 * _MOST_CLASSES]))
+        sections += [f"… and {len(classes) - 2 * _MOST_CLASSES:,} more classes."] * (
+            len(classes) > 2 * _MOST_CLASSES
+        )
+    facts = {
+        "dataset": dataset.name,
+        "version": dataset.version,
+        "label": conventions.label,
+        "examples": dataset.size,
+    }
+    facts |= {
+        "unlabelled": unlabelled,
+        "parent": dataset.parent,
+        "attributes": Table(main),
+        "classes": class_counts,
+    }
+    return Report(main, facts | more_facts, sections)
+
+
+def _row(*values: Any) -> dict[str, Any]:
+    return dict(zip(_COLUMNS, values, strict=True))
+
+
+def _attribute_row(training: StoredTraining, attribute: Attribute) -> dict[str, Any]:
+    words = attribute.words.spellings[:_WORDS_SHOWN].to_pylist() + ["…"] * (
+        len(attribute.words) > _WORDS_SHOWN
+    )
+    if attribute.missing == training.size:
+        values = ""
+    elif attribute.type == "ordinal":
+        values = " < ".join(words)
+    elif attribute.type == "nominal":
+        values = f"{len(attribute.words):,}: {', '.join(words)}"
+    else:
+        ends = attribute.range or (attribute.summary.low, attribute.summary.high)
+        values = " to ".join(spelled_ends(training.schema, attribute, ends)) + " (declared)" * bool(
+            attribute.range
+        )
+    role = (
+        "kept"
+        if not attribute.compared
+        else f"compared by {attribute.distance}"
+        if attribute.distance
+        else "compared"
+    )
+    return _row(attribute.name, role, attribute.type, attribute.missing, values)

@@ -1,0 +1,181 @@
+"""One query beside its neighbours."""
+
+import json
+from collections import defaultdict
+from typing import Any
+
+import pyarrow as pa
+
+from knndb.display import cell, count
+from knndb.methods.explanation import Explanation, Row
+from knndb.reports import as_options
+from knndb.results import Report, Table, table_of
+
+_CONTRIBUTION = (
+    "example",
+    "attribute",
+    "query_value",
+    "example_value",
+    "local_distance",
+    "weight",
+    "share",
+    "contribution",
+)
+_SEPARATING = ("attribute", "query", "neighbour", "rival", "extra_distance")
+_MOST_LISTED = 5
+
+
+def describe(found: Explanation, most_neighbours: int, most_attributes: int) -> Report:
+    parts = {(row["example"], row["attribute"]): row for row in found.contributions}
+    compared = [attribute.name for attribute in found.schema.attributes if attribute.compared]
+    rows = [parts[each["example"], name] for each in found.neighbours for name in compared]
+    contributions = table_of(rows, _CONTRIBUTION)
+    settings = json.loads(found.run.settings)
+    votes = Table(table_of(found.votes, ("label", "score", "share")))
+    sections: list[str | Table] = [_headline(found), f"Searched with {as_options(settings)}."]
+    sections += [_warning(row) for row in found.warnings[:_MOST_LISTED]]
+    sections += [f"… and {len(found.warnings) - _MOST_LISTED:,} more such values."] * (
+        len(found.warnings) > _MOST_LISTED
+    )
+    if found.neighbours:
+        sections += _side_by_side(found, parts, found.neighbours[:most_neighbours], most_attributes)
+    if found.votes:
+        sections += ["Votes:", votes]
+    rival = None
+    if found.rival is not None:
+        rival, separating = _rival(found, found.rival, parts, compared)
+        sections += separating
+    facts: dict[str, Any] = {"run": found.run.name, "query": found.query} | found.outcome
+    neighbours = [each | {"values": found.values[each["example"]]} for each in found.neighbours]
+    facts |= {
+        "settings": settings,
+        "values": found.query_values,
+        "warnings": found.warnings,
+        "neighbours": neighbours,
+    }
+    return Report(
+        contributions,
+        facts | {"contributions": Table(contributions), "votes": votes, "rival": rival},
+        sections,
+    )
+
+
+def _headline(found: Explanation) -> str:
+    outcome, subject = found.outcome, f"Query {found.query} of run {found.run.name!r}"
+    neighbours = count(len(found.neighbours), "neighbour")
+    actual = "" if outcome["actual"] is None else f" Its actual label is {outcome['actual']}."
+    if outcome["prediction"] is None:
+        return f"{subject} has {neighbours}{'' if found.neighbours else ', and no prediction'}.{actual}"
+    if not found.neighbours:
+        return f"{subject} has no neighbours, so it gets the largest class, {outcome['prediction']}.{actual}"
+    grounds = "from" if outcome["confidence"] is None else f"by {outcome['confidence']:.0%} of the vote of"
+    return f"{subject}: {cell(outcome['prediction'])}, {grounds} {neighbours}.{actual}"
+
+
+def _warning(row: Row) -> str:
+    value = "" if row["value"] is None else f" = {row['value']}"
+    return f"Note: {row['attribute']}{value} is {row['problem']}."
+
+
+def _side_by_side(
+    found: Explanation, parts: dict[tuple[str, str], Row], shown: list[Row], most: int
+) -> list[str | Table]:
+    importance: dict[str, float] = defaultdict(float)
+    for (_, attribute), part in parts.items():
+        importance[attribute] += part["share"]
+    chosen = sorted(importance, key=lambda name: (-importance[name], name))[:most]
+    names = (
+        [each.name for each in found.schema.attributes if each.name in chosen]
+        if len(chosen) == len(importance)
+        else chosen
+    )
+    kept = [each.name for each in found.schema.attributes if not each.compared][:most]
+
+    def column(neighbour: Row) -> list[str]:
+        values = found.values[neighbour["example"]]
+        texts = [_short(values[name]) for name in names]
+        shares = [_percent(parts[neighbour["example"], name]) for name in names]
+        cells = [
+            f"{text:<{max(map(len, texts))}} {share:>3}" for text, share in zip(texts, shares, strict=True)
+        ]
+        return [
+            *(cell(neighbour[field]) for field in fields),
+            "",
+            *cells,
+            *(_short(values[name]) for name in kept),
+        ]
+
+    fields = ["label", "distance"] + ["vote"] * (found.run.task != "neighbours")
+    side = [*fields, "", *names, *(f"{name} (kept)" for name in kept)]
+    query = [
+        cell(found.outcome["actual"]),
+        *[""] * len(fields),
+        *(_short(found.query_values[name]) for name in names + kept),
+    ]
+    table = pa.table(
+        [side, query, *map(column, shown)], names=["", "query", *(each["example"] for each in shown)]
+    )
+    which = (
+        "its neighbours" if len(shown) == len(found.neighbours) else f"its nearest {len(shown)} neighbours"
+    )
+    what = (
+        "each attribute's share"
+        if len(names) == len(importance)
+        else f"the {len(names)} attributes of {len(importance):,} with the most share"
+    )
+    return [f"The query beside {which}, with {what} of the distance:", Table(table, repeated=2)]
+
+
+def _short(value: str | None) -> str:
+    """Computed values, such as a centroid's, have more digits than anyone reads."""
+    if (
+        value is not None
+        and len(value) > 10
+        and value.lstrip("-").replace(".", "", 1).isdecimal()
+        and "." in value
+    ):
+        return cell(float(value))
+    return "?" if value is None else value if len(value) <= 20 else f"{value[:19]}…"
+
+
+def _percent(part: Row) -> str:
+    if part["local_distance"] is None or not part["share"]:
+        return ""
+    return "<1%" if part["share"] < 0.005 else f"{part['share']:.0%}"
+
+
+def _rival(
+    found: Explanation, rival: Row, parts: dict[tuple[str, str], Row], compared: list[str]
+) -> tuple[Row, list[str | Table]]:
+    """What sets the rival apart is where it is farther off than the nearest neighbour of the predicted class."""
+    ally = next(
+        (each for each in found.neighbours if each["label"] == found.outcome["prediction"]),
+        found.neighbours[0],
+    )
+    separating = []
+    for name in compared:
+        ours, theirs = parts[ally["example"], name], parts[rival["example"], name]
+        if (theirs["local_distance"] or 0) > (ours["local_distance"] or 0) and theirs["contribution"] > ours[
+            "contribution"
+        ]:
+            values = name, ours["query_value"], ours["example_value"], theirs["example_value"]
+            separating.append(
+                dict(zip(_SEPARATING, (*values, theirs["contribution"] - ours["contribution"]), strict=True))
+            )
+    separating.sort(key=lambda row: -row["extra_distance"])
+    facts = {field: rival[field] for field in ("example", "label", "distance")}
+    facts |= {
+        "compared_with": ally["example"],
+        "separating": separating,
+        "values": found.values[rival["example"]],
+    }
+    sentence = f"The nearest example of another class is {rival['example']} ({rival['label']}), at {cell(rival['distance'])}."
+    if not separating:
+        return facts, [
+            f"{sentence} In no attribute is it farther off than {ally['example']} ({ally['label']})."
+        ]
+    rows = [row | {side: _short(row[side]) for side in _SEPARATING[1:4]} for row in separating[:_MOST_LISTED]]
+    table = table_of(rows, _SEPARATING).rename_columns(
+        ["attribute", "query", ally["example"], rival["example"], "extra distance"]
+    )
+    return facts, [f"{sentence} It is farther off than {ally['example']} ({ally['label']}) in:", Table(table)]

@@ -1,0 +1,70 @@
+"""What `tune` found."""
+
+import dataclasses
+from typing import Any
+
+from knndb.display import cell, count
+from knndb.methods.scoring import LOWER_IS_BETTER
+from knndb.methods.tuning import Candidate, Tuned
+from knndb.reports import as_options
+from knndb.results import Report, Table, table_of
+from knndb.settings import Settings
+
+_RANKS_SHOWN = 10
+
+
+def describe(tuned: Tuned, score: str, saved: Settings | None, model: str | None) -> Report:
+    best = tuned.candidates[0]
+    same_but_k = [each for each in tuned.candidates if _family(each) == _family(best)]
+    curve = [
+        {"k": each.settings.k, "error": each.score if score in LOWER_IS_BETTER else 1 - each.score}
+        for each in sorted(same_but_k, key=lambda each: each.settings.k or 0)
+    ]
+    leaders = list({_family(each): each for each in reversed(tuned.candidates)}.values())
+    leaders.sort(key=tuned.candidates.index)
+    rows = [{"rank": rank, score: each.score} | _columns(each) for rank, each in enumerate(leaders, start=1)]
+    ranking, errors = table_of(rows, list(rows[0])), Table(table_of(curve, ("k", "error")))
+    varied = [
+        name
+        for name in rows[0]
+        if name in ("rank", score, "k", "vote") or len({row[name] for row in rows}) > 1
+    ]
+    settings = (saved or best.settings).chosen()
+    sections: list[str | Table] = [
+        f"Best: {as_options(settings)}"
+        + f", with weights learned by {_weights(best)}" * (saved is None and bool(best.weights.recipe)),
+        f"It scored {cell(best.score)} ({score}) on {count(tuned.queries, 'example')} in {count(tuned.folds, 'fold')}. "
+        f"As the best of {len(tuned.candidates):,} settings, it may do a little worse on new cases.",
+        "Error for each k, with the other settings as in the best:",
+        errors,
+        "The leading settings, each at its best k. A k is judged together with those beside it:",
+        Table(ranking.select(varied)[:_RANKS_SHOWN]),
+        f"Saved. Use it with --model {model}." if model else "Add --save MODEL to keep these settings.",
+    ]
+    facts = {
+        "settings": settings,
+        "weights": _weights(best),
+        "scored_by": score,
+        "score": best.score,
+        "model": model,
+    }
+    return Report(ranking, facts | {"errors": errors, "ranking": Table(ranking)}, sections)
+
+
+def _family(candidate: Candidate) -> tuple[Settings, object]:
+    return dataclasses.replace(candidate.settings, k=None), candidate.weights.recipe
+
+
+def _weights(candidate: Candidate) -> str:
+    recipe = candidate.weights.recipe
+    if candidate.settings.weights or recipe is None:
+        return candidate.settings.weights or "equal"
+    return recipe.method + ("" if recipe.power == 1 else f"^{recipe.power:g}")
+
+
+def _columns(candidate: Candidate) -> dict[str, Any]:
+    options = {
+        option: getattr(candidate.settings, option)
+        for option in ("k", "vote", "metric", "scale", "vdm", "balance")
+    }
+    return options | {"weights": _weights(candidate)}

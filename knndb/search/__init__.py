@@ -1,0 +1,1 @@
+"""Exact neighbour search, and the votes that follow it."""

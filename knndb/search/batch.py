@@ -1,0 +1,80 @@
+"""The steps of a search for one batch of queries: a bound, a shortlist, then distances and ranks."""
+
+import numpy as np
+import pyarrow as pa
+
+from knndb import limits
+from knndb.arrays import Floats, Ints
+from knndb.search.shortlist import Shortlist, by_query
+from knndb.storage.session import Session
+
+# Up to this many pairs are quicker to rank outright than to take a bound from first.
+_FEW_PAIRS = 100_000
+
+
+class Batch:
+    def __init__(self, session: Session, shortlist: Shortlist, rows: Ints) -> None:
+        self._session, self._shortlist, self._rows = session, shortlist, rows
+        self._plan = shortlist.plan
+        for name, relation in self._plan.relations.items():
+            session.put(name, relation)
+
+    def ask(self, rows: Ints, bounds: Floats) -> None:
+        self._session.put("queries", self._plan.queries(rows, bounds))
+
+    def bounds(self) -> Floats:
+        """For each query, a distance that no neighbour exceeds; infinity where the seeds gave none."""
+        request, rows = self._plan.request, self._rows
+        radii = np.inf if request.radius is None else request.radius
+        bounds = np.broadcast_to(radii, len(self._plan.query_cells))[rows].astype(float)
+        pending = np.arange(len(rows))
+        for width in self._shortlist.seed_widths(request.k) if request.k else ():
+            self.ask(rows[pending], bounds[pending])
+            kth = self._kth(rows[pending], self._shortlist.seeds(self._session, rows[pending], width))
+            bounds[pending] = np.minimum(bounds[pending], kth)
+            if not len(pending := np.flatnonzero(np.isinf(bounds))):
+                break
+        return bounds
+
+    def neighbours(self) -> list[pa.Table]:
+        rows, bounds, shortlist = self._rows, self.bounds(), self._shortlist
+        is_bounded = np.isfinite(bounds) | shortlist.finds_own_bounds()
+        found = []
+        if is_bounded.any():
+            self.ask(rows[is_bounded], bounds[is_bounded])
+            found.append(self._ranked(shortlist.within(self._session, rows[is_bounded], bounds[is_bounded])))
+        unbounded, step = rows[~is_bounded], shortlist.largest_scan
+        return found + [
+            self._scanned(unbounded[first : first + step]) for first in range(0, len(unbounded), step)
+        ]
+
+    def mean_distances(self) -> Floats:
+        self.ask(self._rows, np.zeros(len(self._rows)))
+        sources = self._shortlist.everything(self._session, self._rows)
+        return by_query(
+            self._session.fetch("search/mean_distance", plan=self._plan, sources=sources),
+            "mean",
+            self._rows,
+            np.inf,
+        )
+
+    def mean_floors(self) -> Floats:
+        self.ask(self._rows, np.zeros(len(self._rows)))
+        return self._shortlist.mean_floors(self._session, self._rows)
+
+    def _scanned(self, rows: Ints) -> pa.Table:
+        self.ask(rows, np.full(len(rows), np.inf))
+        sources = self._shortlist.everything(self._session, rows)
+        if len(rows) * self._plan.training.size > _FEW_PAIRS:
+            self.ask(rows, self._kth(rows, sources))
+        return self._ranked(sources)
+
+    def _kth(self, rows: Ints, sources: list[str]) -> Floats:
+        found = self._session.fetch("search/bound", plan=self._plan, sources=sources, k=self._plan.request.k)
+        return by_query(found, "bound", rows, np.inf)
+
+    def _ranked(self, sources: list[str]) -> pa.Table:
+        request, limit = self._plan.request, limits.NEIGHBOURS_PER_RUN + 1
+        return self._session.fetch(
+            "search/neighbours", plan=self._plan, sources=sources, k=request.k, most=request.most, limit=limit
+        )

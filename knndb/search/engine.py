@@ -1,0 +1,64 @@
+"""Where a search's SQL runs, and how its batches of queries share the cores."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from typing import Protocol, TypeVar
+
+from knndb.storage.session import Relation, Session
+from knndb.storage.store import Store
+
+_T = TypeVar("_T")
+_R = TypeVar("_R")
+Progress = Callable[[str, int, int], None]
+
+
+class Cluster(Protocol):
+    """An engine other than DuckDB. It runs SQL only, and shares out one large batch by itself."""
+
+    def session(self) -> AbstractContextManager[Session]: ...
+
+    def staged(self, relation: Relation, identity: object) -> Relation:
+        """Send a large relation once. Later searches that give the same identity reuse it."""
+
+
+@dataclass(frozen=True)
+class Engine:
+    store: Store
+    progress: Progress | None = None
+    cluster: Cluster | None = None
+    threads: int | None = None
+
+    @property
+    def workers(self) -> int:
+        return 1 if self.cluster else self.threads or self.store.access.threads
+
+    def session(self) -> AbstractContextManager[Session]:
+        return (self.cluster or self.store).session()
+
+    def map(self, work: Callable[[_T], _R], jobs: Sequence[_T], task: str) -> Iterator[_R]:
+        """Each job gets a thread: DuckDB would run tables as small as a batch on one core."""
+        self._report(task, 0, len(jobs))
+        with self._mapper(len(jobs)) as mapper:
+            for done, result in enumerate(mapper(work, jobs), start=1):
+                self._report(task, done, len(jobs))
+                yield result
+
+    def _report(self, task: str, done: int, total: int) -> None:
+        if self.progress:
+            self.progress(task, done, total)
+
+    @contextmanager
+    def _mapper(self, jobs: int) -> Iterator[Callable[..., Iterator[_R]]]:
+        if min(jobs, self.workers) <= 1:
+            yield map
+            return
+        with ThreadPoolExecutor(self.workers) as pool:
+            try:
+                yield pool.map
+            except BaseException:
+                pool.shutdown(wait=False, cancel_futures=True)
+                with self.store.interrupting():
+                    pool.shutdown()
+                raise

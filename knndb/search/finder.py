@@ -1,0 +1,118 @@
+"""Finds the neighbours of many queries, in batches of bounded memory."""
+
+import contextlib
+import functools
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from knndb import limits
+from knndb.arrays import Ints, Mask, spread_sample
+from knndb.errors import KnnError
+from knndb.search import strategy
+from knndb.search.batch import Batch
+from knndb.search.engine import Engine
+from knndb.search.matrix import MatrixShortlist
+from knndb.search.measure import Measure
+from knndb.search.queries import Queries, Request
+from knndb.search.shortlist import Shortlist
+from knndb.search.training import Training
+
+_T = TypeVar("_T")
+_SMALLEST_BATCH = 128
+_NEIGHBOURS_IN_A_BATCH = 1_000_000
+_CLUSTER_BATCH = 500_000
+
+NEIGHBOURS = pa.schema(
+    {"query": pa.int32(), "rank": pa.int32(), "place": pa.int32(), "example": pa.int32()}
+    | {"label": pa.string(), "target": pa.float64(), "distance": pa.float64()}
+)
+
+
+def blank(queries: Queries, measure: Measure) -> Mask:
+    """The queries that have no known value to compare."""
+    is_blank = np.ones(len(queries), bool)
+    for local in measure.active:
+        if is_blank.any():
+            is_blank &= np.isnan(queries.cells[:, local.slot])
+    return is_blank
+
+
+def find(
+    engine: Engine, training: Training, measure: Measure, queries: Queries, request: Request
+) -> pa.Table:
+    """The columns of NEIGHBOURS, in no order. `query` is a row of `queries`; `example` is a key."""
+    rows = np.flatnonzero(~blank(queries, measure))
+    if not len(rows):
+        return NEIGHBOURS.empty_table()
+    shortlist = strategy.choose(engine, training, measure, queries, request)
+    each = _neighbours_each(engine, shortlist, rows)
+    tables, total = [], 0
+    most = max(1, int(_NEIGHBOURS_IN_A_BATCH / max(each, 1)))
+    with contextlib.closing(in_batches(engine, shortlist, rows, Batch.neighbours, most)) as results:
+        for _, found in results:
+            tables += [table.cast(NEIGHBOURS) for table in found]
+            _check_count(total := total + sum(map(len, found)))
+    neighbours = pa.concat_tables(tables)
+    if pc.any(pc.is_inf(neighbours["distance"])).as_py():
+        raise KnnError(
+            "Distances are too large for a floating-point number. Use --scale range, or a smaller -p."
+        )
+    return neighbours
+
+
+def in_batches(
+    engine: Engine, shortlist: Shortlist, rows: Ints, step: Callable[[Batch], _T], most: int
+) -> Iterator[tuple[Ints, _T]]:
+    def work(batch: Ints) -> tuple[Ints, _T]:
+        with engine.session() as session:
+            return batch, step(Batch(session, shortlist, batch))
+
+    size = _CLUSTER_BATCH if engine.cluster else min(most, shortlist.largest_batch)
+    count = -(-len(rows) // size)
+    if len(rows) >= _SMALLEST_BATCH * engine.workers:
+        count = -(-count // engine.workers) * engine.workers
+    shares_cores = isinstance(shortlist, MatrixShortlist) and engine.workers > 1 and count > 1
+    with (
+        blas_threads(1 if shares_cores else engine.workers)
+        if isinstance(shortlist, MatrixShortlist)
+        else contextlib.nullcontext()
+    ):
+        yield from engine.map(work, np.array_split(shortlist.arranged(rows), count), "Searching")
+
+
+def blas_threads(count: int) -> Any:
+    return _thread_controller().limit(limits=count, user_api="blas")
+
+
+@functools.cache
+def _thread_controller() -> Any:
+    import threadpoolctl
+
+    return threadpoolctl.ThreadpoolController()
+
+
+def _neighbours_each(engine: Engine, shortlist: Shortlist, rows: Ints) -> float:
+    """How many neighbours to expect for a query. A run that would keep far too many is refused now."""
+    k, size = shortlist.plan.request.k, shortlist.plan.training.size
+    if k is not None:
+        _check_count(len(rows) * min(k, size))
+        return k
+    if len(rows) * size <= limits.NEIGHBOURS_PER_RUN // 10:
+        return 1
+    sample = rows[spread_sample(len(rows), max(1, min(64, _NEIGHBOURS_IN_A_BATCH // size)))]
+    with engine.session() as session:
+        each = sum(map(len, Batch(session, shortlist, sample).neighbours())) / len(sample)
+    _check_count(each * len(rows) / (1.2 if len(sample) > 16 else 3))
+    return each
+
+
+def _check_count(neighbours: float) -> None:
+    if neighbours > limits.NEIGHBOURS_PER_RUN:
+        raise KnnError(
+            f"This search finds more than the limit of {limits.NEIGHBOURS_PER_RUN:,} neighbours in all. "
+            "Use a smaller --radius or -k, or fewer queries at a time."
+        )

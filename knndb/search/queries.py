@@ -1,0 +1,74 @@
+"""What a search is asked: the queries, and which of their neighbours are wanted."""
+
+import dataclasses
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from knndb.arrays import Floats, Ints
+from knndb.columns.rows import Rows
+from knndb.columns.schema import Schema
+from knndb.search.training import Training
+
+
+@dataclass(frozen=True, eq=False)
+class Queries:
+    schema: Schema  # with the words that only the queries hold
+    cells: Floats
+    labels: pa.Array
+    targets: Floats
+    names: Callable[[], pa.Array]
+    own: Ints | None = None  # for each query, the example that it is, and must not find
+
+    @classmethod
+    def from_rows(cls, rows: Rows) -> "Queries":
+        labels = pa.nulls(len(rows), pa.large_string()) if rows.labels is None else rows.labels
+        return cls(rows.schema, rows.cells, labels, rows.targets, rows.names)
+
+    @classmethod
+    def from_examples(cls, training: Training, rows: Ints, leave_out: bool) -> "Queries":
+        chosen = training.examples.take(rows)
+        own = chosen.keys if leave_out else None
+        return cls(
+            training.schema,
+            chosen.cells,
+            chosen.labels,
+            chosen.targets,
+            lambda: training.names(chosen.keys),
+            own,
+        )
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    def take(self, rows: Ints) -> "Queries":
+        own = None if self.own is None else self.own[rows]
+        cells = self.cells.T.take(rows, axis=1).T
+        return Queries(
+            self.schema,
+            cells,
+            self.labels.take(rows),
+            self.targets[rows],
+            lambda: self.names().take(rows),
+            own,
+        )
+
+    def with_labels(self, labels: pa.Array) -> "Queries":
+        return dataclasses.replace(self, labels=labels, targets=np.full(len(self), np.nan))
+
+
+@dataclass(frozen=True)
+class Request:
+    k: int | None
+    most: int | None  # k, and the ties with the k-th that may be kept
+    radius: float | Floats | None = None  # one for all queries, or one each
+    labelled_only: bool = False
+    where: str | None = None
+    other_class: bool = False  # only examples whose label is not the query's
+    scan: bool = False
+
+    @property
+    def is_filtered(self) -> bool:
+        return self.where is not None or self.other_class

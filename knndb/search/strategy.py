@@ -1,0 +1,146 @@
+"""Chooses the index and the shortlist that should answer a search soonest. Every choice gives one result."""
+
+import dataclasses
+import functools
+import math
+
+import numpy as np
+
+from knndb.arrays import spread_sample
+from knndb.errors import KnnError
+from knndb.search import index as indexes
+from knndb.search.batch import Batch
+from knndb.search.condition import Condition, translate
+from knndb.search.engine import Engine
+from knndb.search.layout import COMMON_VALUES, WIDE, bulk_of
+from knndb.search.matrix import MatrixShortlist, embedding_for
+from knndb.search.measure import Measure
+from knndb.search.plan import Plan
+from knndb.search.queries import Queries, Request
+from knndb.search.shortlist import Shortlist, TreeShortlist
+from knndb.search.training import Training
+
+# Rough costs in seconds on one core. Only their ratios matter.
+_PLANNING = 0.01
+_SQL_PAIR, _SQL_COLUMN = 6e-9, 1.5e-9
+_MATRIX_PAIR, _MATRIX_DIMENSION, _EMBEDDING_CELL = 5e-10, 2.5e-11, 1e-8
+_TREE_EXAMPLE = 1e-6
+_LEAST_PAIRS_IN_TREE = 600
+
+_DISTORTION_WORTH_A_TREE = 4
+_PILOT_QUERIES = 128
+_LEAVES_IN_MEMORY = 2_000_000
+_LARGEST_EMBEDDING = 250_000_000
+
+
+def choose(
+    engine: Engine,
+    training: Training,
+    measure: Measure,
+    queries: Queries,
+    request: Request,
+    pilot: bool = True,
+) -> Shortlist:
+    is_wide, count, size = bool(bulk_of(measure, training)), len(queries), training.size
+    if is_wide and engine.cluster:
+        raise KnnError(
+            f"Spark cannot search wide data: the shortlist for over {WIDE} numeric attributes needs NumPy. "
+            "Leave out --engine spark."
+        )
+
+    plan = functools.partial(plan_for, engine, training, measure, queries, request)
+    columns = sum(0.2 if local.kind == "overlap" else len(measure.columns(local)) for local in measure.active)
+    per_pair = _SQL_PAIR + columns * _SQL_COLUMN
+    scanning = 2 * count * size * per_pair
+    if request.scan or (scanning < 2 * _PLANNING and not engine.cluster):
+        return Shortlist(plan(with_tree=False))
+    by_matrix = math.inf if engine.cluster else _matrix_seconds(training, measure, count, is_wide)
+    growing = 0 if _stored_index(training, measure) else size * _TREE_EXAMPLE
+    least_by_tree = growing + count * min(size, _LEAST_PAIRS_IN_TREE) * per_pair
+    if is_wide or (min(by_matrix, scanning) < least_by_tree + _PLANNING and not engine.cluster):
+        return _without_tree(plan(with_tree=False), use_matrix=is_wide or by_matrix < scanning)
+
+    chosen = plan(with_tree=True)
+    assert chosen.index.tree is not None
+    shortlist = TreeShortlist(chosen, chosen.index.tree)
+    if pilot and count > 4 * _PILOT_QUERIES and not engine.cluster:
+        leaves, pairs = _pilot(engine, shortlist)
+        shortlist.batch = int(np.clip(_LEAVES_IN_MEMORY / max(leaves, 1), 16, shortlist.batch))
+        if by_matrix < count * (pairs + 8 * leaves) * per_pair:
+            return _without_tree(chosen, use_matrix=True)
+    return shortlist
+
+
+def plan_for(
+    engine: Engine, training: Training, measure: Measure, queries: Queries, request: Request, with_tree: bool
+) -> Plan:
+    condition = Condition() if request.where is None else translate(request.where, training, queries)
+    index = _index(engine, training, measure, condition, with_tree, len(queries))
+    return Plan(training, measure, index, queries, request, condition)
+
+
+def _without_tree(plan: Plan, use_matrix: bool) -> Shortlist:
+    if use_matrix and (embedding := embedding_for(plan)).dimensions:
+        return MatrixShortlist(plan, embedding)
+    return Shortlist(plan)
+
+
+def _matrix_seconds(training: Training, measure: Measure, count: int, is_wide: bool) -> float:
+    is_linear = measure.power == 1 and any(local.kind != "overlap" for local in measure.active)
+    attributes = training.schema.attributes
+    dimensions = sum(
+        min(len(attributes[local.slot].words) or COMMON_VALUES, COMMON_VALUES) + 1
+        if local.kind == "overlap"
+        else len(measure.columns(local)) * (8 if is_linear else 1)
+        for local in measure.active
+    )
+    # Under other powers the floors are too far below the distances to be of much use.
+    if (
+        measure.form == "largest"
+        or measure.power not in (1, 2)
+        or dimensions * training.size > _LARGEST_EMBEDDING
+    ):
+        return 0 if is_wide else math.inf
+    per_pair = (_MATRIX_PAIR + dimensions * _MATRIX_DIMENSION) * (2 if is_linear else 1)
+    return training.size * (count * per_pair + dimensions * _EMBEDDING_CELL)
+
+
+def _pilot(engine: Engine, shortlist: TreeShortlist) -> tuple[float, float]:
+    """How many leaves and examples a query reaches, going by a few of them."""
+    rows = spread_sample(len(shortlist.plan.query_cells), _PILOT_QUERIES)
+    with engine.session() as session:
+        batch = Batch(session, shortlist, rows)
+        bounds = batch.bounds()
+        batch.ask(rows, bounds)
+        shortlist.within(session, rows, bounds)
+        reached = session.fetch("search/reached").to_pylist()[0]
+    return reached["leaves"] / len(rows), reached["examples"] / len(rows)
+
+
+def _stored_index(training: Training, measure: Measure) -> indexes.Index | None:
+    stored: indexes.Index | None = training.stored_index()
+    return stored if stored is not None and stored.covers(measure) else None
+
+
+def _index(
+    engine: Engine, training: Training, measure: Measure, condition: Condition, with_tree: bool, count: int
+) -> indexes.Index:
+    """The stored index, unless it lacks columns or is cut so unlike this measure that a new one pays."""
+    index = _stored_index(training, measure)
+    identity: object = "stored"
+    if index is None or (
+        with_tree and 50 * count > training.size and index.distortion(measure) > _DISTORTION_WORTH_A_TREE
+    ):
+        identity = ("index", measure.key, with_tree, *sorted(condition.slots))
+        with engine.store.session() as session:
+            index = training.remember(
+                identity, lambda: indexes.in_memory(session, training, measure, condition.slots, with_tree)
+            )
+    if engine.cluster is None:
+        return index
+    staged = {
+        name: engine.cluster.staged(relation, training.token and (training.token, identity, name))
+        for name, relation in (("points", index.points), ("boxes", index.boxes))
+        if relation is not None
+    }
+    return dataclasses.replace(index, **staged)

@@ -1,0 +1,46 @@
+"""From neighbours to predictions. The rules themselves are in sql/vote."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from knndb.arrays import Mask
+from knndb.settings import Settings
+from knndb.storage.session import Session
+
+
+@dataclass(frozen=True)
+class Outcome:
+    ballots: pa.Table  # the neighbours, with their votes
+    scores: pa.Table | None  # each class's score and share; None for regression
+    predictions: pa.Table  # a row for each query, in order
+
+
+def vote(
+    session: Session,
+    task: str,
+    settings: Settings,
+    neighbours: pa.Table,
+    classes: pa.Table,
+    is_blank: Mask,
+    own_labels: pa.Array | None = None,
+    memberships: pa.Table | None = None,
+) -> Outcome:
+    """`own_labels` are those of queries that are examples left out, which must not count as training."""
+    count = len(is_blank)
+    own = pa.nulls(count, pa.string()) if own_labels is None else own_labels
+    session.put(
+        "asked", pa.table({"query": np.arange(count, dtype=np.int32), "is_blank": is_blank, "own_label": own})
+    )
+    session.put("neighbours", neighbours)
+    session.put("classes", classes)
+    ballots = session.fetch("vote/ballots", settings=settings)
+    session.put("ballots", ballots)
+    if task == "regress":
+        return Outcome(ballots, None, session.fetch("vote/regress", settings=settings))
+    if memberships is not None:
+        session.put("memberships", memberships)
+    scores = session.fetch("vote/scores", settings=settings)
+    session.put("scores", scores)
+    return Outcome(ballots, scores, session.fetch("vote/classify"))

@@ -1,0 +1,1 @@
+"""The database file: opening it, keeping its format current, and reading and writing what it holds."""

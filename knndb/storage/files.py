@@ -1,0 +1,101 @@
+"""Opens database files safely, and puts finished files in place in one step."""
+
+import os
+import re
+import secrets
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import duckdb
+
+from knndb.errors import KnnError, first_line
+
+# The oldest format that has all we need, so that older DuckDB clients can read the views.
+STORAGE_VERSION = "v1.4.0"
+_RETRY_SECONDS = 0.05
+
+
+def connect(path: Path, read_only: bool, wait: float) -> duckdb.DuckDBPyConnection:
+    """Open an existing file, waiting up to `wait` seconds for other programs to let go of it."""
+    deadline = time.monotonic() + wait
+    while True:
+        identity = path.stat().st_ino
+        try:
+            connection = _connect_if_duckdb(path, read_only)
+        except duckdb.Error as error:
+            if "Could not set lock" not in str(error):
+                raise _cannot_open(path, error) from error
+            if time.monotonic() >= deadline:
+                raise _locked(path, error, wait) from error
+            time.sleep(_RETRY_SECONDS)
+            continue
+        if path.stat().st_ino == identity:
+            return connection
+        connection.close()  # `compact` replaced the file while we were opening it
+
+
+def _connect_if_duckdb(path: Path, read_only: bool) -> duckdb.DuckDBPyConnection:
+    """Without the prefix, DuckDB would take x.csv for data, or fetch an extension for a SQLite file."""
+    try:
+        return duckdb.connect(f"duckdb:{path}", read_only=read_only)
+    except duckdb.Error as error:
+        if "already attached" not in str(error):
+            raise
+        return duckdb.connect(path, read_only=read_only)  # this program has it open: share that
+
+
+def _cannot_open(path: Path, error: duckdb.Error) -> KnnError:
+    if isinstance(error, duckdb.ConnectionException):
+        return KnnError(f"{path} is already open in this program with other settings. Close that connection.")
+    if "Permission denied" in str(error) or "Read-only file" in str(error):
+        return KnnError(f"{path} cannot be written. Use --no-save, or work on a copy.")
+    return KnnError(f"{path} is damaged or is not a DuckDB database, and was left as it is. Check --db.")
+
+
+def _locked(path: Path, error: duckdb.Error, wait: float) -> KnnError:
+    found = re.search(r"held in (.*?\(PID \d+\))", str(error))
+    holder = found[1] if found else "another program"
+    return KnnError(f"{path} is still in use by {holder} after {wait:g} s. Close it, or raise --wait.")
+
+
+def create(path: Path) -> duckdb.DuckDBPyConnection:
+    return duckdb.connect(f"duckdb:{path}", config={"storage_compatibility_version": STORAGE_VERSION})
+
+
+@contextmanager
+def draft_beside(path: Path) -> Iterator[Path]:
+    """A name to build a file under, on the same disk. Whatever is left there afterwards is removed."""
+    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.draft")
+    try:
+        yield draft
+    finally:
+        for leftover in draft, draft.with_name(f"{draft.name}.wal"):
+            leftover.unlink(missing_ok=True)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Write a file that takes the place of `path` only once it is whole."""
+    try:
+        if path.exists() and not path.is_file():  # a device or a pipe
+            yield path
+            return
+        with draft_beside(target := path.resolve()) as draft:
+            yield draft
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
+    except OSError as error:
+        raise KnnError(f"Cannot write {path}: {error.strerror or first_line(error)}") from error
+
+
+def publish_new(draft: Path, path: Path) -> None:
+    """Give a draft its name, unless another process has created that file in the meantime."""
+    try:
+        os.link(draft, path)
+    except OSError:  # it exists, or this file system has no hard links
+        if not path.exists():
+            draft.rename(path)

@@ -1,0 +1,40 @@
+"""The tables that hold each dataset's search index. Their columns depend on the dataset."""
+
+import json
+from typing import Any
+
+import pyarrow as pa
+
+from knndb.arrays import Ints
+from knndb.storage.store import Store
+
+
+def names(dataset: int) -> tuple[str, str, str]:
+    """The tables of points, of boxes, and of the tree's nodes."""
+    return f"_knndb_index.points_{dataset}", f"_knndb_index.boxes_{dataset}", f"_knndb_index.nodes_{dataset}"
+
+
+def description(store: Store, dataset: int) -> Any:
+    return next((json.loads(row.description) for row in store.select("indexes", dataset=dataset)), None)
+
+
+def describe(store: Store, dataset: int, text: str) -> None:
+    store.delete("indexes", dataset=dataset)
+    store.insert("indexes", dataset=dataset, description=text)
+
+
+def create(store: Store, name: str, rows: pa.Table) -> None:
+    with store.holding(incoming=rows):
+        store.connection.execute(f"CREATE OR REPLACE TABLE {name} AS FROM incoming")
+
+
+def remove_points(store: Store, points: str, keys: Ints) -> None:
+    if len(keys):
+        with store.holding(gone=pa.table({"example": keys})):
+            store.connection.execute(f"DELETE FROM {points} WHERE example IN (FROM gone)")
+
+
+def drop(store: Store, dataset: int) -> None:
+    store.delete("indexes", dataset=dataset)
+    for name in names(dataset):
+        store.connection.execute(f"DROP TABLE IF EXISTS {name}")

@@ -1,0 +1,57 @@
+"""Runs SQL files over Arrow tables on one DuckDB connection."""
+
+from typing import Any, Protocol
+
+import duckdb
+import pyarrow as pa
+
+from knndb import templates
+
+# A relation is an Arrow table, or the name of one of knndb's own tables.
+Relation = Any
+_ROWS_PER_BATCH = 32_768
+
+
+class Session(Protocol):
+    """All that the search asks of an engine. Names given here are private to the session."""
+
+    def put(self, name: str, relation: Relation) -> None:
+        """Make a relation known under a name."""
+
+    def keep(self, name: str, template: str, /, **context: Any) -> None:
+        """Run a SQL file, and hold its rows in the engine under a name."""
+
+    def fetch(self, template: str, /, **context: Any) -> pa.Table:
+        """Run a SQL file, and return its rows."""
+
+
+class _Stream:
+    """Hides that a table is pyarrow's, so that DuckDB filters it itself, which is faster."""
+
+    def __init__(self, table: pa.Table | pa.RecordBatch) -> None:
+        # Threads share the work by batch, so a table is cut up, and a single batch is read in order.
+        batches = table.to_batches(_ROWS_PER_BATCH) if isinstance(table, pa.Table) else [table]
+        self._table = pa.Table.from_batches(batches, table.schema)
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any:
+        return self._table.__arrow_c_stream__(requested_schema)
+
+
+class DuckDBSession:
+    def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
+        self.connection = connection
+        connection.execute("SET enable_progress_bar = false; SET SESSION python_enable_replacements = false")
+
+    def put(self, name: str, relation: Relation) -> None:
+        if isinstance(relation, str):
+            self.connection.execute(f"CREATE OR REPLACE TEMP VIEW {name} AS FROM {relation}")
+        else:
+            self.connection.register(name, _Stream(relation))
+
+    def keep(self, name: str, template: str, /, **context: Any) -> None:
+        self.connection.execute(
+            f"CREATE OR REPLACE TEMP TABLE {name} AS {templates.render(template, **context)}"
+        )
+
+    def fetch(self, template: str, /, **context: Any) -> pa.Table:
+        return self.connection.sql(templates.render(template, **context)).to_arrow_table()

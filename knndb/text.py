@@ -1,0 +1,30 @@
+"""When two names or values count as the same."""
+
+import unicodedata
+from collections.abc import Iterable
+
+from knndb.errors import unknown
+
+
+def fold(text: str, keep_case: bool = False) -> str:
+    """The form in which text is compared: one Unicode form, single blanks, one letter case."""
+    tidy = " ".join(unicodedata.normalize("NFC", text).split())
+    return tidy if keep_case else tidy.casefold()
+
+
+class Names:
+    """Finds names in a list, whatever their letter case."""
+
+    def __init__(self, names: Iterable[str], kind: str, place: str = "") -> None:
+        self._names = list(names)
+        self._positions = {fold(name): position for position, name in enumerate(self._names)}
+        self._kind, self._place = kind, place
+
+    def get(self, name: str | None) -> int | None:
+        return None if name is None else self._positions.get(fold(str(name)))
+
+    def __getitem__(self, name: str) -> int:
+        position = self.get(name)
+        if position is None:
+            raise unknown(self._kind, str(name), self._names, self._place)
+        return position

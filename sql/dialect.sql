@@ -1,0 +1,28 @@
+{# Everything that DuckDB and Spark spell differently. #}
+
+{# The k-th smallest value of a group, or NULL if it has fewer. #}
+{% macro kth_smallest(value, k) -%}
+    {% if dialect == "spark" -%}
+        try_element_at(array_sort(min_by({{ value }}, {{ value }}, {{ k }})), {{ k }})
+    {%- else -%}
+        min({{ value }}, {{ k }})[{{ k }}]
+    {%- endif %}
+{%- endmacro %}
+
+{# Ends a subquery whose columns are dear. DuckDB would work them out again inside an outer filter. #}
+{% macro computed_once() -%}
+    {{ "" if dialect == "spark" else "OFFSET 0" }}
+{%- endmacro %}
+
+{# Follows SELECT. Spark sends the named side to every task, so that skewed keys cannot pile up on one. #}
+{% macro broadcast(relation) -%}
+    {{ "/*+ BROADCAST(" ~ relation ~ ") */" if dialect == "spark" else "" }}
+{%- endmacro %}
+
+{% macro timestamp(seconds) -%}
+    {% if dialect == "spark" -%}
+        CAST(timestamp_micros(CAST(round({{ seconds }} * 1e6) AS BIGINT)) AS TIMESTAMP_NTZ)
+    {%- else -%}
+        make_timestamp(CAST(round({{ seconds }} * 1e6) AS BIGINT))
+    {%- endif %}
+{%- endmacro %}

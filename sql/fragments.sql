@@ -1,0 +1,33 @@
+{# Small pieces that several files share. #}
+
+{% macro belongs_to(example, version) -%}
+    {{ example }}.since <= {{ version }} AND ({{ example }}.until IS NULL OR {{ version }} < {{ example }}.until)
+{%- endmacro %}
+
+{# A value as text: as it was written, or else its number, without a needless ".0". #}
+{% macro shown(value, number) -%}
+    coalesce({{ value }}, regexp_replace(CAST({{ number }} AS VARCHAR), '\.0$', ''))
+{%- endmacro %}
+
+{# The code of a nominal value means nothing to users. #}
+{% macro public_number(type, number) -%}
+    CASE WHEN {{ type }} <> 'nominal' THEN {{ number }} END
+{%- endmacro %}
+
+{# Comments on a view and its columns. #}
+{% macro comments(view, about, columns) %}
+{% set usual = {
+    "dataset": "The dataset's name.",
+    "run": "The run's name.",
+    "query": "The query's id, or else its row number.",
+    "example": "The example's id, or else its row number.",
+    "attribute": "The attribute's name.",
+    "label": "The example's label.",
+    "value": "The value as text; NULL if it is missing.",
+    "number": "A numeric value, an ordinal's position from 0, a date's days or a time's seconds.",
+} %}
+COMMENT ON VIEW main.{{ view }} IS '{{ about | replace("'", "''") }}';
+{% for column, text in columns.items() %}
+COMMENT ON COLUMN main.{{ view }}."{{ column }}" IS '{{ (text or usual[column]) | replace("'", "''") }}';
+{% endfor %}
+{% endmacro %}

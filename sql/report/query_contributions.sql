@@ -1,0 +1,1 @@
+SELECT * EXCLUDE (run, query) FROM main.contributions WHERE run = $run AND query = $query

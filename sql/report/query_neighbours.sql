@@ -1,0 +1,4 @@
+SELECT rank, example, label, distance, vote
+FROM main.neighbours
+WHERE run = $run AND query = $query
+ORDER BY rank, TRY_CAST(example AS DOUBLE), example

@@ -1,0 +1,7 @@
+SELECT a.name AS attribute, weight
+FROM _knndb.runs r
+JOIN _knndb.measures USING (run)
+JOIN _knndb.measure_attributes USING (measure)
+JOIN _knndb.attributes a USING (attribute)
+WHERE run = $key AND a.dataset = r.dataset AND a.version = r.version
+ORDER BY position

@@ -1,0 +1,1 @@
+SELECT run, dataset, version, task, queries, created_at, settings FROM main.runs JOIN (SELECT name AS run, run AS made FROM _knndb.runs) USING (run) ORDER BY made

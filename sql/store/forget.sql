@@ -1,0 +1,22 @@
+-- Deletes what only past versions held, unless a run was made on such a version.
+{% from "fragments.sql" import belongs_to %}
+DELETE FROM _knndb.versions v
+WHERE NOT EXISTS (FROM _knndb.datasets d WHERE d.dataset = v.dataset AND d.version = v.version)
+    AND NOT EXISTS (FROM _knndb.runs r WHERE r.dataset = v.dataset AND r.version = v.version);
+
+DELETE FROM _knndb.attributes a
+WHERE NOT EXISTS (FROM _knndb.versions v WHERE v.dataset = a.dataset AND v.version = a.version);
+
+DELETE FROM _knndb.examples e
+WHERE until IS NOT NULL
+    AND NOT EXISTS (FROM _knndb.versions v WHERE v.dataset = e.dataset AND {{ belongs_to("e", "v.version") }});
+
+{% for table in ("example_values", "words", "word_distances", "inherited_counts") %}
+DELETE FROM _knndb.{{ table }} WHERE attribute NOT IN (SELECT attribute FROM _knndb.attributes);
+{% endfor %}
+
+DELETE FROM _knndb.example_values v
+USING (SELECT DISTINCT dataset, attribute FROM _knndb.attributes) a
+WHERE v.attribute = a.attribute
+    AND a.dataset IN (SELECT dataset FROM _knndb.datasets WHERE version > 1)
+    AND NOT EXISTS (FROM _knndb.examples e WHERE e.dataset = a.dataset AND e.example = v.example);

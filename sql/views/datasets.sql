@@ -1,0 +1,56 @@
+-- Each dataset as it is now.
+{% from "fragments.sql" import comments, public_number, shown %}
+CREATE OR REPLACE VIEW main.datasets AS
+SELECT name AS dataset, label, examples, version, parent, created_at AS changed_at
+FROM _knndb.datasets JOIN _knndb.versions USING (dataset, version);
+{{ comments("datasets", "A row for each dataset.", {
+    "dataset": "", "label": "The column that holds the labels, if any.", "examples": "How many examples it has.",
+    "version": "Counts its changes, from 1.", "parent": "For prototypes, the dataset that they stand for.",
+    "changed_at": "When this version was made, in UTC."}) }}
+
+CREATE OR REPLACE VIEW main.attributes AS
+SELECT d.name AS dataset, a.name AS attribute, type, compared, position + 1 AS position, distance,
+    coalesce(declared_low, low) AS low, coalesce(declared_high, high) AS high, missing
+FROM _knndb.datasets d JOIN _knndb.attributes a USING (dataset, version);
+{{ comments("attributes", "A row for each attribute of each dataset.", {
+    "dataset": "", "attribute": "", "type": "numeric, ordinal, nominal, date, datetime or time.",
+    "compared": "False for a column that is only kept, for filters and display.",
+    "position": "Its place among the attributes, from 1.",
+    "distance": "The local distance chosen for it (overlap, edit or table); NULL for that of its type.",
+    "low": "The low end of its declared range, or else its least number.",
+    "high": "The high end of its declared range, or else its greatest number.",
+    "missing": "How many examples lack a value."}) }}
+
+CREATE OR REPLACE VIEW main.examples AS
+SELECT d.name AS dataset, e.name AS example, label
+FROM _knndb.datasets d JOIN _knndb.examples e USING (dataset)
+WHERE until IS NULL;
+{{ comments("examples", "A row for each example of each dataset.", {"dataset": "", "example": "", "label": ""}) }}
+
+CREATE OR REPLACE VIEW main.example_values AS
+SELECT d.name AS dataset, e.name AS example, a.name AS attribute,
+    {{ shown("value", "number") }} AS value, {{ public_number("type", "number") }} AS number
+FROM _knndb.datasets d
+JOIN _knndb.attributes a USING (dataset, version)
+JOIN _knndb.examples e USING (dataset)
+JOIN _knndb.example_values v USING (attribute, example)
+WHERE until IS NULL;
+{{ comments("example_values", "The examples as attribute-value rows, kept columns included.", {
+    "dataset": "", "example": "", "attribute": "", "value": "", "number": ""}) }}
+
+CREATE OR REPLACE VIEW main.weights AS
+SELECT d.name AS dataset, s.name AS weight_set, a.name AS attribute, coalesce(weight, 1) AS weight
+FROM _knndb.datasets d
+JOIN _knndb.weight_sets s USING (dataset)
+JOIN _knndb.attributes a USING (dataset, version)
+LEFT JOIN _knndb.weights w ON w.dataset = d.dataset AND w.weight_set = s.name AND lower(w.attribute) = lower(a.name)
+WHERE compared;
+{{ comments("weights", "A row for each compared attribute in each weight set.", {
+    "dataset": "", "weight_set": "The weight set's name.", "attribute": "", "weight": "1 unless it was set or learned."}) }}
+
+CREATE OR REPLACE VIEW main.models AS
+SELECT d.name AS dataset, m.name AS model, task, settings, scored_by, score
+FROM _knndb.datasets d JOIN _knndb.models m USING (dataset);
+{{ comments("models", "The settings that `knndb tune --save` chose.", {
+    "dataset": "", "model": "The model's name.", "task": "classify or regress.", "settings": "The search options, as JSON.",
+    "scored_by": "The score that it was chosen by.", "score": "Its score in validation, which the choice flatters."}) }}

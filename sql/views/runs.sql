@@ -1,0 +1,63 @@
+-- Each run as it was made, whatever has happened to its dataset since.
+{% from "fragments.sql" import comments, public_number, shown %}
+{% from "rows.sql" import contributions, neighbours_of_runs, query_cells %}
+CREATE OR REPLACE VIEW main.runs AS
+SELECT r.name AS run, d.name AS dataset, r.version, settings, created_at, task, queries
+FROM _knndb.runs r JOIN _knndb.datasets d USING (dataset);
+{{ comments("runs", "A row for each stored run.", {
+    "run": "", "dataset": "", "version": "The version of the dataset that it searched.",
+    "settings": "Its search options, as JSON.", "created_at": "When it was made, in UTC.",
+    "task": "classify, regress or neighbours.", "queries": "How many queries it answered."}) }}
+
+CREATE OR REPLACE VIEW main.query_values AS
+SELECT r.name AS run, q.name AS query, a.name AS attribute,
+    {{ shown("value", "number") }} AS value, {{ public_number("type", "number") }} AS number
+FROM _knndb.runs r
+JOIN _knndb.attributes a USING (dataset, version)
+JOIN ({{ query_cells() }}) q USING (run, position);
+{{ comments("query_values", "The queries as attribute-value rows.", {
+    "run": "", "query": "", "attribute": "", "value": "", "number": ""}) }}
+
+CREATE OR REPLACE VIEW main.neighbours AS
+SELECT r.name AS run, q.name AS query, rank, e.name AS example, label, distance, vote
+FROM {{ neighbours_of_runs() }}
+JOIN _knndb.queries q ON q.run = n.run AND q.query = n.query;
+{{ comments("neighbours", "A row for each neighbour of each query.", {
+    "run": "", "query": "", "rank": "1 for the nearest; tied neighbours share a rank.", "example": "", "label": "",
+    "distance": "Its distance from the query.", "vote": "The weight of its vote; NULL in a run that did not vote."}) }}
+
+CREATE OR REPLACE VIEW main.neighbour_values AS
+SELECT r.name AS run, q.name AS query, e.name AS example, a.name AS attribute,
+    {{ shown("value", "number") }} AS value, {{ public_number("type", "number") }} AS number
+FROM {{ neighbours_of_runs() }}
+JOIN _knndb.queries q ON q.run = n.run AND q.query = n.query
+JOIN _knndb.attributes a ON a.dataset = r.dataset AND a.version = r.version
+JOIN _knndb.example_values v ON v.attribute = a.attribute AND v.example = n.example;
+{{ comments("neighbour_values", "The neighbours as attribute-value rows, kept columns included.", {
+    "run": "", "query": "", "example": "", "attribute": "", "value": "", "number": ""}) }}
+
+CREATE OR REPLACE VIEW main.votes AS
+SELECT r.name AS run, q.name AS query, label, score, share
+FROM _knndb.runs r JOIN _knndb.queries q USING (run) JOIN _knndb.votes USING (run, query);
+{{ comments("votes", "A row for each class that a query's neighbours voted for.", {
+    "run": "", "query": "", "label": "The class.", "score": "The sum of its votes.",
+    "share": "Its share of all the votes; in fuzzy kNN, the query's membership."}) }}
+
+CREATE OR REPLACE VIEW main.predictions AS
+SELECT r.name AS run, q.name AS query, coalesce(label, CAST(estimate AS VARCHAR)) AS prediction,
+    confidence, neighbours, nearest, outlier, actual, estimate
+FROM _knndb.runs r JOIN _knndb.queries q USING (run) JOIN _knndb.predictions USING (run, query);
+{{ comments("predictions", "A row for each query of a classification or regression.", {
+    "run": "", "query": "", "prediction": "The predicted label, as text.", "confidence": "The winner's share of the vote.",
+    "neighbours": "How many neighbours the query has.", "nearest": "The least of their distances.",
+    "outlier": "True if it has none.", "actual": "The query's own label, if it came with one.",
+    "estimate": "In a regression, the prediction as a number."}) }}
+
+CREATE OR REPLACE VIEW main.contributions AS
+{{ contributions() }};
+{{ comments("contributions", "Each compared attribute's part in each neighbour's distance.", {
+    "run": "", "query": "", "example": "", "attribute": "", "query_value": "The query's value.",
+    "example_value": "The neighbour's value.", "local_distance": "The distance between the two; NULL if it was skipped.",
+    "weight": "The attribute's weight in this run.",
+    "share": "Its share of the distance. The shares sum to 1, or are all 0 at distance 0.",
+    "contribution": "Its share times the distance."}) }}

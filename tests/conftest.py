@@ -1,0 +1,84 @@
+import csv
+import io
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+import knndb
+from knndb.cli import cli
+from knndb.search import strategy
+from knndb.search.matrix import MatrixShortlist, embedding_for
+from knndb.search.shortlist import TreeShortlist
+
+ROOT = Path(__file__).parent.parent
+PENGUINS = ROOT / "examples" / "penguins.csv"
+NEW_PENGUINS = ROOT / "examples" / "new_penguins.csv"
+
+
+@pytest.fixture(autouse=True)
+def in_own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("KNNDB_DB", raising=False)
+
+
+@pytest.fixture
+def db():
+    with knndb.open(":memory:") as database:
+        yield database
+
+
+@pytest.fixture
+def penguins(db):
+    db.load("penguins", PENGUINS, label="species")
+    return db
+
+
+@pytest.fixture(scope="session")
+def penguin_file(tmp_path_factory):
+    path = tmp_path_factory.mktemp("template") / "knndb.duckdb"
+    with knndb.open(path) as database:
+        database.load("penguins", PENGUINS, label="species")
+        database.classify("penguins", NEW_PENGUINS, run="monday")
+    return path
+
+
+@pytest.fixture
+def stored(penguin_file, tmp_path):
+    """The default database file, holding the penguins and the run `monday`, beside the example files."""
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    return Path(shutil.copy(penguin_file, tmp_path))
+
+
+def run(command, status=0, input=None):
+    """Run a command line in this process, and check its exit status."""
+    result = CliRunner().invoke(
+        cli, shlex.split(command) if isinstance(command, str) else command, input, catch_exceptions=False
+    )
+    assert result.exit_code == status, result.output
+    return result
+
+
+def rows(command):
+    return list(csv.DictReader(io.StringIO(run(command).stdout, newline="")))
+
+
+def write(name, text, encoding="utf-8"):
+    Path(name).write_bytes(text.encode(encoding))
+    return name
+
+
+def force_shortlist(monkeypatch, kind):
+    """Have every search use the tree, or the matrix product, whatever that would cost."""
+
+    def choose(engine, training, measure, queries, request, pilot=True):
+        plan = strategy.plan_for(engine, training, measure, queries, request, with_tree=kind == "tree")
+        return (
+            TreeShortlist(plan, plan.index.tree)
+            if kind == "tree"
+            else MatrixShortlist(plan, embedding_for(plan))
+        )
+
+    monkeypatch.setattr(strategy, "choose", choose)

@@ -1,0 +1,230 @@
+"""Every shortlist, and the scan, finds the neighbours that the reference does."""
+
+from collections import Counter, defaultdict
+
+import numpy as np
+import pyarrow as pa
+import pytest
+import random_data
+import reference
+from conftest import force_shortlist
+
+import knndb
+from knndb.search.batch import Batch
+
+WEIGHTS = {"x": 2.5, "constant": 0, "colour": 0.5, "town": 0.25, "grade": 0}
+DISTANCES = [
+    {},
+    {"weights": WEIGHTS},
+    *(
+        {"metric": metric}
+        for metric in ("gower", "hamming", "manhattan", "euclidean", "chebyshev", "heom", "hvdm")
+    ),
+    {"metric": "minkowski", "p": 3, "scale": "std"},
+    {"metric": "minkowski", "p": 0.5, "scale": "range", "weights": WEIGHTS},
+    {"metric": "euclidean", "scale": "rank", "missing": "skip", "weights": WEIGHTS},
+    {"metric": "chebyshev", "scale": "range", "missing": "skip", "weights": WEIGHTS},
+    {"metric": "hamming", "average": True, "weights": WEIGHTS},
+    {"metric": "hamming", "missing": "skip"},
+    {"vdm": True},
+    {"metric": "heom", "vdm": True, "smoothing": 2, "average": True, "weights": WEIGHTS},
+    {"metric": "gower", "vdm": True, "scale": "std"},
+]
+
+
+def name_of(options):
+    return " ".join(
+        option if isinstance(value, dict | bool) else str(value) for option, value in options.items()
+    )
+
+
+def with_weight_set(db, name, options):
+    if "weights" in options:
+        db.weights.set(name, "w", options["weights"], replace=True)
+        return options | {"weights": "w"}
+    return options
+
+
+def check_neighbours(found, data, queries, distance, k=None, radius=None, eligible=None):
+    by_query = defaultdict(dict)
+    for row in found:
+        by_query[int(row["query"]) - 1][int(row["example"]) - 1] = row
+    for number, query in enumerate(queries.rows()):
+        true = reference.distances(data, query, **distance)
+        if eligible is not None:
+            true[~eligible(query)] = np.nan
+        expected, got = reference.neighbours(true, k, radius), by_query[number]
+        if k is None or len(expected) <= k + 200:
+            assert got.keys() == set(expected), (number, query)
+        else:
+            assert len(got) == k + 200
+            assert got.keys() <= set(expected)
+        for example, row in got.items():
+            assert row["distance"] == pytest.approx(true[example], rel=1e-9, abs=1e-14 * (true[example] > 0))
+            assert row["rank"] == 1 + (true < true[example] * (1 - 1e-9)).sum()
+
+
+@pytest.fixture(scope="module", params=[0, 0.05], ids=["whole", "gaps"])
+def mixed(request):
+    data, queries = (
+        random_data.mixed(1, 2500, request.param),
+        random_data.mixed(2, 40, 3 * request.param, is_query=True),
+    )
+    with knndb.open(":memory:") as db:
+        random_data.load(db, "d", data)
+        yield db, data, queries
+
+
+@pytest.mark.parametrize("distance", DISTANCES, ids=name_of)
+def test_every_shortlist_agrees_with_the_scan_and_the_reference(mixed, distance, monkeypatch):
+    db, data, queries = mixed
+    options = with_weight_set(db, "d", distance) | {"save": False}
+    scanned = db.neighbours("d", random_data.as_table(queries), k=6, search="scan", **options)
+    check_neighbours(scanned, data, queries, distance, k=6)
+    radius = float(np.median(scanned["distance"]))
+    for kind in "tree", "matrix":
+        force_shortlist(monkeypatch, kind)
+        assert list(db.neighbours("d", random_data.as_table(queries), k=6, **options)) == list(scanned)
+        check_neighbours(
+            db.neighbours("d", random_data.as_table(queries), radius=radius, **options),
+            data,
+            queries,
+            distance,
+            radius=radius,
+        )
+
+
+@pytest.mark.parametrize("kind", ["tree", "matrix"])
+@pytest.mark.parametrize(
+    "where", ["example.town = query.town", "example.stamp < query.stamp - 25 AND example.grade >= 'MID'"]
+)
+def test_a_filter_applies_before_the_top_k(mixed, kind, where, monkeypatch):
+    db, data, queries = mixed
+    force_shortlist(monkeypatch, kind)
+    columns = data.columns
+
+    def eligible(query):
+        if "town" in where:
+            return (columns["town"] == query["town"]) & (query["town"] is not None)
+        return (columns["stamp"] < query["stamp"] - 25) & (
+            (columns["grade"] == "mid") | (columns["grade"] == "high")
+        )
+
+    found = db.neighbours("d", random_data.as_table(queries), k=4, where=where, metric="heom", save=False)
+    check_neighbours(found, data, queries, {"metric": "heom"}, k=4, eligible=eligible)
+
+
+@pytest.mark.parametrize("kind", ["tree", "matrix"])
+def test_radius_and_k_together(mixed, kind, monkeypatch):
+    db, data, queries = mixed
+    force_shortlist(monkeypatch, kind)
+    found = db.neighbours("d", random_data.as_table(queries), k=3, radius=0.9, metric="heom", save=False)
+    check_neighbours(found, data, queries, {"metric": "heom"}, k=3, radius=0.9)
+
+
+@pytest.mark.parametrize(
+    ("width", "gaps", "offset", "distance"),
+    [
+        (5, 0, 0, {"metric": "cosine", "weights": {"n0": 3, "n1": 0}}),
+        (20, 0, 1e9, {"metric": "euclidean"}),
+        (300, 0, 0, {"metric": "euclidean"}),
+        (300, 0, 0, {"metric": "cosine"}),
+        (140, 0, 1e6, {"weights": {"n0": 30, "n1": 0}}),
+        (140, 0.01, 0, {"metric": "heom"}),
+        (140, 0.01, 0, {"metric": "manhattan"}),
+        (140, 0.01, 0, {"metric": "gower"}),
+        (140, 0, 0, {"metric": "hamming"}),
+        (140, 0, 0, {"metric": "chebyshev", "scale": "rank"}),
+    ],
+)
+def test_numeric_and_wide_data(db, width, gaps, offset, distance, monkeypatch):
+    data, queries = (
+        random_data.numeric(1, 2000, width, gaps, offset),
+        random_data.numeric(2, 10, width, gaps, offset),
+    )
+    for column, asked in zip(data.columns.values(), queries.columns.values(), strict=True):
+        column[0], asked[0], asked[1] = offset, offset, column[500]
+    random_data.load(db, "d", data)
+    options = with_weight_set(db, "d", distance) | {"save": False, "k": 4}
+    scanned = db.neighbours("d", random_data.as_table(queries), search="scan", **options)
+    check_neighbours(scanned, data, queries, distance, k=4)
+    for kind in ["matrix"] + ["tree"] * (width < 100):
+        force_shortlist(monkeypatch, kind)
+        assert list(db.neighbours("d", random_data.as_table(queries), **options)) == list(scanned)
+
+
+def test_the_index_compares_a_small_share_of_the_pairs(db, monkeypatch):
+    data, queries = random_data.numeric(1, 30_000, 4), random_data.numeric(2, 300, 4)
+    random_data.load(db, "d", data)
+    reached, ranked = [], Batch._ranked
+
+    def counting(batch, sources):
+        reached.append(batch._session.fetch("search/reached")["examples"][0].as_py())
+        return ranked(batch, sources)
+
+    monkeypatch.setattr(Batch, "_ranked", counting)
+    found = db.neighbours("d", random_data.as_table(queries), save=False)
+    check_neighbours(found, data, queries, {}, k=5)
+    assert 0 < sum(reached) < 0.03 * 30_000 * 300
+
+
+def test_the_index_stays_exact_as_examples_come_and_go(db, monkeypatch):
+    data, queries = random_data.mixed(3, 3000, is_query=True), random_data.mixed(4, 30, is_query=True)
+    data.columns["colour"][:2500][data.columns["colour"][:2500] == "teal"] = "red"
+    table = random_data.as_table(data)
+    db.load("d", table[:2500], label="label", ordinal=data.levels, range=data.ranges)
+    leaves = db.sql("SELECT example, leaf FROM _knndb_index.points_1 ORDER BY example").to_arrow()
+    db.load("d", table[2500:], append=True)
+    assert (
+        db.sql("SELECT example, leaf FROM _knndb_index.points_1 ORDER BY example").to_arrow()[:2500] == leaves
+    )
+    db.examples.remove("d", range(2901, 3001))
+    rest = reference.Data(
+        {name: it[:2900] for name, it in data.columns.items()}, data.labels[:2900], data.levels, data.ranges
+    )
+    force_shortlist(monkeypatch, "tree")
+    check_neighbours(db.neighbours("d", random_data.as_table(queries)), rest, queries, {}, k=5)
+
+
+@pytest.mark.parametrize("kind", ["tree", "matrix"])
+def test_ties_are_cut_by_a_draw_that_favours_no_class(db, kind, monkeypatch):
+    db.load(
+        "d", pa.table({"x": [0.0] * 2000 + [5.0] * 50, "label": ["a"] * 1000 + ["b"] * 1050}), label="label"
+    )
+    db.examples.remove("d", db.neighbours("d", query={"x": 1}, k=30, ties="cut")["example"])
+    scanned = [
+        db.neighbours("d", query={"x": 1}, k=5, ties=ties, search="scan", metric="heom")
+        for ties in ("all", "cut")
+    ]
+    force_shortlist(monkeypatch, kind)
+    for ties, expected in zip(("all", "cut"), scanned, strict=True):
+        assert list(db.neighbours("d", query={"x": 1}, k=5, ties=ties, metric="heom")) == list(expected)
+    assert [len(each) for each in scanned] == [205, 5]
+    assert 80 < Counter(scanned[0]["label"])["a"] < 125
+
+
+def test_results_do_not_depend_on_order_batch_or_threads():
+    data, queries = random_data.mixed(5, 3000), random_data.as_table(random_data.mixed(6, 600, is_query=True))
+    table = random_data.as_table(data).append_column("id", pa.array(np.arange(3000)))
+    queries = queries.append_column("id", pa.array(np.arange(600)))
+    shuffled = table.take(np.random.default_rng(0).permutation(3000)).select(table.column_names[::-1])
+    answers = []
+    for examples, asked, threads in (table, queries, 2), (shuffled, queries, 1), (table, queries[:7], 1):
+        with knndb.open(":memory:", threads=threads) as db:
+            db.load("d", examples, label="label")
+            answers.append(
+                [
+                    list(db.neighbours("d", asked, ties="cut", metric=metric, scale="std"))
+                    for metric in ("hamming", "mixed")
+                ]
+            )
+    assert answers[0] == answers[1]
+    assert [each[:35] for each in answers[0]] == answers[2]
+
+
+def test_progress_counts_batches():
+    calls = []
+    with knndb.open(":memory:", threads=2, progress=lambda *call: calls.append(call)) as db:
+        random_data.load(db, "d", random_data.numeric(1, 1000, 3))
+        db.classify("d", random_data.as_table(random_data.numeric(2, 1000, 3)))
+    assert calls == [("Searching", done, 2) for done in range(3)]
