@@ -10,7 +10,6 @@ from click.testing import CliRunner
 import knndb
 from knndb.cli import cli
 from knndb.search import strategy
-from knndb.search.matrix import MatrixShortlist, embedding_for
 from knndb.search.shortlist import TreeShortlist
 
 ROOT = Path(__file__).parent.parent
@@ -78,7 +77,7 @@ def force_shortlist(monkeypatch, kind):
         return (
             TreeShortlist(plan, plan.index.tree)
             if kind == "tree"
-            else MatrixShortlist(plan, embedding_for(plan))
+            else strategy.without_tree(plan, use_matrix=True)
         )
 
     monkeypatch.setattr(strategy, "choose", choose)

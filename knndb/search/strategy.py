@@ -58,7 +58,7 @@ def choose(
     growing = 0 if _stored_index(training, measure) else size * _TREE_EXAMPLE
     least_by_tree = growing + count * min(size, _LEAST_PAIRS_IN_TREE) * per_pair
     if is_wide or (min(by_matrix, scanning) < least_by_tree + _PLANNING and not engine.cluster):
-        return _without_tree(plan(with_tree=False), use_matrix=is_wide or by_matrix < scanning)
+        return without_tree(plan(with_tree=False), use_matrix=is_wide or by_matrix < scanning)
 
     chosen = plan(with_tree=True)
     assert chosen.index.tree is not None
@@ -67,7 +67,7 @@ def choose(
         leaves, pairs = _pilot(engine, shortlist)
         shortlist.batch = int(np.clip(_LEAVES_IN_MEMORY / max(leaves, 1), 16, shortlist.batch))
         if by_matrix < count * (pairs + 8 * leaves) * per_pair:
-            return _without_tree(chosen, use_matrix=True)
+            return without_tree(chosen, use_matrix=True)
     return shortlist
 
 
@@ -79,7 +79,7 @@ def plan_for(
     return Plan(training, measure, index, queries, request, condition)
 
 
-def _without_tree(plan: Plan, use_matrix: bool) -> Shortlist:
+def without_tree(plan: Plan, use_matrix: bool) -> Shortlist:
     if use_matrix and (embedding := embedding_for(plan)).dimensions:
         return MatrixShortlist(plan, embedding)
     return Shortlist(plan)

@@ -49,9 +49,7 @@ class DuckDBSession:
             self.connection.register(name, _Stream(relation))
 
     def keep(self, name: str, template: str, /, **context: Any) -> None:
-        self.connection.execute(
-            f"CREATE OR REPLACE TEMP TABLE {name} AS {templates.render(template, **context)}"
-        )
+        self.put(name, self.fetch(template, **context))
 
     def fetch(self, template: str, /, **context: Any) -> pa.Table:
         return self.connection.sql(templates.render(template, **context)).to_arrow_table()
