@@ -26,7 +26,9 @@ def encode(examples, queries, metric):
     parts = [numbers.to_numpy()]
     if words.shape[1]:
         # A missing value differs from every value, and from another missing one.
-        words = pd.concat([words[: len(examples)].fillna("example's gap"), words[len(examples) :].fillna("query's gap")])
+        words = pd.concat(
+            [words[: len(examples)].fillna("example's gap"), words[len(examples) :].fillna("query's gap")]
+        )
         parts.append(pd.get_dummies(words).to_numpy(float) * (0.5 if metric == "mixed" else 0.5**0.5))
     matrix = np.ascontiguousarray(np.hstack(parts))
     return matrix[: len(examples)], matrix[len(examples) :]
@@ -65,10 +67,23 @@ def timbl_seconds(examples, queries):
     """TiMBL's own timing of its test phase, or None if it is not installed. Its k counts distances."""
     if not shutil.which("timbl"):
         return None
-    numeric = [str(at + 1) for at, name in enumerate(examples.columns[:-1]) if examples[name].dtype.kind in "if"]
+    numeric = [
+        str(at + 1) for at, name in enumerate(examples.columns[:-1]) if examples[name].dtype.kind in "if"
+    ]
     with tempfile.TemporaryDirectory() as folder:
         for name, frame in ("train", examples), ("test", queries):
             frame.to_csv(Path(folder, name), header=False, index=False, na_rep="?")
-        command = ["timbl", "-f", "train", "-t", "test", "-k", str(K), "-w0", f"-mO:N{','.join(numeric)}", "--clones=2"]
+        command = [
+            "timbl",
+            "-f",
+            "train",
+            "-t",
+            "test",
+            "-k",
+            str(K),
+            "-w0",
+            f"-mO:N{','.join(numeric)}",
+            "--clones=2",
+        ]
         log = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True)
     return float(re.findall(r"Seconds taken: ([\d.]+)", log.stdout + log.stderr)[-1])

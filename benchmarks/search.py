@@ -20,7 +20,12 @@ def workloads(data):
         yield name, metric, lambda name=name: public(data, name), None
     yield "1M points", "euclidean", lambda: clustered(1_050_000, 4), 50_000
     yield "Fashion-MNIST", "euclidean", fashion, 6000
-    for name, metric in ("bank-marketing", "mixed"), ("mushroom", "hamming"), ("pendigits", "euclidean"), ("letter", "mixed"):
+    for name, metric in (
+        ("bank-marketing", "mixed"),
+        ("mushroom", "hamming"),
+        ("pendigits", "euclidean"),
+        ("letter", "mixed"),
+    ):
         yield name, metric, lambda name=name: public(data, name), None
 
 
@@ -28,7 +33,10 @@ def time_knndb(examples, queries, metric, task):
     with tempfile.TemporaryDirectory() as folder, knndb.open(Path(folder, "bench.duckdb")) as db:
         building, _ = timed(lambda: db.load("d", examples, label="label"))
         asked = queries.drop(columns="label")
-        times = [timed(lambda: getattr(db, task)("d", asked, k=peers.K, metric=metric))[0] for _ in range(1 + REPEATS)]
+        times = [
+            timed(lambda: getattr(db, task)("d", asked, k=peers.K, metric=metric))[0]
+            for _ in range(1 + REPEATS)
+        ]
         found = db.sql(
             "SELECT min(distance, 5) AS five FROM neighbours WHERE run = 'run-1' GROUP BY query ORDER BY query::INTEGER"
         )
@@ -41,36 +49,68 @@ def time_peer(build, examples, queries, power):
     guess = timed(lambda: search(queries[:200]))[0] / 200
     count = len(queries) if guess * len(queries) < 2 * PATIENCE else max(200, int(PATIENCE / guess))
     runs = [timed(lambda: search(queries[:count]))]
-    runs += [timed(lambda: search(queries[:count])) for _ in range(min(REPEATS - 1, int(PATIENCE / runs[0][0])))]
+    runs += [
+        timed(lambda: search(queries[:count])) for _ in range(min(REPEATS - 1, int(PATIENCE / runs[0][0])))
+    ]
     return building, float(np.median([seconds for seconds, _ in runs])) * len(queries) / count, runs[0][1]
 
 
 def main():
     given = arguments(__doc__, peers=1)
-    header("data", "metric", "knndb", "first call", "scikit-learn", "cKDTree", "faiss", "× scikit-learn", "× fastest", "build: knndb, cKDTree")
+    header(
+        "data",
+        "metric",
+        "knndb",
+        "first call",
+        "scikit-learn",
+        "cKDTree",
+        "faiss",
+        "× scikit-learn",
+        "× fastest",
+        "build: knndb, cKDTree",
+    )
     for name, metric, make, count in workloads(given.data):
         if not given.wants(f"{name} {metric}") or (frame := make()) is None:
             continue
         examples, queries = split(frame, count)
-        building, first, ours, distances = time_knndb(examples, queries, metric, "regress" if name == "diamonds" else "classify")
+        building, first, ours, distances = time_knndb(
+            examples, queries, metric, "regress" if name == "diamonds" else "classify"
+        )
         if not given.peers:
             row(name, metric, ours, first, building)
             continue
         matrices, seconds, cells, builds = peers.encode(examples, queries, metric), [], [], []
-        for build in peers.scikit_learn, peers.kd_tree, peers.faiss_binary if metric == "hamming" else peers.faiss_flat:
+        for build in (
+            peers.scikit_learn,
+            peers.kd_tree,
+            peers.faiss_binary if metric == "hamming" else peers.faiss_flat,
+        ):
             built, taken, found = time_peer(build, *matrices, power=1 if metric == "mixed" else 2)
             theirs = peers.true_distance(found, metric, frame.shape[1] - 1)
             # faiss works in single precision, and loses digits near 0.
             slack = 3e-3 * max(1, distances.mean()) if build is peers.faiss_flat else 1e-7
-            np.testing.assert_allclose(distances[: len(theirs)], theirs, rtol=1e-7, atol=slack, err_msg=f"{name}, {build.__name__}")
+            np.testing.assert_allclose(
+                distances[: len(theirs)], theirs, rtol=1e-7, atol=slack, err_msg=f"{name}, {build.__name__}"
+            )
             seconds.append(taken)
             builds.append(built)
             cells.append(f"{taken:.3g}{'*' * (len(found) < len(queries))}")
-        row(name, metric, ours, first, *cells, seconds[0] / ours, min(seconds) / ours, f"{building:.2g}, {builds[1]:.2g}")
+        row(
+            name,
+            metric,
+            ours,
+            first,
+            *cells,
+            seconds[0] / ours,
+            min(seconds) / ours,
+            f"{building:.2g}, {builds[1]:.2g}",
+        )
         if (name, metric) == ("adult", "mixed"):
             timbl = peers.timbl_seconds(examples, queries)
             given.timbl = f"\nTiMBL on adult, mixed: {timbl:.3g} s" if timbl else ""
-    print("\nSeconds. * timed on fewer queries and scaled. All distances agree." + getattr(given, "timbl", ""))
+    print(
+        "\nSeconds. * timed on fewer queries and scaled. All distances agree." + getattr(given, "timbl", "")
+    )
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from types import ModuleType
 
 
-class KnnError(Exception):
+class KnnError(ValueError):
     """A failure that the user can put right."""
 
 

@@ -21,6 +21,13 @@ def render(name: str, dialect: str = "duckdb", **context: Any) -> str:
     return _environment(dialect).get_template(f"{name}.sql").render(context)
 
 
+def text_literal(text: str, for_spark: bool = False) -> str:
+    """For the two places that take no parameters: a user's own --where condition, and ATTACH."""
+    return (
+        "'" + (text.replace("\\", "\\\\").replace("'", "\\'") if for_spark else text.replace("'", "''")) + "'"
+    )
+
+
 @functools.cache
 def _environment(dialect: str) -> jinja2.Environment:
     environment = jinja2.Environment(

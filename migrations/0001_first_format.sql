@@ -68,7 +68,8 @@ CREATE TABLE _knndb.examples (
     run INTEGER                        -- set for a centroid that one run made for itself
 );
 
--- The attribute-value rows. A word's number is its code; a missing value has neither column.
+-- The attribute-value rows. A word's number is its code. `value` is the text, where the number or its
+-- word would not spell it as it was written. A missing value has neither.
 CREATE TABLE _knndb.example_values (
     attribute INTEGER NOT NULL,
     example INTEGER NOT NULL,
@@ -157,7 +158,7 @@ CREATE TABLE _knndb.runs (
     created_at TIMESTAMP NOT NULL
 );
 
--- The lists follow the attributes' positions. A word never seen has the number -1.
+-- The lists follow the attributes' positions, and hold what example_values does. A word never seen has the number -1.
 CREATE TABLE _knndb.queries (
     run INTEGER NOT NULL,
     query INTEGER NOT NULL,

@@ -14,7 +14,12 @@
     {{ "" if dialect == "spark" else "OFFSET 0" }}
 {%- endmacro %}
 
-{# Follows SELECT. Spark sends the named side to every task, so that skewed keys cannot pile up on one. #}
+{# Stops a search that finds far too much. Spark would gather all the rows on one task to count them. #}
+{% macro at_most(rows) -%}
+    {{ "" if dialect == "spark" else "LIMIT " ~ rows }}
+{%- endmacro %}
+
+{# Follows SELECT. Spark sends the named relation, which the driver holds anyway, to every task. #}
 {% macro broadcast(relation) -%}
     {{ "/*+ BROADCAST(" ~ relation ~ ") */" if dialect == "spark" else "" }}
 {%- endmacro %}

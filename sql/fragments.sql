@@ -4,9 +4,14 @@
     {{ example }}.since <= {{ version }} AND ({{ example }}.until IS NULL OR {{ version }} < {{ example }}.until)
 {%- endmacro %}
 
-{# A value as text: as it was written, or else its number, without a needless ".0". #}
-{% macro shown(value, number) -%}
-    coalesce({{ value }}, regexp_replace(CAST({{ number }} AS VARCHAR), '\.0$', ''))
+{# A value as text: its own, or else its word, or else its number without a needless ".0".
+   `cell` is a row with a value and a number, and `with_word` joins its word to it. #}
+{% macro shown(cell) -%}
+    coalesce({{ cell }}.value, {{ cell }}_word.spelling, regexp_replace(CAST({{ cell }}.number AS VARCHAR), '\.0$', ''))
+{%- endmacro %}
+
+{% macro with_word(cell) -%}
+    LEFT JOIN _knndb.words {{ cell }}_word ON {{ cell }}_word.attribute = a.attribute AND {{ cell }}_word.code = {{ cell }}.number
 {%- endmacro %}
 
 {# The code of a nominal value means nothing to users. #}

@@ -1,6 +1,6 @@
 {# The distances of distance.sql over attribute-value rows, where the kind of each is a column. #}
 {% import "distance.sql" as d %}
-{% from "fragments.sql" import belongs_to, shown %}
+{% from "fragments.sql" import belongs_to, shown, with_word %}
 
 {# What a value adds to the squared length of its vector, for cosine. #}
 {% macro squared(number) -%}
@@ -61,8 +61,8 @@
     WITH cells AS (
         SELECT r.name AS run, q.name AS query, e.name AS example, a.name AS attribute_name, n.distance,
             m.form, m.power, ma.*,
-            q.number AS query_number, {{ shown("q.value", "q.number") }} AS query_value,
-            v.number AS example_number, {{ shown("v.value", "v.number") }} AS example_value,
+            q.number AS query_number, {{ shown("q") }} AS query_value,
+            v.number AS example_number, {{ shown("v") }} AS example_value,
             sqrt(sum({{ squared("q.number") }}) OVER {{ pair }}) AS query_length,
             sqrt(sum({{ squared("v.number") }}) OVER {{ pair }}) AS example_length
         FROM {{ neighbours_of_runs(runs) }}
@@ -71,6 +71,8 @@
         JOIN _knndb.attributes a ON a.dataset = r.dataset AND a.version = r.version AND a.attribute = ma.attribute
         JOIN ({{ query_cells(runs) }}) q ON q.run = n.run AND q.query = n.query AND q.position = a.position
         JOIN _knndb.example_values v ON v.attribute = a.attribute AND v.example = n.example
+        {{ with_word("q") }}
+        {{ with_word("v") }}
     ),
     counted AS (
         -- Under chebyshev only the largest terms count.

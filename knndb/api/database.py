@@ -13,6 +13,8 @@ from knndb.api.workspace import Workspace, check_name, query_rows, refuse_replac
 from knndb.display import count
 from knndb.errors import KnnError, UsageError
 from knndb.methods import audit, explanation, prototypes, runs, validation
+from knndb.methods.plane import survey
+from knndb.pictures import Picture
 from knndb.methods.prediction import answer
 from knndb.reports import answers, evaluation
 from knndb.reports import dataset as dataset_report
@@ -156,7 +158,7 @@ class Database:
         if source is not None and (folds is not None or group is not None):
             raise UsageError("Score either on a file or by --folds and --group.")
         folds = None if folds is None else whole_number("folds", folds, least=2)
-        picture = _picture(plot)
+        picture = None if plot is None else Picture(plot)
         with self._workspace.searching(name, options) as search:
             setup = (
                 search.engine,
@@ -171,7 +173,7 @@ class Database:
                 trial = validation.on_queries(*setup, Queries.from_rows(query_rows(search, source, None)))
             report = evaluation.describe(trial, search.training)
         if picture:
-            picture.evaluation(report)
+            picture.draw("evaluation", report, trial)
         return report
 
     def tune(
@@ -190,11 +192,11 @@ class Database:
     ) -> Report:
         """Choose the settings by validation. Any search option that is given is pinned; `save` names a model."""
         folds = None if folds is None else whole_number("folds", folds, least=2)
-        picture = _picture(plot)
+        picture = None if plot is None else Picture(plot)
         with self._workspace.searching(name, options, writes=save is not None) as search:
             report = tuning.tune(search, regress, score, folds, group, equal_weights, save, replace)
         if picture:
-            picture.tuning(report)
+            picture.draw("tuning", report)
         return report
 
     def prototypes(
@@ -229,7 +231,7 @@ class Database:
         plot: FilePath | None = None,
     ) -> Report:
         """Why a query of a stored run got its answer. The two counts limit what is displayed, not the data."""
-        picture = _picture(plot)
+        picture = None if plot is None else Picture(plot)
         if isinstance(run, Run) and run.name is None:
             raise KnnError("That run was not stored, so it cannot be explained.")
         with self._workspace.using() as store:
@@ -244,7 +246,7 @@ class Database:
             whole_number("attributes", attributes, least=1),
         )
         if picture:
-            picture.explanation(found, *most)
+            picture.draw("explanation", found, most[0])
         return explanation_report.describe(found, *most)
 
     def plot(
@@ -259,13 +261,11 @@ class Database:
         **options: Any,
     ) -> Any:
         """Draw two attributes with the classes, the decision regions and a query. Returns a matplotlib figure."""
-        from knndb.methods.plane import survey
-        from knndb.pictures import Picture
-
         picture = Picture(output)
         with self._workspace.searching(name, options) as search:
             asked = None if query is None else Queries.from_rows(query_rows(search, None, query))
-            return picture.plane(
+            return picture.draw(
+                "plane",
                 survey(
                     search.engine,
                     search.training,
@@ -274,7 +274,7 @@ class Database:
                     (x, y),
                     asked,
                     regress,
-                )
+                ),
             )
 
     def audit(self, name: str, *, check: str = "labels", **options: Any) -> Table:
@@ -304,12 +304,3 @@ class Database:
 
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def _picture(path: FilePath | None) -> Any:
-    """Made before the work starts, so that a bad path or a missing extra wastes none of it."""
-    if path is None:
-        return None
-    from knndb.pictures import Picture
-
-    return Picture(path)

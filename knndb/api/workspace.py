@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -44,6 +45,7 @@ class Workspace:
     def __init__(self, access: Access, progress: Progress | None) -> None:
         self.access, self.progress = access, progress
         self._store: Store | None = None
+        self._lock = threading.RLock()
         self._trainings: dict[str, StoredTraining] = {}
 
     def close(self) -> None:
@@ -60,8 +62,9 @@ class Workspace:
                 f"{self.access.path} is read-only. A search can use --no-save; for other changes, work on a copy."
             )
         try:
-            self._store = self._store or Store(self.access, create)
-            yield self._store
+            with self._lock:
+                self._store = self._store or Store(self.access, create)
+                yield self._store
         except (duckdb.Error, sa.exc.DBAPIError) as error:
             raise self._explained(getattr(error, "orig", error)) from error
         except RuntimeError as error:

@@ -7,10 +7,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from knndb.arrays import Floats, Mask
+from knndb.arrays import Floats, Mask, mask
 from knndb.columns.column import AmbiguityError, Column, Columns, Reading
 from knndb.columns.inference import evident_id
 from knndb.columns.schema import Attribute, Conventions, Schema
+from knndb.columns.spelling import unusual_numbers
 from knndb.columns.words import Words, short_case_twins
 from knndb.errors import KnnError, listing, suggestion, unknown
 from knndb.text import Names, fold
@@ -22,7 +23,7 @@ class Rows:
 
     schema: Schema
     cells: Floats  # a row for each example or query, a column for each attribute; NaN is missing
-    texts: list[pa.Array | None]  # None where the numbers say it all
+    texts: list[pa.Array | None]  # null, or None for a whole column, where the number says it all
     ids: pa.Array | None
     labels: pa.Array | None
     targets: Floats  # the labels as numbers; NaN where they are none
@@ -138,12 +139,15 @@ def read_attribute(
             f"{column.describe(reading.strays[0])} is not {expected}{others}. "
             f"Correct it{options if attribute.key < 0 else ', or leave it empty'}."
         )
+    if attribute.type == "numeric" and reading.texts is not None:
+        reading = dataclasses.replace(reading, texts=unusual_numbers(reading.texts, reading.numbers))
     return attribute, reading
 
 
 def _read_words(
     column: Column, attribute: Attribute, conventions: Conventions, is_training: bool
 ) -> tuple[Attribute, Reading]:
+    stored_words = len(attribute.words)
     codes = attribute.words.codes(column.distinct, conventions.keep_case)
     is_known = column.is_known(conventions.missing_in_text) | (codes >= 0)
     if attribute.type == "ordinal":
@@ -156,7 +160,11 @@ def _read_words(
         if words is not attribute.words:
             attribute = dataclasses.replace(attribute, words=words)
             codes = words.codes(column.distinct, conventions.keep_case)
-    texts = column.text if is_known.all() else column.text_by_row(pc.if_else(is_known, column.distinct, None))
+    usual = attribute.words.spellings.take(pa.array(codes, mask=codes < 0))
+    # The words that only queries have are not stored, so their text must be.
+    is_usual = mask(pc.equal(usual, column.distinct)) & (is_training | (codes < stored_words))
+    is_unusual = is_known & ~is_usual
+    texts = column.text_by_row(pc.if_else(is_unusual, column.distinct, None)) if is_unusual.any() else None
     return attribute, Reading(column.by_row(np.where(is_known, codes, np.nan)), texts, np.empty(0, int))
 
 

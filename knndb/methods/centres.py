@@ -1,11 +1,9 @@
 """One prototype for each class: its centroid or its medoid."""
 
 import numpy as np
-import pyarrow as pa
 
 from knndb.arrays import Floats, Ints
-from knndb.columns import dates
-from knndb.columns.schema import Attribute, Schema
+from knndb.columns.schema import Attribute
 from knndb.examples import Examples, draws_for
 from knndb.search import finder, strategy
 from knndb.search.batch import Batch
@@ -57,18 +55,6 @@ def _centre(attribute: Attribute, numbers: Floats) -> float:
         modes = codes[counts == counts.max()].astype(int)
         return float(min(zip(attribute.words.keys.take(modes).to_pylist(), modes, strict=True))[1])
     return float(known[0] + (known - known[0]).mean())
-
-
-def spelled(schema: Schema, cells: Floats) -> list[pa.Array | None]:
-    """The text of values that no file gave, such as a centroid's."""
-    return [
-        each.words.spellings.take(pa.array(numbers, from_pandas=True).cast(pa.int64()))
-        if each.has_words
-        else None
-        if each.type == "numeric"
-        else dates.spell(each.type, numbers)
-        for each, numbers in zip(schema.attributes, cells.T, strict=True)
-    ]
 
 
 def _medoids(engine: Engine, training: Training, measure: Measure) -> Examples:

@@ -7,10 +7,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from knndb.arrays import Floats, Ints, mask, nullable
+from knndb.arrays import Floats, Ints, mask
 from knndb.columns.column import Columns
 from knndb.columns.rows import read_attribute, read_labels
 from knndb.columns.schema import Attribute, Schema
+from knndb.columns.spelling import spelled
 from knndb.columns.words import text_array
 from knndb.errors import KnnError, unknown
 from knndb.examples import draws_for
@@ -87,7 +88,9 @@ def change_attribute(
         )
     distances = None
     if is_read_anew:
-        written = shown(stored_examples.texts(store, [current], examples.keys)[0], examples.cells[:, slot])
+        written = spelled(
+            current, examples.cells[:, slot], stored_examples.texts(store, [current], examples.keys)[0]
+        )
         column = Columns(Sheet(f"dataset {before.dataset.name!r}", [current.name], [written]), options).all[0]
         changed, reading = read_attribute(column, changed, conventions, is_training=True)
         if table is not None:
@@ -106,13 +109,6 @@ def change_attribute(
     if distances is not None:
         store.append("word_distances", distances, attribute=schema.attributes[slot].key)
     return versions.finish(store, before.dataset.next_version(schema=schema), examples, before)
-
-
-def shown(written: pa.Array, numbers: Floats) -> pa.Array:
-    """Values as they were written, or else their numbers as text."""
-    if written.null_count == np.isnan(numbers).sum():
-        return written
-    return pc.coalesce(written, nullable(numbers).cast(pa.large_string()))
 
 
 def _word_distances(

@@ -1,6 +1,5 @@
 """Gathers why one query of a stored run got its answer."""
 
-import dataclasses
 import json
 from dataclasses import dataclass
 from typing import Any
@@ -11,15 +10,15 @@ import pyarrow as pa
 from knndb.columns.column import Columns
 from knndb.columns.rows import read_queries
 from knndb.columns.schema import Attribute, Schema
+from knndb.columns.spelling import spelled
 from knndb.columns.words import Words, text_array
 from knndb.display import cell
 from knndb.errors import unknown
-from knndb.methods import centres, records
+from knndb.methods import records
 from knndb.methods.prediction import answer
 from knndb.methods.runs import with_centroid_keys
 from knndb.options import ReadOptions
 from knndb.readers import Sheet
-from knndb.readers.records import as_text
 from knndb.search.engine import Engine
 from knndb.search.queries import Queries
 from knndb.search.stored import StoredTraining
@@ -53,8 +52,8 @@ def explain(engine: Engine, training: StoredTraining, run: Any, query: str) -> E
     asked = found[0]
     texts = asked.texts or [None] * len(asked.numbers)
     values = {
-        each.name: text or as_text(number)
-        for each, text, number in zip(schema.attributes, texts, asked.numbers, strict=True)
+        attribute.name: text or spelled(attribute, np.array([number], float))[0].as_py()
+        for attribute, text, number in zip(schema.attributes, texts, asked.numbers, strict=True)
     }
     predicted = next(
         (row._asdict() for row in store.select("predictions", run=run.run, query=asked.query)), {}
@@ -88,7 +87,7 @@ def explain(engine: Engine, training: StoredTraining, run: Any, query: str) -> E
     warnings = [
         {"attribute": attribute.name, "value": values[attribute.name], "problem": problem}
         for attribute, number in zip(schema.attributes, asked.numbers, strict=True)
-        if attribute.compared and (problem := _problem(schema, attribute, number))
+        if attribute.compared and (problem := _problem(attribute, number))
     ]
     tallies = [{"label": row.label, "score": row.score, "share": row.share} for row in votes]
     return Explanation(
@@ -96,7 +95,7 @@ def explain(engine: Engine, training: StoredTraining, run: Any, query: str) -> E
     )
 
 
-def _problem(schema: Schema, attribute: Attribute, number: float | None) -> str | None:
+def _problem(attribute: Attribute, number: float | None) -> str | None:
     if number is None:
         return "missing"
     if attribute.has_words:
@@ -104,13 +103,14 @@ def _problem(schema: Schema, attribute: Attribute, number: float | None) -> str 
     ends = attribute.range or (attribute.summary.low, attribute.summary.high)
     if not (number < ends[0] or number > ends[1]):
         return None
-    low, high = spelled_ends(schema, attribute, ends)
+    low, high = spelled_ends(attribute, ends)
     return f"out of range ({low} to {high})"
 
 
-def spelled_ends(schema: Schema, attribute: Attribute, ends: tuple[float, float]) -> list[str]:
-    texts = centres.spelled(dataclasses.replace(schema, attributes=(attribute,)), np.array(ends)[:, None])[0]
-    return [cell(end) for end in ends] if texts is None else list(texts.to_pylist())
+def spelled_ends(attribute: Attribute, ends: tuple[float, float]) -> list[str]:
+    return list(
+        map(cell, ends if attribute.type == "numeric" else spelled(attribute, np.array(ends)).to_pylist())
+    )
 
 
 def _search_rival(

@@ -4,9 +4,11 @@ import contextlib
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from knndb.arrays import Floats, nullable
 from knndb.columns.schema import Attribute
+from knndb.columns.spelling import spelled
 from knndb.search.stored import StoredTraining
 from knndb.storage import examples as stored_examples
 
@@ -31,10 +33,11 @@ def as_table(training: StoredTraining) -> pa.Table:
 
 def _typed(attribute: Attribute, written: pa.Array, numbers: Floats) -> pa.Array:
     if attribute.type != "numeric":
-        return written
+        return spelled(attribute, numbers, written)
     if not (np.nan_to_num(numbers) % 1).any():
-        # From the text where there is any, since it may have more digits than a float.
         with contextlib.suppress(pa.ArrowInvalid):
-            is_all_written = written.null_count == np.isnan(numbers).sum()
-            return (written if is_all_written else nullable(numbers)).cast(pa.int64())
+            # From the text where there is any, since it may have more digits than a float.
+            is_written = written.is_valid()
+            from_numbers = pc.if_else(is_written, None, nullable(numbers)).cast(pa.int64())
+            return pc.coalesce(written.cast(pa.int64()), from_numbers)
     return nullable(numbers)

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from knndb.columns.schema import Schema
+from knndb.columns.spelling import texts_to_store
 from knndb.errors import KnnError
 from knndb.examples import Examples
 from knndb.methods import centres, reduction, versions
@@ -41,7 +42,7 @@ def choose(
     if not len(chosen):
         raise KnnError("Every example's neighbours disagree with its label, so editing would keep none.")
     if method == "centroid":
-        return Prototypes(chosen, chosen.labels, centres.spelled(parent.schema, chosen.cells))
+        return Prototypes(chosen, chosen.labels, texts_to_store(parent.schema.attributes, chosen.cells))
     texts = stored_examples.texts(parent.store, parent.schema.attributes, chosen.keys)
     return Prototypes(chosen, parent.names(chosen.keys), list(texts))
 

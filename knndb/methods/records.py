@@ -8,7 +8,7 @@ from collections.abc import Callable
 import numpy as np
 import pyarrow as pa
 
-from knndb.arrays import Floats, as_lists, nullable
+from knndb.arrays import Floats, as_lists, mask, nullable
 from knndb.columns.schema import Schema
 from knndb.errors import KnnError
 from knndb.methods.prediction import Answer
@@ -108,9 +108,11 @@ def _text_lists(texts: list[pa.Array | None], count: int) -> pa.Array:
     if not written:
         return pa.nulls(count, pa.list_(pa.string()))
     pool = pa.concat_arrays([*(texts[slot] for slot in written), pa.nulls(1, pa.large_string())])
-    picks = np.full((count, len(texts)), len(pool) - 1)
-    picks[:, written] = np.arange(count)[:, None] + np.arange(len(written)) * count
-    return pa.LargeListArray.from_arrays(np.arange(count + 1) * len(texts), pool.take(picks.ravel()))
+    has_texts = mask(pool.is_valid())[:-1].reshape(len(written), count).any(axis=0)
+    picks = np.full((has_texts.sum(), len(texts)), len(pool) - 1)
+    picks[:, written] = np.flatnonzero(has_texts)[:, None] + np.arange(len(written)) * count
+    offsets = np.r_[0, np.cumsum(has_texts)] * len(texts)
+    return pa.LargeListArray.from_arrays(offsets, pool.take(picks.ravel()), mask=pa.array(~has_texts))
 
 
 def _measure_tables(

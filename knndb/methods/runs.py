@@ -5,7 +5,8 @@ import dataclasses
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from knndb.methods import centres, records
+from knndb.columns.spelling import texts_to_store
+from knndb.methods import records
 from knndb.methods.prediction import Answer
 from knndb.storage import examples as stored_examples
 from knndb.storage import runs
@@ -35,7 +36,7 @@ def _save_centroids(store: Store, dataset: Dataset, answer: Answer, run: int) ->
     """Keep them as examples that only this run sees. Returns the last one's key."""
     centroids = answer.searched.examples
     stored = dataclasses.replace(centroids, keys=stored_examples.new_keys(store, dataset.key, len(centroids)))
-    texts = centres.spelled(dataset.schema, stored.cells)
+    texts = texts_to_store(dataset.schema.attributes, stored.cells)
     stored_examples.add_values(store, dataset.schema.attributes, stored.keys, stored.cells, texts)
     stored_examples.add(store, dataset, stored, stored.labels, until=dataset.version + 1, run=run)
     return int(stored.keys[-1])

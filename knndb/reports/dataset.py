@@ -82,9 +82,7 @@ def _attribute_row(training: StoredTraining, attribute: Attribute) -> dict[str, 
         values = f"{len(attribute.words):,}: {', '.join(words)}"
     else:
         ends = attribute.range or (attribute.summary.low, attribute.summary.high)
-        values = " to ".join(spelled_ends(training.schema, attribute, ends)) + " (declared)" * bool(
-            attribute.range
-        )
+        values = " to ".join(spelled_ends(attribute, ends)) + " (declared)" * bool(attribute.range)
     role = (
         "kept"
         if not attribute.compared

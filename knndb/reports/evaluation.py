@@ -1,7 +1,5 @@
 """The scores of a validation."""
 
-from typing import Any
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -17,20 +15,13 @@ _CLASSES_SHOWN = 30
 _DENSE_CLASSES = 200
 
 
-class Evaluation(Report):
-    """`actual` and `predicted` hold each query's label and prediction."""
-
-    actual: Any
-    predicted: Any
-
-
-def describe(trial: Trial, training: Training) -> Evaluation:
+def describe(trial: Trial, training: Training) -> Report:
     first = trial.answers[0]
     heading = f"Scored on {trial.method}, with {as_options(first.settings.chosen())}."
     return (_regression if first.task == "regress" else _classification)(trial, training, heading)
 
 
-def _classification(trial: Trial, training: Training, heading: str) -> Evaluation:
+def _classification(trial: Trial, training: Training, heading: str) -> Report:
     scores = ClassScores.of(trial.actual_labels, trial.predicted("label"))
     majority = training.classes.sort_by([("size", "descending"), ("label", "ascending")])["label"][0].as_py()
     summary = scores.summary() | {"baseline": pc.mean(pc.equal(trial.actual_labels, majority)).as_py()}
@@ -67,12 +58,10 @@ def _classification(trial: Trial, training: Training, heading: str) -> Evaluatio
             pc.all(training.classes["is_number"]).as_py()
         )
     facts = summary | {"method": trial.method, "classes": per_class, "confusion": confusion}
-    report = Evaluation(pa.Table.from_pylist([summary]), facts, sections, notes)
-    report.actual, report.predicted = trial.actual_labels, trial.predicted("label")
-    return report
+    return Report(pa.Table.from_pylist([summary]), facts, sections, notes)
 
 
-def _regression(trial: Trial, training: Training, heading: str) -> Evaluation:
+def _regression(trial: Trial, training: Training, heading: str) -> Report:
     actual, predicted = trial.actual_numbers, trial.predicted_numbers
     summary = regression_summary(actual, predicted)
     usual = float(np.nanmedian(training.examples.targets))
@@ -84,9 +73,7 @@ def _regression(trial: Trial, training: Training, heading: str) -> Evaluation:
         heading,
     ]
     notes = trial.notes + _unanswered(len(actual) - int(summary["total"]), "are left out of the scores")
-    report = Evaluation(pa.Table.from_pylist([summary]), summary | {"method": trial.method}, sections, notes)
-    report.actual, report.predicted = actual, predicted
-    return report
+    return Report(pa.Table.from_pylist([summary]), summary | {"method": trial.method}, sections, notes)
 
 
 def _unanswered(queries: int, fate: str) -> list[str]:

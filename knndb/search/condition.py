@@ -8,7 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from knndb.columns.dates import SECONDS_PER_UNIT, time_seconds
+from knndb import templates
+from knndb.columns.dates import time_seconds
 from knndb.columns.schema import Attribute
 from knndb.columns.words import Words, text_array
 from knndb.errors import KnnError, first_line, unknown
@@ -36,11 +37,11 @@ class Condition:
     slots: set[int] = field(default_factory=set)
     query_slots: set[int] = field(default_factory=set)
     spelled: set[int] = field(default_factory=set)
-    timestamps: dict[int, int] = field(default_factory=dict)  # slot: seconds in a unit
+    timestamps: dict[int, str] = field(default_factory=dict)  # slot: date or datetime
     uses_ids: bool = False
 
 
-def translate(where: str, training: Training, queries: Queries) -> Condition:
+def translate(where: str, training: Training, queries: Queries, for_spark: bool) -> Condition:
     _check_is_one_expression(where)
     condition, conventions = Condition(), training.schema.conventions
     attributes = queries.schema.attributes
@@ -52,7 +53,8 @@ def translate(where: str, training: Training, queries: Queries) -> Condition:
     def rewrite(token: re.Match[str]) -> str:
         nonlocal subject
         if token["literal"] is not None:
-            return _value(subject, token["literal"].replace("''", "'"), conventions.keep_case)
+            value = _value(subject, token["literal"].replace("''", "'"), conventions.keep_case)
+            return templates.text_literal(value, for_spark) if isinstance(value, str) else repr(value)
         if token["side"] is None:
             in_list = where[: token.start()].rstrip().lower().endswith(" in")
             in_range = re.search(r"(?i)between\s+'[^']*'\s*$", where[: token.start()])
@@ -101,25 +103,25 @@ def _attribute_column(condition: Condition, side: str, slot: int, attribute: Att
         condition.spelled.add(slot)
         return f"{side}.a{slot}_word"
     if attribute.type in ("date", "datetime"):
-        condition.timestamps[slot] = SECONDS_PER_UNIT[attribute.type]
+        condition.timestamps[slot] = attribute.type
         return f"{side}.a{slot}_time"
     return f"{side}.a{slot}"
 
 
-def _value(subject: Attribute | None, text: str, keep_case: bool) -> str:
+def _value(subject: Attribute | None, text: str, keep_case: bool) -> str | float:
     """A level becomes its position, so that < and > follow the levels' order, and a time its seconds."""
     if subject is not None and subject.has_words:
         code = int(subject.words.codes(text_array([text]), keep_case)[0])
         if subject.type == "ordinal":
             if code < 0:
                 raise unknown("level", text, subject.words.spellings.to_pylist(), repr(subject.name))
-            return str(code)
+            return code
         text = text if code < 0 else subject.words.spellings[code].as_py()
     if subject is not None and subject.type == "time":
         seconds = float(time_seconds(text_array([text]))[0])
         if not np.isnan(seconds):
-            return repr(seconds)
-    return "'" + text.replace("'", "''") + "'"
+            return seconds
+    return text
 
 
 def comparable_ids(example_ids: pa.Array, query_ids: pa.Array) -> tuple[pa.Array, pa.Array]:

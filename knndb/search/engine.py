@@ -6,6 +6,8 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
+import pyarrow as pa
+
 from knndb.storage.session import Relation, Session
 from knndb.storage.store import Store
 
@@ -19,8 +21,8 @@ class Cluster(Protocol):
 
     def session(self) -> AbstractContextManager[Session]: ...
 
-    def staged(self, relation: Relation, identity: object) -> Relation:
-        """Send a large relation once. Later searches that give the same identity reuse it."""
+    def staged(self, rows: Callable[[], pa.Table], identity: object) -> Relation:
+        """Send a large table once. Later searches that give the same identity reuse it; None is no identity."""
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,14 @@ import functools
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
+import duckdb
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from knndb import limits
 from knndb.arrays import Ints, Mask, spread_sample
-from knndb.errors import KnnError
+from knndb.errors import KnnError, first_line
 from knndb.search import strategy
 from knndb.search.batch import Batch
 from knndb.search.engine import Engine
@@ -48,20 +49,33 @@ def find(
     rows = np.flatnonzero(~blank(queries, measure))
     if not len(rows):
         return NEIGHBOURS.empty_table()
-    shortlist = strategy.choose(engine, training, measure, queries, request)
-    each = _neighbours_each(engine, shortlist, rows)
     tables, total = [], 0
-    most = max(1, int(_NEIGHBOURS_IN_A_BATCH / max(each, 1)))
-    with contextlib.closing(in_batches(engine, shortlist, rows, Batch.neighbours, most)) as results:
-        for _, found in results:
-            tables += [table.cast(NEIGHBOURS) for table in found]
-            _check_count(total := total + sum(map(len, found)))
+    with engine.store.joining_as_written(), _blaming(request.where):
+        shortlist = strategy.choose(engine, training, measure, queries, request)
+        most = max(1, int(_NEIGHBOURS_IN_A_BATCH / max(_neighbours_each(engine, shortlist, rows), 1)))
+        with contextlib.closing(in_batches(engine, shortlist, rows, Batch.neighbours, most)) as results:
+            for _, found in results:
+                tables += [table.cast(NEIGHBOURS) for table in found]
+                _check_count(total := total + sum(map(len, found)))
     neighbours = pa.concat_tables(tables)
     if pc.any(pc.is_inf(neighbours["distance"])).as_py():
         raise KnnError(
             "Distances are too large for a floating-point number. Use --scale range, or a smaller -p."
         )
     return neighbours
+
+
+@contextlib.contextmanager
+def _blaming(where: str | None) -> Iterator[None]:
+    """The user's condition is the only SQL here that can be wrong."""
+    try:
+        yield
+    except (duckdb.ProgrammingError, duckdb.DataError) as error:
+        if where is None:
+            raise
+        raise KnnError(
+            f"--where cannot be worked out: {first_line(error)} Name columns as example.COL or query.COL."
+        ) from error
 
 
 def in_batches(

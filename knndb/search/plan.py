@@ -61,7 +61,7 @@ class Plan:
             self.most_copies = request.most + self.leaves_self_out + index.removed
         conditions = [condition.sql] * bool(condition.sql) + ["x.label <> q.label"] * request.other_class
         self.condition = " AND ".join(f"({each})" for each in conditions)
-        self.timestamps = [(f"a{slot}", unit) for slot, unit in sorted(condition.timestamps.items())]
+        self.timestamps = [(f"a{slot}", kind) for slot, kind in sorted(condition.timestamps.items())]
 
         self._columns: dict[str, pa.Array | Floats | Ints] = {
             "query": np.arange(len(queries), dtype=np.int32)

@@ -12,7 +12,7 @@ from knndb.search.tree import FAN_OUT, Tree
 from knndb.storage.session import Session
 
 _PAIRS_IN_MEMORY = 4_000_000
-_SEED_WIDTH = 48
+_SEED_WIDTH = 56
 _WIDENING = 8
 # Each level of boxes costs as much to plan as this many comparisons do to run.
 _LEVEL_OVERHEAD = 100_000

@@ -19,6 +19,7 @@ from knndb.search.plan import Plan
 from knndb.search.queries import Queries, Request
 from knndb.search.shortlist import Shortlist, TreeShortlist
 from knndb.search.training import Training
+from knndb.storage.session import Relation
 
 # Rough costs in seconds on one core. Only their ratios matter.
 _PLANNING = 0.01
@@ -28,8 +29,8 @@ _TREE_EXAMPLE = 1e-6
 _LEAST_PAIRS_IN_TREE = 600
 
 _DISTORTION_WORTH_A_TREE = 4
-_PILOT_QUERIES = 128
-_LEAVES_IN_MEMORY = 2_000_000
+_PILOT_QUERIES = 48
+_LEAVES_IN_MEMORY = 1_000_000
 _LARGEST_EMBEDDING = 250_000_000
 
 
@@ -63,8 +64,9 @@ def choose(
     chosen = plan(with_tree=True)
     assert chosen.index.tree is not None
     shortlist = TreeShortlist(chosen, chosen.index.tree)
-    if pilot and count > 4 * _PILOT_QUERIES and not engine.cluster:
-        leaves, pairs = _pilot(engine, shortlist)
+    if pilot and count > 10 * _PILOT_QUERIES and not engine.cluster:
+        kind_of_search = ("pilot", measure.key, request.k, request.where, float(np.mean(request.radius or 0)))
+        leaves, pairs = training.remember(kind_of_search, lambda: _pilot(engine, shortlist))
         shortlist.batch = int(np.clip(_LEAVES_IN_MEMORY / max(leaves, 1), 16, shortlist.batch))
         if by_matrix < count * (pairs + 8 * leaves) * per_pair:
             return without_tree(chosen, use_matrix=True)
@@ -74,7 +76,11 @@ def choose(
 def plan_for(
     engine: Engine, training: Training, measure: Measure, queries: Queries, request: Request, with_tree: bool
 ) -> Plan:
-    condition = Condition() if request.where is None else translate(request.where, training, queries)
+    condition = (
+        Condition()
+        if request.where is None
+        else translate(request.where, training, queries, bool(engine.cluster))
+    )
     index = _index(engine, training, measure, condition, with_tree, len(queries))
     return Plan(training, measure, index, queries, request, condition)
 
@@ -138,9 +144,15 @@ def _index(
             )
     if engine.cluster is None:
         return index
-    staged = {
-        name: engine.cluster.staged(relation, training.token and (training.token, identity, name))
-        for name, relation in (("points", index.points), ("boxes", index.boxes))
-        if relation is not None
-    }
-    return dataclasses.replace(index, **staged)
+    cluster, store = engine.cluster, engine.store
+
+    def staged(name: str) -> Relation:
+        relation = getattr(index, name)
+        rows = functools.partial(store.table, relation) if isinstance(relation, str) else lambda: relation
+        return (
+            None
+            if relation is None
+            else cluster.staged(rows, training.token and (training.token, identity, name))
+        )
+
+    return dataclasses.replace(index, points=staged("points"), boxes=staged("boxes"))

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from knndb.arrays import Floats, Ints, Mask, spans
 
-LEAF_SIZE = 40
+LEAF_SIZE = 28
 FAN_OUT = 8
 # Splitting off one value moves the rest a whole unit away, but does nothing to tell them apart.
 _CATEGORY_SPREAD = 0.5

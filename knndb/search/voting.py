@@ -29,18 +29,25 @@ def vote(
 ) -> Outcome:
     """`own_labels` are those of queries that are examples left out, which must not count as training."""
     count = len(is_blank)
-    own = pa.nulls(count, pa.string()) if own_labels is None else own_labels
-    session.put(
-        "asked", pa.table({"query": np.arange(count, dtype=np.int32), "is_blank": is_blank, "own_label": own})
-    )
+    has_outliers = not np.bincount(neighbours["query"].to_numpy(), minlength=count).all()
+    if has_outliers or own_labels is not None or task == "regress":
+        own = {} if own_labels is None else {"own_label": own_labels}
+        session.put(
+            "asked", pa.table({"query": np.arange(count, dtype=np.int32), "is_blank": is_blank} | own)
+        )
     session.put("neighbours", neighbours)
     session.put("classes", classes)
     ballots = session.fetch("vote/ballots", settings=settings)
     session.put("ballots", ballots)
     if task == "regress":
-        return Outcome(ballots, None, session.fetch("vote/regress", settings=settings))
+        return Outcome(ballots, None, _in_order(session.fetch("vote/regress", settings=settings)))
     if memberships is not None:
         session.put("memberships", memberships)
     scores = session.fetch("vote/scores", settings=settings)
     session.put("scores", scores)
-    return Outcome(ballots, scores, session.fetch("vote/classify"))
+    predictions = session.fetch("vote/classify", leaves_out=own_labels is not None, has_outliers=has_outliers)
+    return Outcome(ballots, scores, _in_order(predictions))
+
+
+def _in_order(predictions: pa.Table) -> pa.Table:
+    return predictions.take(np.argsort(predictions["query"].to_numpy()))

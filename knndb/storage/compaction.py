@@ -22,7 +22,7 @@ def compact(store: Store, path: Path) -> None:
     with files.draft_beside(path) as draft:
         oldest = max(version.rstrip("+"), files.STORAGE_VERSION)
         connection.execute(
-            f"ATTACH {_text(f'duckdb:{draft}')} AS _knndb_copy (STORAGE_VERSION {_text(oldest)})"
+            f"ATTACH {templates.text_literal(f'duckdb:{draft}')} AS _knndb_copy (STORAGE_VERSION {templates.text_literal(oldest)})"
         )
         try:
             connection.execute(f"""COPY FROM DATABASE "{name.replace('"', '""')}" TO _knndb_copy""")
@@ -34,8 +34,3 @@ def compact(store: Store, path: Path) -> None:
         with duckdb.connect(f"duckdb:{draft}", read_only=True):
             draft.replace(path)
             store.close()
-
-
-def _text(value: str) -> str:
-    """ATTACH takes no parameters."""
-    return "'" + value.replace("'", "''") + "'"

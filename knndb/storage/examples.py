@@ -78,9 +78,15 @@ def texts(store: Store, attributes: Sequence[Attribute], keys: Ints) -> list[pa.
             last=int(keys[-1]),
         )
     owners, values = rows["attribute"].to_numpy(), whole(rows["value"]).cast(pa.large_string())
-    order = np.lexsort((rows["example"].to_numpy(), owners))
-    starts = np.searchsorted(owners[order], [attribute.key for attribute in attributes])
-    return [values.take(order[start : start + len(keys)]) for start in starts]
+    positions = np.searchsorted(keys, rows["example"].to_numpy())
+    order = np.argsort(owners, kind="stable")
+    found = []
+    for attribute in attributes:
+        own = order[slice(*np.searchsorted(owners, [attribute.key, attribute.key + 1], sorter=order))]
+        picks = np.full(len(keys), -1)
+        picks[positions[own]] = own
+        found.append(values.take(pa.array(picks, mask=picks < 0)))
+    return found
 
 
 def new_keys(store: Store, dataset_key: int, count: int) -> Ints:

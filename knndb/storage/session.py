@@ -28,10 +28,10 @@ class Session(Protocol):
 class _Stream:
     """Hides that a table is pyarrow's, so that DuckDB filters it itself, which is faster."""
 
-    def __init__(self, table: pa.Table | pa.RecordBatch) -> None:
+    def __init__(self, rows: pa.Table | pa.RecordBatch) -> None:
         # Threads share the work by batch, so a table is cut up, and a single batch is read in order.
-        batches = table.to_batches(_ROWS_PER_BATCH) if isinstance(table, pa.Table) else [table]
-        self._table = pa.Table.from_batches(batches, table.schema)
+        batches = rows.to_batches(_ROWS_PER_BATCH) if isinstance(rows, pa.Table) else [rows]
+        self._table = pa.Table.from_batches(batches, rows.schema)
 
     def __arrow_c_stream__(self, requested_schema: Any = None) -> Any:
         return self._table.__arrow_c_stream__(requested_schema)

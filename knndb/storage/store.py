@@ -21,6 +21,7 @@ from knndb.storage import dialect, files, formats
 from knndb.storage.session import DuckDBSession
 
 SCHEMA = "_knndb"
+_REORDERING = "join_order,build_side_probe_side"
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,7 @@ class Store:
         self.connection = _open(access, create)
         self._core = dialect.wrap(self.connection)
         self.bulk = DuckDBSession(self.connection)
+        self._lock, self._pinned = threading.Lock(), 0
         self._cursors: set[duckdb.DuckDBPyConnection] = set()
 
     def close(self) -> None:
@@ -85,6 +87,21 @@ class Store:
                 raise
             finally:
                 self._cursors.discard(cursor)
+
+    @contextmanager
+    def joining_as_written(self) -> Iterator[None]:
+        """Have each join hold its right side in memory. DuckDB cannot tell the size of an Arrow table."""
+        self._count_pinned(+1)
+        try:
+            yield
+        finally:
+            self._count_pinned(-1)
+
+    def _count_pinned(self, change: int) -> None:
+        with self._lock, self.connection.cursor() as cursor:
+            self._pinned += change
+            if self._pinned == max(change, 0):
+                cursor.execute(f"SET disabled_optimizers = '{_REORDERING if self._pinned else ''}'")
 
     @contextmanager
     def transaction(self) -> Iterator[None]:

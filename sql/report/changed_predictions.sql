@@ -9,7 +9,7 @@ WITH answers AS (
     GROUP BY ALL
 ),
 asked AS (
-    SELECT a.name AS query, a.query AS position, a.numbers IS NOT DISTINCT FROM b.numbers OR a.texts = b.texts AS is_same_query
+    SELECT a.name AS query, a.query AS position, a.numbers IS NOT DISTINCT FROM b.numbers AS is_same_query
     FROM _knndb.queries a JOIN _knndb.queries b USING (name)
     WHERE a.run = $a_key AND b.run = $b_key
 )

@@ -1,11 +1,11 @@
 -- Step 3. Ranks the examples within each query's bound, and keeps the top k with their ties.
 -- Out: query, rank, place, example, label, target, distance.
-{% from "dialect.sql" import kth_smallest %}
+{% from "dialect.sql" import at_most, kth_smallest %}
 {% from "distance.sql" import ranked, within %}
 {% from "search/pairs.sql" import compared %}
 WITH candidates AS (
     {% call compared(plan, sources) %}WHERE {{ within("distance", "bound") }}{% endcall %}
-    {{ "LIMIT " ~ limit if not k }}
+    {{ at_most(limit) if not k }}
 )
 {% if k %}
 -- Sorting is dear, so the candidates are first cut down by an aggregate.

@@ -10,9 +10,9 @@
     {% set spelled = plan.spelled if relation == "points" else [] -%}
     {% if spelled or plan.timestamps -%}
     (
-        SELECT {{ relation }}.*
+        SELECT {% for column in spelled %}{{ broadcast(relation ~ '_' ~ column) }} {% endfor %}{{ relation }}.*
             {% for column in spelled %}, {{ relation }}_{{ column }}.word AS {{ column }}_word{% endfor %}
-            {% for column, unit in plan.timestamps %}, {{ timestamp(column ~ " * " ~ unit) }} AS {{ column }}_time{% endfor %}
+            {% for column, kind in plan.timestamps %}, {{ "CAST(" ~ timestamp(column ~ " * 86400") ~ " AS DATE)" if kind == "date" else timestamp(column) }} AS {{ column }}_time{% endfor %}
 
         FROM {{ relation }}
         {% for column in spelled %}
@@ -26,15 +26,18 @@
     {% for source in sources %}
     {{ "UNION" if not loop.first }}
     SELECT * FROM (
-        SELECT {{ broadcast("q") }} q.query, q.bound, x.example, x.label, x.target, x.draw,
+        SELECT {{ broadcast("q") if source == "all" }}
+            {% for part in plan.parts if part.kind == "table" %}{{ broadcast(part.columns[0] ~ "_table") }} {% endfor %}
+
+            q.query, q.bound, x.example, x.label, x.target, x.draw,
             {{ distance(plan) }} AS distance
         FROM {{ spelled_out("points", plan) }} x
         {% if source == "all" %}
         CROSS JOIN {{ spelled_out("queries", plan) }} q
         {% elif source == "leaves" %}
-        JOIN (SELECT * FROM reached JOIN {{ spelled_out("queries", plan) }} USING (query)) q ON q.leaf = x.leaf
+        JOIN (SELECT {{ broadcast("asking") }} * FROM reached JOIN {{ spelled_out("queries", plan) }} asking USING (query)) q ON q.leaf = x.leaf
         {% else %}
-        JOIN (SELECT * FROM paired JOIN {{ spelled_out("queries", plan) }} USING (query)) q ON q.example = x.example
+        JOIN (SELECT {{ broadcast("asking") }} * FROM paired JOIN {{ spelled_out("queries", plan) }} asking USING (query)) q ON q.example = x.example
         {% endif %}
         {% for part in plan.parts if part.kind == "table" %}
         {% set column = part.columns[0] %}

@@ -1,5 +1,5 @@
 -- Each dataset as it is now.
-{% from "fragments.sql" import comments, public_number, shown %}
+{% from "fragments.sql" import comments, public_number, shown, with_word %}
 CREATE OR REPLACE VIEW main.datasets AS
 SELECT name AS dataset, label, examples, version, parent, created_at AS changed_at
 FROM _knndb.datasets JOIN _knndb.versions USING (dataset, version);
@@ -29,11 +29,12 @@ WHERE until IS NULL;
 
 CREATE OR REPLACE VIEW main.example_values AS
 SELECT d.name AS dataset, e.name AS example, a.name AS attribute,
-    {{ shown("value", "number") }} AS value, {{ public_number("type", "number") }} AS number
+    {{ shown("v") }} AS value, {{ public_number("type", "number") }} AS number
 FROM _knndb.datasets d
 JOIN _knndb.attributes a USING (dataset, version)
 JOIN _knndb.examples e USING (dataset)
 JOIN _knndb.example_values v USING (attribute, example)
+{{ with_word("v") }}
 WHERE until IS NULL;
 {{ comments("example_values", "The examples as attribute-value rows, kept columns included.", {
     "dataset": "", "example": "", "attribute": "", "value": "", "number": ""}) }}

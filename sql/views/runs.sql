@@ -1,5 +1,5 @@
 -- Each run as it was made, whatever has happened to its dataset since.
-{% from "fragments.sql" import comments, public_number, shown %}
+{% from "fragments.sql" import comments, public_number, shown, with_word %}
 {% from "rows.sql" import contributions, neighbours_of_runs, query_cells %}
 CREATE OR REPLACE VIEW main.runs AS
 SELECT r.name AS run, d.name AS dataset, r.version, settings, created_at, task, queries
@@ -11,10 +11,11 @@ FROM _knndb.runs r JOIN _knndb.datasets d USING (dataset);
 
 CREATE OR REPLACE VIEW main.query_values AS
 SELECT r.name AS run, q.name AS query, a.name AS attribute,
-    {{ shown("value", "number") }} AS value, {{ public_number("type", "number") }} AS number
+    {{ shown("q") }} AS value, {{ public_number("type", "number") }} AS number
 FROM _knndb.runs r
 JOIN _knndb.attributes a USING (dataset, version)
-JOIN ({{ query_cells() }}) q USING (run, position);
+JOIN ({{ query_cells() }}) q USING (run, position)
+{{ with_word("q") }};
 {{ comments("query_values", "The queries as attribute-value rows.", {
     "run": "", "query": "", "attribute": "", "value": "", "number": ""}) }}
 
@@ -28,11 +29,12 @@ JOIN _knndb.queries q ON q.run = n.run AND q.query = n.query;
 
 CREATE OR REPLACE VIEW main.neighbour_values AS
 SELECT r.name AS run, q.name AS query, e.name AS example, a.name AS attribute,
-    {{ shown("value", "number") }} AS value, {{ public_number("type", "number") }} AS number
+    {{ shown("v") }} AS value, {{ public_number("type", "number") }} AS number
 FROM {{ neighbours_of_runs() }}
 JOIN _knndb.queries q ON q.run = n.run AND q.query = n.query
 JOIN _knndb.attributes a ON a.dataset = r.dataset AND a.version = r.version
-JOIN _knndb.example_values v ON v.attribute = a.attribute AND v.example = n.example;
+JOIN _knndb.example_values v ON v.attribute = a.attribute AND v.example = n.example
+{{ with_word("v") }};
 {{ comments("neighbour_values", "The neighbours as attribute-value rows, kept columns included.", {
     "run": "", "query": "", "example": "", "attribute": "", "value": "", "number": ""}) }}
 

@@ -18,4 +18,3 @@ WITH estimates AS (
 )
 SELECT query, estimate, CAST(coalesce(neighbours, 0) AS INTEGER) AS neighbours, nearest, neighbours IS NULL AS outlier
 FROM asked LEFT JOIN estimates USING (query)
-ORDER BY query

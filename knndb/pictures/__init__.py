@@ -1,0 +1,32 @@
+"""Pictures, drawn with matplotlib from the `plot` extra."""
+
+import importlib
+import os
+import warnings
+from pathlib import Path
+from typing import Any
+
+from knndb.errors import UsageError, require_extra
+from knndb.storage.files import replacing
+
+
+class Picture:
+    """Made before the work starts, so that a bad name or a missing extra wastes none of it."""
+
+    def __init__(self, path: str | os.PathLike[str] | None) -> None:
+        self._matplotlib = require_extra("matplotlib", "plot")
+        self._path = None if path is None else Path(path)
+        if self._path is not None and self._path.suffix.lower() not in (".png", ".svg"):
+            raise UsageError(f"A picture's name must end in .png or .svg, not {self._path.name!r}.")
+
+    def draw(self, kind: str, *subject: Any) -> Any:
+        """`kind` names a module of this package. Returns the figure, and writes it if there is a path."""
+        from knndb.pictures.style import RC
+
+        with self._matplotlib.rc_context(RC), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing")
+            figure = importlib.import_module(f"knndb.pictures.{kind}").draw(*subject)
+            if self._path is not None:
+                with replacing(self._path) as draft:
+                    figure.savefig(draft, format=self._path.suffix[1:].lower())
+        return figure

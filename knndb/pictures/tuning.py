@@ -1,0 +1,35 @@
+"""Error against k."""
+
+from matplotlib.figure import Figure
+
+from knndb.methods.scoring import LOWER_IS_BETTER
+from knndb.pictures.style import COLOURS, figure
+from knndb.reports import as_options
+from knndb.results import Report
+
+
+def draw(report: Report) -> Figure:
+    ks, errors, best = report.errors["k"], report.errors["error"], report.settings["k"]
+    drawn = figure(7.5, 4.2)
+    axes = drawn.subplots()
+    axes.plot(ks, errors, "o-", color=COLOURS[0])
+    axes.plot(
+        best,
+        errors[ks.index(best)],
+        "*",
+        color=COLOURS[1],
+        markersize=18,
+        markeredgecolor="black",
+        label=f"chosen: k = {best}",
+    )
+    axes.set_xscale("log")
+    axes.set_xticks(ks, [str(k) for k in ks])
+    axes.minorticks_off()
+    measure = report.scored_by if report.scored_by in LOWER_IS_BETTER else f"1 - {report.scored_by}"
+    axes.set(xlabel="k", ylabel=f"error ({measure})")
+    axes.set_title(
+        f"Validation error with {as_options(report.settings | {'k': None}) or 'the default settings'}",
+        wrap=True,
+    )
+    axes.legend()
+    return drawn
