@@ -34,7 +34,7 @@ def write_text(result: Table, stream: TextIO, format_: str, width: int = 100) ->
     if format_ == "table":
         stream.writelines(f"{line}\n" for line in result.lines(width))
     elif format_ in ("csv", "tsv"):
-        writer = csv.writer(stream, delimiter="," if format_ == "csv" else "\t", lineterminator="\n")
+        writer = csv.writer(_WithPlainLineEnds(stream), delimiter="," if format_ == "csv" else "\t")
         writer.writerow(result.columns)
         for batch in result.to_arrow().to_batches(_ROWS_AT_ONCE):
             writer.writerows(_csv_rows(batch))
@@ -48,6 +48,16 @@ def write_text(result: Table, stream: TextIO, format_: str, width: int = 100) ->
             f"{',' if number else ''}\n{_json(record)}" for number, record in enumerate(_records(result))
         )
         stream.write("\n]\n")
+
+
+class _WithPlainLineEnds:
+    """The csv module quotes a carriage return in a value only if it also ends its lines with one."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def write(self, line: str) -> None:
+        self._stream.write(f"{line[:-2]}\n")
 
 
 def _csv_rows(batch: pa.RecordBatch) -> Iterator[tuple[Any, ...]]:

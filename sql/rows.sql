@@ -63,8 +63,8 @@
             m.form, m.power, ma.*,
             q.number AS query_number, {{ shown("q") }} AS query_value,
             v.number AS example_number, {{ shown("v") }} AS example_value,
-            sqrt(sum({{ squared("q.number") }}) OVER {{ pair }}) AS query_length,
-            sqrt(sum({{ squared("v.number") }}) OVER {{ pair }}) AS example_length
+            sqrt(fsum({{ squared("q.number") }}) OVER {{ pair }}) AS query_length,
+            sqrt(fsum({{ squared("v.number") }}) OVER {{ pair }}) AS example_length
         FROM {{ neighbours_of_runs(runs) }}
         JOIN {{ runs }}measures m ON m.run = r.run
         JOIN {{ runs }}measure_attributes ma ON ma.measure = m.measure
@@ -81,7 +81,7 @@
         FROM ({{ terms("cells", runs) }})
     ),
     shared AS (
-        SELECT *, coalesce(part / nullif(sum(part) OVER (PARTITION BY run, query, example), 0), 0) AS share
+        SELECT *, coalesce(part / nullif(fsum(part) OVER (PARTITION BY run, query, example), 0), 0) AS share
         FROM counted
     )
     SELECT run, query, example, attribute_name AS attribute, query_value, example_value, local_distance, weight,

@@ -173,3 +173,31 @@ def weighted_median(values, weights):
     order = np.argsort(values)
     values, so_far = values[order], np.cumsum(weights[order]) / weights.sum()
     return (values[so_far >= 0.5 - TOLERANCE][0] + values[so_far > 0.5 + TOLERANCE][0]) / 2
+
+
+def nearest_ten(points, row, among):
+    """Their rows, and their range-scaled differences from `row` in each attribute."""
+    others = np.setdiff1d(among, [row])
+    differences = np.abs(points[others] - points[row]) / np.ptp(points, axis=0)
+    best = np.argsort(differences.sum(1))[:10]
+    return others[best], differences[best]
+
+
+def relieff(points, labels):
+    priors, scores = np.bincount(labels) / len(labels), 0
+    for row, own in enumerate(labels):
+        for label, prior in enumerate(priors):
+            mean = nearest_ten(points, row, np.flatnonzero(labels == label))[1].mean(0)
+            scores += -mean if label == own else mean * prior / (1 - priors[own])
+    return scores / len(points)
+
+
+def rrelieff(points, targets):
+    label_differs = attribute_differs = both_differ = 0
+    for row, target in enumerate(targets):
+        others, differences = nearest_ten(points, row, np.arange(len(points)))
+        apart = np.abs(targets[others] - target) / np.ptp(targets)
+        label_differs += apart.mean()
+        attribute_differs += differences.mean(0)
+        both_differ += apart @ differences / 10
+    return both_differ / label_differs - (attribute_differs - both_differ) / (len(points) - label_differs)

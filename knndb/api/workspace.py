@@ -22,7 +22,7 @@ from knndb.options import ReadOptions
 from knndb.search.engine import Engine, Progress
 from knndb.search.stored import StoredTraining
 from knndb.settings import Settings, sort_options
-from knndb.storage import datasets, weights
+from knndb.storage import datasets, interrupts, weights
 from knndb.storage.store import Access, Store
 from knndb.text import Names
 
@@ -62,15 +62,13 @@ class Workspace:
                 f"{self.access.path} is read-only. A search can use --no-save; for other changes, work on a copy."
             )
         try:
-            with self._lock:
+            with self._lock, interrupts.on_ctrl_c():
                 self._store = self._store or Store(self.access, create)
                 yield self._store
+        except duckdb.InterruptException as error:
+            raise KeyboardInterrupt from error
         except (duckdb.Error, sa.exc.DBAPIError) as error:
             raise self._explained(getattr(error, "orig", error)) from error
-        except RuntimeError as error:
-            if "interrupted" not in str(error):
-                raise
-            raise KeyboardInterrupt from error
         except OSError as error:
             raise KnnError(
                 f"Cannot use {error.filename or self.access.path}: {error.strerror or error}"

@@ -19,7 +19,7 @@ def read_workbook(path: Path, options: ReadOptions, expected: Collection[str]) -
     origin = str(path)
     try:
         with CalamineWorkbook.from_path(path) as book:
-            cells = book.get_sheet_by_name(_sheet_name(origin, book, options.sheet))
+            cells = book.get_sheet_by_name(_sheet_name(origin, book, options.sheet), load_merged_cells=False)
             rows = [[as_text(cell) or "" for cell in row] for row in cells.to_python(skip_empty_area=False)]
     except CalamineError as error:
         raise KnnError(f"{origin} cannot be read as a spreadsheet: {first_line(error)}") from error
@@ -33,7 +33,9 @@ def read_workbook(path: Path, options: ReadOptions, expected: Collection[str]) -
 def _sheet_name(origin: str, book: CalamineWorkbook, wanted: str | None) -> str:
     if wanted is not None:
         return book.sheet_names[Names(book.sheet_names, "sheet", origin)[wanted]]
-    filled = [name for name in book.sheet_names if book.get_sheet_by_name(name).height]
+    filled = [
+        name for name in book.sheet_names if book.get_sheet_by_name(name, load_merged_cells=False).height
+    ]
     if len(filled) > 1:
         raise KnnError(f"{origin} has several sheets: {listing(filled)}. Choose one with --sheet.")
     return (filled or book.sheet_names)[0]

@@ -71,15 +71,14 @@ def _row(*values: Any) -> dict[str, Any]:
 
 
 def _attribute_row(training: StoredTraining, attribute: Attribute) -> dict[str, Any]:
-    words = attribute.words.spellings[:_WORDS_SHOWN].to_pylist() + ["…"] * (
-        len(attribute.words) > _WORDS_SHOWN
-    )
+    in_use = attribute.words.spellings.filter(pc.not_equal(attribute.words.spellings, ""))
+    words = in_use[:_WORDS_SHOWN].to_pylist() + ["…"] * (len(in_use) > _WORDS_SHOWN)
     if attribute.missing == training.size:
         values = ""
     elif attribute.type == "ordinal":
         values = " < ".join(words)
     elif attribute.type == "nominal":
-        values = f"{len(attribute.words):,}: {', '.join(words)}"
+        values = f"{len(in_use):,}: {', '.join(words)}"
     else:
         ends = attribute.range or (attribute.summary.low, attribute.summary.high)
         values = " to ".join(spelled_ends(attribute, ends)) + " (declared)" * bool(attribute.range)

@@ -19,6 +19,7 @@ def compact(store: Store, path: Path) -> None:
     name, version = connection.execute(
         "SELECT database_name, tags['storage_version'] FROM duckdb_databases() WHERE database_name = current_database()"
     ).fetchall()[0]
+    files.remove_drafts(path)
     with files.draft_beside(path) as draft:
         oldest = max(version.rstrip("+"), files.STORAGE_VERSION)
         connection.execute(

@@ -1,5 +1,6 @@
 """Opens database files safely, and puts finished files in place in one step."""
 
+import glob
 import os
 import re
 import secrets
@@ -74,6 +75,12 @@ def draft_beside(path: Path) -> Iterator[Path]:
     finally:
         for leftover in draft, draft.with_name(f"{draft.name}.wal"):
             leftover.unlink(missing_ok=True)
+
+
+def remove_drafts(path: Path) -> None:
+    """Those that a killed process left, which may hold data that has since been dropped."""
+    for leftover in path.parent.glob(f".{glob.escape(path.name)}.*.draft*"):
+        leftover.unlink(missing_ok=True)
 
 
 @contextmanager

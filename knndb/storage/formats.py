@@ -9,6 +9,7 @@ import duckdb
 
 from knndb import templates
 from knndb.errors import KnnError, listing
+from knndb.storage.interrupts import interruptible
 
 _LEDGER = """
 CREATE SCHEMA _knndb;
@@ -34,7 +35,7 @@ def has_current_views(connection: duckdb.DuckDBPyConnection) -> bool:
 
 def upgrade(connection: duckdb.DuckDBPyConnection) -> None:
     """Each step is one transaction, with its ledger row."""
-    applied = format_of(connection)
+    applied = format_of(interruptible(connection))
     for number, migration in list(enumerate(migrations(), start=1))[applied:]:
         connection.begin()
         connection.execute((_LEDGER if number == 1 else "") + migration.read_text(encoding="utf-8"))

@@ -6,6 +6,7 @@ import duckdb
 import pyarrow as pa
 
 from knndb import templates
+from knndb.storage.interrupts import interruptible
 
 # A relation is an Arrow table, or the name of one of knndb's own tables.
 Relation = Any
@@ -39,7 +40,7 @@ class _Stream:
 
 class DuckDBSession:
     def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
-        self.connection = connection
+        self.connection = interruptible(connection)
         connection.execute("SET enable_progress_bar = false; SET SESSION python_enable_replacements = false")
 
     def put(self, name: str, relation: Relation) -> None:

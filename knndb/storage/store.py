@@ -82,9 +82,6 @@ class Store:
             self._cursors.add(cursor)
             try:
                 yield DuckDBSession(cursor)
-            except BaseException:
-                cursor.interrupt()  # after Ctrl-C, DuckDB's other threads would work on
-                raise
             finally:
                 self._cursors.discard(cursor)
 

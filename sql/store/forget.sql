@@ -1,5 +1,6 @@
 -- Deletes what only past versions held, unless a run was made on such a version.
 {% from "fragments.sql" import belongs_to %}
+{% from "rows.sql" import query_cells %}
 DELETE FROM _knndb.versions v
 WHERE NOT EXISTS (FROM _knndb.datasets d WHERE d.dataset = v.dataset AND d.version = v.version)
     AND NOT EXISTS (FROM _knndb.runs r WHERE r.dataset = v.dataset AND r.version = v.version);
@@ -20,3 +21,14 @@ USING (SELECT DISTINCT dataset, attribute FROM _knndb.attributes) a
 WHERE v.attribute = a.attribute
     AND a.dataset IN (SELECT dataset FROM _knndb.datasets WHERE version > 1)
     AND NOT EXISTS (FROM _knndb.examples e WHERE e.dataset = a.dataset AND e.example = v.example);
+
+-- A word that nothing uses any more is blanked, not deleted, so that the other words keep their codes.
+UPDATE _knndb.words w
+SET spelling = '', folded = ''
+WHERE attribute IN (SELECT attribute FROM _knndb.attributes WHERE type = 'nominal' AND version > 1)
+    AND attribute NOT IN (SELECT attribute FROM _knndb.word_distances UNION SELECT attribute FROM _knndb.inherited_counts)
+    AND NOT EXISTS (FROM _knndb.example_values v WHERE v.attribute = w.attribute AND v.number = w.code)
+    AND NOT EXISTS (
+        FROM _knndb.runs JOIN _knndb.attributes a USING (dataset, version) JOIN ({{ query_cells() }}) q USING (run, position)
+        WHERE a.attribute = w.attribute AND q.number = w.code
+    );

@@ -1,0 +1,199 @@
+"""The views, the macro `nearest`, explanations and pictures all tell the same story as the search."""
+
+import json
+from pathlib import Path
+
+import duckdb
+import numpy as np
+import pytest
+import random_data
+from conftest import NEW_PENGUINS, rows, run
+from PIL import Image
+from test_search import DISTANCES, name_of, with_weight_set
+
+import knndb
+from knndb.settings import METRICS
+
+VIEWS = {
+    "datasets": "dataset label examples version",
+    "attributes": "dataset attribute type",
+    "examples": "dataset example label",
+    "example_values": "dataset example attribute value number",
+    "weights": "dataset weight_set attribute weight",
+    "runs": "run dataset version settings created_at",
+    "query_values": "run query attribute value number",
+    "neighbours": "run query rank example label distance vote",
+    "neighbour_values": "run query example attribute value number",
+    "votes": "run query label score share",
+    "predictions": "run query prediction confidence neighbours nearest outlier actual",
+    "contributions": "run query example attribute query_value example_value local_distance weight share",
+}
+COSINE = {"metric": "cosine", "weights": {"x": 2, "stamp": 0, "colour": 0, "town": 0, "grade": 0}}
+
+
+@pytest.fixture(scope="module")
+def mixed():
+    with knndb.open(":memory:") as db:
+        random_data.load(db, "d", random_data.mixed(1, 300))
+        yield db, random_data.as_table(random_data.mixed(2, 12, gaps=0.15, is_query=True))
+
+
+def test_views_have_the_promised_columns_and_comments(stored):
+    with duckdb.connect(stored, read_only=True) as client:
+        assert client.sql(
+            "SELECT tags['storage_version'] FROM duckdb_databases() WHERE NOT internal"
+        ).fetchall() == [("v1.4.0+",)]
+        for view, promised in VIEWS.items():
+            assert client.sql(f"FROM {view}").columns[: len(promised.split())] == promised.split()
+        for catalogue in "views", "columns":
+            assert not client.sql(
+                f"FROM duckdb_{catalogue}() WHERE schema_name = 'main' AND NOT internal AND comment IS NULL"
+            ).fetchall()
+
+
+@pytest.mark.parametrize("distance", [*DISTANCES, COSINE], ids=name_of)
+def test_local_distances_in_the_view_make_up_the_stored_distance(mixed, distance):
+    db, queries = mixed
+    found = db.neighbours("d", queries, **with_weight_set(db, "d", distance))
+    metric = distance.get("metric", "mixed")
+    power = distance.get("p") or METRICS[metric].power
+    mean = f"sum(weight * local_distance ^ {power}) / sum(weight) FILTER (local_distance IS NOT NULL)"
+    total = mean if METRICS[metric].average or distance.get("average") else f"{mean} * sum(weight)"
+    formula = {"chebyshev": "max(weight * local_distance)", "cosine": f"{total} / 2"}.get(
+        metric, f"({total}) ^ (1 / {power})"
+    )
+    parts = db.sql(
+        f"SELECT distance, {formula} AS rebuilt, sum(share) AS shares, sum(contribution) AS added "
+        "FROM contributions JOIN neighbours USING (run, query, example) WHERE run = ? GROUP BY query, example, distance",
+        [found.name],
+    )
+    assert len(parts) == len(found)
+    assert parts["rebuilt"] == pytest.approx(parts["distance"])
+    assert parts["added"] == pytest.approx(parts["distance"])
+    assert parts["shares"] == pytest.approx(np.sign(parts["distance"]))
+
+
+@pytest.mark.parametrize("metric", METRICS)
+def test_the_macro_equals_the_search(mixed, metric):
+    db, queries = mixed
+    db.weights.set("d", "w", COSINE["weights"] if metric == "cosine" else {"x": 2, "town": 0}, replace=True)
+    for query, (k, radius) in zip(
+        queries.drop_columns("label").to_pylist(),
+        [(None, None), (3, None), (None, 0.9), (2, 0.9)],
+        strict=False,
+    ):
+        expected = db.neighbours("d", query=query, k=k, radius=radius, metric=metric, weights="w", save=False)
+        typed = [
+            [name.upper() for name in query],
+            [None if value is None else str(value).title() for value in query.values()],
+        ]
+        found = db.sql(
+            "FROM nearest('d', MAP(?, ?), k := ?, radius := ?, metric := ?, weights := 'w')",
+            [*typed, k, radius, metric],
+        )
+        assert [found[column] for column in ("rank", "example", "label")] == [
+            expected[column] for column in ("rank", "example", "label")
+        ]
+        assert found["distance"] == pytest.approx(expected["distance"])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("'pengins', MAP {'sex': 'male'}", "No dataset"),
+        ("'penguins', MAP {'sx': 'male'}", "No attribute sx"),
+        ("'penguins', MAP {'year': 'soon'}", "soon"),
+        ("'penguins', MAP {'sex': 'male'}, metric := 'euclid'", "No metric"),
+        ("'penguins', MAP {'sex': 'male'}, metric := 'cosine'", "numbers only"),
+        ("'penguins', MAP {'sex': 'male'}, weights := 'w'", "No weight set"),
+        ("'penguins', MAP {'sex': 'male'}, k := 345", "344"),
+    ],
+)
+def test_the_macro_refuses_mistakes_in_a_plain_client(stored, arguments, message):
+    with duckdb.connect(stored, read_only=True) as client, pytest.raises(duckdb.Error, match=message):
+        client.sql(f"FROM nearest({arguments})").fetchall()
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"scale": "rank", "vdm": True}, {"prototypes": "centroid"}, {"where": "example.sex = query.sex"}],
+    ids=str,
+)
+def test_the_rival_is_the_nearest_of_another_class_as_of_the_run(penguins, options):
+    query = {
+        "island": "Biscoe",
+        "bill_length_mm": 70,
+        "flipper_length_mm": 225,
+        "body_mass_g": 5800,
+        "sex": "male",
+    }
+    found = penguins.classify("penguins", query=query, **options)
+    rival = next(
+        row
+        for row in penguins.neighbours("penguins", query=query, radius=9, **options)
+        if row["label"] != "Gentoo"
+    )
+    penguins.load("penguins", [{"x": 1}], replace=True)
+    explained = penguins.explain(found, 1)
+    assert (explained.prediction, explained.rival["example"], explained.rival["distance"]) == (
+        "Gentoo",
+        rival["example"],
+        rival["distance"],
+    )
+    assert explained.rival["separating"][0]["extra_distance"] > 0
+
+
+def test_explain_points_out_odd_values_and_fits_80_columns(stored, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    run(
+        "classify penguins -q island=Atlantis -q body_mass_g=9000 -q year=2008 -q sex=male -q bill_length_mm=40 -q bill_depth_mm=18 --run odd"
+    )
+    problems = {
+        row["attribute"]: row["problem"]
+        for row in json.loads(run("explain odd 1 --format json").stdout)["warnings"]
+    }
+    assert problems == {
+        "island": "never seen",
+        "flipper_length_mm": "missing",
+        "body_mass_g": "out of range (2700 to 6300)",
+    }
+    lines = run("explain odd 1 --format table").stdout.splitlines()
+    assert max(map(len, lines)) <= 80
+    assert any("Atlantis" in line and "%" in line for line in lines)
+
+
+def test_explain_shows_the_attributes_that_matter_most(db):
+    db.load("d", [{f"x{at}": row for at in range(300)} | {"y": row} for row in (0, 1)], label="y")
+    found = db.classify("d", query={f"x{at}": 0.5 if at == 217 else 0.001 for at in range(300)}, k=1)
+    table = next(each for each in db.explain(found, 1, attributes=3).sections if not isinstance(each, str))
+    assert table[""][4] == "x217"
+    assert len(table) == 4 + 3
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "plot penguins -q bill_length_mm=44 -q flipper_length_mm=196 --radius 0.1 -o",
+        "plot penguins -x island -y body_mass_g --prototypes medoid -o",
+        "explain monday 1 --plot",
+        "evaluate penguins --plot",
+        "tune penguins --folds 2 --metric mixed --scale std --no-vdm --equal-weights --plot",
+    ],
+)
+def test_pictures(stored, command):
+    run(f"{command} picture.png")
+    assert len(Image.open("picture.png").getcolors(1 << 24)) > 50
+    assert "must end in .png or .svg" in run(f"{command} picture.gif", 2).stderr
+
+
+def test_pictures_of_a_regression_keep_text_as_text(db):
+    db.load("d", [{"$a$ <b>": at, "b": at % 7, "y": at**2} for at in range(30)], label="y")
+    db.plot("d", "plane.svg", regress=True, query={"$a$ <b>": 3, "b": 2})
+    db.evaluate("d", regress=True, plot="fit.svg")
+    assert "$a$ &lt;b&gt;" in Path("plane.svg").read_text()
+    assert "Mean absolute error" in Path("fit.svg").read_text()
+
+
+def test_runs_show_prints_what_the_run_did(stored):
+    for command in "classify", "neighbours":
+        assert rows(f"{command} penguins {NEW_PENGUINS} --run {command}") == rows(f"runs show {command}")

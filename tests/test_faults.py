@@ -1,0 +1,241 @@
+"""Real processes that are killed, interrupted, starved of disk, and started all at once."""
+
+import contextlib
+import os
+import pty
+import resource
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+import pytest
+from conftest import NEW_PENGUINS, PENGUINS, rows, run
+
+import knndb
+
+KNNDB = [sys.executable, "-m", "knndb"]
+# Runs a command, but stops for good just after one of knndb's functions has first returned.
+PAUSING = """
+import importlib, pathlib, sys, time
+from knndb.cli import main
+module, name = sys.argv.pop(1).rsplit(".", 1)
+module = importlib.import_module(module)
+original = getattr(module, name)
+def pausing(*arguments, **options):
+    original(*arguments, **options)
+    pathlib.Path("paused").touch()
+    time.sleep(600)
+setattr(module, name, pausing)
+main()
+"""
+# Runs a command under a knndb that has one more migration, which writes a lot.
+MIGRATING = """
+import pathlib
+from knndb.cli import main
+from knndb.storage import formats
+known = formats.migrations()
+later = pathlib.Path("9999_later.sql")
+later.write_text("CREATE TABLE _knndb.later AS SELECT random() FROM range(2000000); COPY (SELECT 1) TO 'paused';"
+                 "SELECT sum(hash(i)) FROM range(100000000000) t(i);")
+formats.migrations = lambda: [*known, later]
+main()
+"""
+MIDWAY = {
+    "load": [PAUSING, "knndb.search.stored.build_index", "load", "penguins", "big.csv", "--replace"],
+    "run": [PAUSING, "knndb.storage.runs.write", "classify", "penguins", str(PENGUINS), "-k", "300"],
+    "compact": [PAUSING, "shutil.copymode", "compact"],
+    "migration": [MIGRATING, "datasets", "list"],
+}
+
+
+@contextlib.contextmanager
+def started(*arguments, **options):
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True} | options
+    with subprocess.Popen(arguments, **options) as child:
+        try:
+            yield child
+        finally:
+            child.kill()
+
+
+def wait_for(condition, child):
+    while not condition():
+        assert child.poll() is None, child.stderr.read()
+        time.sleep(0.01)
+
+
+def contents():
+    with knndb.open(read_only=True) as db:
+        return [
+            list(db.sql(f"FROM {table} ORDER BY ALL"))
+            for table in ("example_values", "neighbours", "_knndb.migrations")
+        ]
+
+
+def big_file(size=150_000):
+    pyarrow.csv.write_csv(
+        pa.table({name: np.random.default_rng(at).random(size) for at, name in enumerate("abc")}), "big.csv"
+    )
+
+
+def small_disk(limit):
+    return lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
+
+
+@pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGINT], ids=["kill", "ctrl-c"])
+@pytest.mark.parametrize("work", MIDWAY)
+def test_a_signal_midway_leaves_the_database_as_it_was(stored, work, blow):
+    big_file()
+    before = contents()
+    with started(sys.executable, "-c", *MIDWAY[work]) as child:
+        wait_for(Path("paused").exists, child)
+        time.sleep(0.2)
+        child.send_signal(blow)
+        assert "Traceback" not in child.communicate(timeout=60)[1]
+        assert child.returncode != 0
+    assert contents() == before
+    run(f"classify penguins {NEW_PENGUINS}")
+    run("compact")
+    assert not list(Path().glob(".*draft*"))
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["neighbours d big.csv --search scan", "sql SELECT/**/sum(hash(i))FROM/**/range(1000000000000)t(i)"],
+    ids=["search", "sql"],
+)
+def test_ctrl_c_stops_work_that_would_take_hours(command):
+    big_file()
+    run("load d big.csv")
+    with started(*KNNDB, *command.split()) as child:
+        # A process's user time is the 14th field of its status line, in hundredths of a second.
+        wait_for(lambda: int(Path(f"/proc/{child.pid}/stat").read_text().split()[13]) > 250, child)
+        child.send_signal(signal.SIGINT)
+        assert child.communicate(timeout=20)[1].strip() == "Aborted!"
+    assert rows("runs list") == []
+
+
+@pytest.mark.parametrize("work", MIDWAY)
+def test_a_full_disk_leaves_the_database_as_it_was(stored, work):
+    big_file()
+    before, arguments = contents(), MIDWAY[work]
+    command = [sys.executable, "-c", *arguments] if work == "migration" else [*KNNDB, *arguments[2:]]
+    limit = stored.stat().st_size // 4 if work in ("compact", "run") else stored.stat().st_size
+    failed = subprocess.run(command, preexec_fn=small_disk(limit), capture_output=True, text=True, timeout=60)
+    assert failed.returncode == 1
+    assert "disk full" in failed.stderr
+    assert "Traceback" not in failed.stderr
+    assert contents() == before
+    run(f"classify penguins {NEW_PENGUINS}")
+
+
+def test_a_full_disk_while_creating_leaves_no_file():
+    failed = subprocess.run(
+        [*KNNDB, "load", "d", PENGUINS], preexec_fn=small_disk(20_000), capture_output=True, text=True
+    )
+    assert (failed.returncode, list(Path().iterdir())) == (1, [])
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.parquet", "out.xlsx"])
+def test_an_output_is_never_half_written(stored, name):
+    Path(name).write_text("earlier")
+    failed = subprocess.run(
+        [*KNNDB, "datasets", "export", "penguins", "-o", name],
+        preexec_fn=small_disk(3000),
+        capture_output=True,
+        text=True,
+    )
+    assert (failed.returncode, Path(name).read_text()) == (1, "earlier")
+    assert failed.stderr.startswith(f"Error: Cannot write {name}")
+    assert not list(Path().glob(".*draft*"))
+
+
+@pytest.mark.parametrize(
+    "target", ["knndb.duckdb", "./knndb.duckdb.wal", "examples/../examples/new_penguins.csv", "link.csv"]
+)
+def test_an_output_never_overwrites_the_database_or_an_input(stored, target):
+    Path("link.csv").hardlink_to(stored)
+    assert (
+        "will not be overwritten"
+        in run(f"classify penguins examples/new_penguins.csv --format csv -o {target}", 1).stderr
+    )
+    assert len(rows("runs list")) == 1
+
+
+def test_eight_commands_at_once_all_succeed():
+    for commands in (
+        [["load", f"d{at}", PENGUINS, "--label", "species"] for at in range(8)],
+        [
+            ["compact"] if at == 3 else ["classify", f"d{at}", NEW_PENGUINS, *["--no-save"] * (at % 2)]
+            for at in range(8)
+        ],
+    ):
+        with contextlib.ExitStack() as stack:
+            children = [stack.enter_context(started(*KNNDB, *command)) for command in commands]
+            complaints = [child.communicate(timeout=120)[1] for child in children]
+            assert [child.returncode for child in children] == [0] * 8, complaints
+    assert (len(rows("datasets list")), len(rows("runs list"))) == (8, 4)
+
+
+def test_readers_share_the_file_and_a_writer_says_who_holds_it(stored):
+    with duckdb.connect(stored, read_only=True):
+        assert (
+            subprocess.run(
+                [*KNNDB, "--wait", "0", "classify", "penguins", NEW_PENGUINS, "--no-save"],
+                capture_output=True,
+            ).returncode
+            == 0
+        )
+        failed = subprocess.run(
+            [*KNNDB, "--wait", "0.2", "classify", "penguins", NEW_PENGUINS], capture_output=True, text=True
+        )
+    assert f"(PID {os.getpid()})" in failed.stderr
+
+
+def test_reading_works_on_a_read_only_file(stored):
+    stored.chmod(0o444)
+    before = stored.read_bytes()
+    for command in (
+        "classify penguins -q sex=male --no-save",
+        "evaluate penguins --vdm",
+        "explain monday 1",
+        "audit penguins",
+    ):
+        run(command)
+    assert "--no-save" in run("classify penguins -q sex=male", 1).stderr
+    assert stored.read_bytes() == before
+
+
+def test_a_closed_pipe_ends_quietly(stored):
+    with started(*KNNDB, "sql", "FROM range(1000000)") as child:
+        child.stdout.readline()
+        child.stdout.close()
+        assert (child.stderr.read(), child.wait()) == ("", 0)
+
+
+def test_a_terminal_gets_a_table_and_a_progress_bar():
+    big_file(60_000)
+    run("load d big.csv")
+    screen, terminal = pty.openpty()
+    shown = b""
+    with started(
+        *KNNDB,
+        "neighbours",
+        "d",
+        "big.csv",
+        stdout=terminal,
+        stderr=terminal,
+        env=os.environ | {"TERM": "xterm"},
+    ):
+        os.close(terminal)
+        with contextlib.suppress(OSError), open(screen, "rb", buffering=0) as reader:
+            while chunk := reader.read(65536):
+                shown += chunk
+    assert b"Searching" in shown
+    assert "────".encode() in shown

@@ -1,0 +1,259 @@
+"""The Spark engine, on real Spark. `make test-spark` runs those marked `spark`."""
+
+import contextlib
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+import random_data
+from conftest import NEW_PENGUINS, rows, run, write
+from test_faults import KNNDB, started, wait_for
+from test_search import DISTANCES, name_of, with_weight_set
+
+import knndb
+
+LOOPBACK = os.environ | {"SPARK_LOCAL_IP": "127.0.0.1"}
+
+
+@pytest.fixture(scope="module")
+def spark():
+    from pyspark.sql import SparkSession
+
+    os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
+    settings = {
+        "spark.ui.enabled": "false",
+        "spark.driver.host": "127.0.0.1",
+        "spark.driver.bindAddress": "127.0.0.1",
+    }
+    session = SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
+    yield session
+    session.stop()
+
+
+@pytest.fixture(scope="module")
+def mixed():
+    data, queries = random_data.mixed(1, 1500), random_data.mixed(2, 40, gaps=0.15, is_query=True)
+    with knndb.open(":memory:") as db:
+        random_data.load(db, "d", data)
+        yield db, random_data.as_table(queries)
+
+
+def assert_same(found, expected):
+    assert len(expected) > 0
+    assert list(found) == [pytest.approx(row, rel=1e-12, abs=0) for row in expected]
+
+
+@pytest.mark.spark
+@pytest.mark.parametrize(
+    "options",
+    [
+        *DISTANCES,
+        {"metric": "cosine", "weights": {"stamp": 0, "colour": 0, "town": 0, "grade": 0}},
+        {"radius": 0.15},
+        {"metric": "hamming", "ties": "cut"},
+        {"search": "scan"},
+        {"where": "example.town = query.town AND example.colour <> 'it''s \\' AND example.grade > 'none'"},
+    ],
+    ids=name_of,
+)
+def test_neighbours_are_those_of_duckdb(spark, mixed, options):
+    db, queries = mixed
+    options = with_weight_set(db, "d", options)
+    assert_same(db.neighbours("d", queries, spark=spark, **options), db.neighbours("d", queries, **options))
+
+
+@pytest.mark.spark
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"vote": "dudani", "balance": True},
+        {"vote": "fuzzy", "memberships": "keller"},
+        {"prototypes": "centroid"},
+    ],
+    ids=name_of,
+)
+def test_a_run_on_spark_is_an_ordinary_run(spark, mixed, options):
+    db, queries = mixed
+    found, expected = db.classify("d", queries, spark=spark, **options), db.classify("d", queries, **options)
+    assert_same(found, expected)
+    difference = db.runs.diff(expected.name, found.name)
+    assert (len(difference.changed), difference.differences["setting"]) == (0, ["engine"])
+    assert db.explain(found, 1).neighbours == db.explain(expected, 1).neighbours
+
+
+@pytest.mark.spark
+def test_dates_words_regression_and_evaluation(spark, db):
+    sales = [
+        {"sold": f"2024-01-{at % 28 + 1:02}", "street": f"Höhe {at % 9}", "side": "ns"[at % 2], "price": at}
+        for at in range(90)
+    ]
+    db.load("d", sales, label="price")
+    db.attributes.set("d", "street", distance="edit")
+    db.attributes.set("d", "side", table=[{"a": "n", "b": "s", "distance": 0.2}])
+    options = {"where": "example.sold > query.sold - 3", "vote": "inverse"}
+    assert_same(
+        db.evaluate("d", regress=True, spark=spark, **options), db.evaluate("d", regress=True, **options)
+    )
+    assert_same(db.regress("d", sales[:9], spark=spark), db.regress("d", sales[:9]))
+
+
+@pytest.mark.spark
+def test_a_version_is_staged_once_with_its_copies_spread_over_the_files(spark, db):
+    db.load("d", pa.table({"x": np.arange(40_000) % 2, "y": np.arange(40_000) % 3}), label="y")
+    options = {"query": {"x": 0}, "staging": "staging"}
+    assert_same(db.neighbours("d", spark=spark, **options), db.neighbours("d", query={"x": 0}))
+    staged = {path: path.stat().st_mtime_ns for path in Path("staging").rglob("*.parquet")}
+    points = [pq.read_table(path) for path in staged if "draw" in pq.read_schema(path).names]
+    assert [len(set(part["leaf"].to_pylist())) for part in points] == [2] * 8
+    db.classify("d", spark=spark, k=1, **options)
+    assert {path: path.stat().st_mtime_ns for path in Path("staging").rglob("*.parquet")} == staged
+
+
+@pytest.mark.spark
+def test_a_failed_job_stores_nothing_and_leaves_no_scratch_files(spark, penguins):
+    with pytest.raises(knndb.KnnError, match=r"Spark job failed.*CAST_INVALID_INPUT"):
+        penguins.classify(
+            "penguins", NEW_PENGUINS, spark=spark, staging="staging", where="CAST(example.island AS INT) > 0"
+        )
+    assert len(penguins.runs.list()) == 0
+    assert not list(Path("staging").glob("knndb-job-*"))
+
+
+@pytest.mark.spark
+def test_wide_data_is_refused_before_spark_starts(db):
+    random_data.load(db, "d", data := random_data.numeric(1, 20, 200))
+    with pytest.raises(knndb.KnnError, match="wide data"):
+        db.classify("d", random_data.as_table(data), engine="spark", master="spark://127.0.0.1:1")
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+@pytest.mark.spark
+@pytest.mark.parametrize("lacking", ["java", "master"])
+def test_what_is_lacking_is_named(stored, lacking):
+    command = [*KNNDB, "classify", "penguins", NEW_PENGUINS, "--engine", "spark", "--staging", "staging"]
+    command += ["--master", f"spark://127.0.0.1:{free_port()}"] * (lacking == "master")
+    failed = subprocess.run(
+        command,
+        env=LOOPBACK | ({"JAVA_HOME": "nowhere"} if lacking == "java" else {}),
+        capture_output=True,
+        text=True,
+    )
+    assert (failed.returncode, failed.stderr.count("\n")) == (1, 1)
+    assert ("needs Java" if lacking == "java" else "does not answer") in failed.stderr
+    assert len(rows("runs list")) == 1
+
+
+def test_without_pyspark_the_extra_is_named(stored, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pyspark", None)
+    assert "'spark' extra" in run("classify penguins -q sex=male --engine spark", 1).stderr
+
+
+@pytest.mark.spark
+def test_ctrl_c_stores_nothing_and_leaves_no_scratch_files(stored):
+    command = [*KNNDB, "classify", "penguins", NEW_PENGUINS, "--engine", "spark", "--staging", "staging"]
+    with started(*command, env=LOOPBACK, start_new_session=True) as child:
+        wait_for(lambda: list(Path("staging").glob("knndb-job-*/*/*")), child)
+        os.killpg(child.pid, signal.SIGINT)
+        assert "Traceback" not in child.communicate(timeout=90)[1]
+    assert (child.returncode, len(rows("runs list")), list(Path("staging").glob("knndb-job-*"))) == (1, 1, [])
+
+
+@contextlib.contextmanager
+def daemon(kind, *arguments):
+    import pyspark
+
+    home = Path(pyspark.__file__).parent
+    command = [
+        home / "bin" / "spark-class",
+        f"org.apache.spark.deploy.{kind}",
+        "--host",
+        "127.0.0.1",
+        *map(str, arguments),
+    ]
+    environment = LOOPBACK | {
+        "SPARK_HOME": str(home),
+        "SPARK_MASTER_OPTS": "-Dspark.master.rest.enabled=false",
+    }
+    with subprocess.Popen(
+        command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, start_new_session=True
+    ) as child:
+        try:
+            yield child
+        finally:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(child.pid, signal.SIGKILL)
+
+
+@contextlib.contextmanager
+def standalone(workers, folder):
+    """A master with one-core workers on loopback. Yields its URL and the workers' processes."""
+    port, web = free_port(), free_port()
+    url = f"spark://127.0.0.1:{port}"
+
+    def alive():
+        with (
+            contextlib.suppress(OSError, ValueError),
+            urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
+                f"http://127.0.0.1:{web}/json/"
+            ) as page,
+        ):
+            return json.load(page)["aliveworkers"]
+
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(daemon("master.Master", "--port", port, "--webui-port", web))
+        sizes = ["--cores", 1, "--memory", "2g", "--webui-port", 0]
+        children = [
+            stack.enter_context(daemon("worker.Worker", *sizes, "--work-dir", folder / f"worker{at}", url))
+            for at in range(workers)
+        ]
+        deadline = time.monotonic() + 120
+        while alive() != workers:
+            assert time.monotonic() < deadline, "the cluster did not come up"
+            time.sleep(0.3)
+        yield url, children
+
+
+@pytest.mark.spark
+def test_a_cluster_that_loses_a_worker_gives_duckdb_s_answer(tmp_path):
+    pq.write_table(random_data.as_table(random_data.mixed(1, 20_000)), "train.parquet")
+    pq.write_table(random_data.as_table(random_data.mixed(2, 500, is_query=True)), "queries.parquet")
+    run("load d train.parquet --label label")
+    expected = run("neighbours d queries.parquet").stdout
+    with standalone(2, tmp_path) as (url, workers), Path(write("found.csv", "")).open("w") as found:
+        command = [
+            *KNNDB,
+            "neighbours",
+            "d",
+            "queries.parquet",
+            "--engine",
+            "spark",
+            "--master",
+            url,
+            "--staging",
+            "staging",
+        ]
+        with started(*command, env=LOOPBACK, stdout=found) as child:
+            wait_for(
+                lambda: any(
+                    "ShuffleMapTask" in log.read_text() or "Finished task 3" in log.read_text()
+                    for log in tmp_path.glob("worker0/*/*/stderr")
+                ),
+                child,
+            )
+            os.killpg(workers[0].pid, signal.SIGKILL)
+            assert child.wait(timeout=300) == 0, child.stderr.read()
+    assert Path("found.csv").read_text() == expected
