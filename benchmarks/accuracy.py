@@ -29,17 +29,14 @@ def pipeline(model):
         SimpleImputer(strategy="most_frequent"), OneHotEncoder(handle_unknown="ignore", sparse_output=False)
     )
     encode = make_column_transformer(
-        (numbers, make_column_selector(dtype_include="number")),
-        (words, make_column_selector(dtype_exclude="number")),
+        (numbers, make_column_selector(dtype_include="number")), (words, make_column_selector(dtype_exclude="number"))
     )
     return Pipeline([("encode", encode), ("model", model)])
 
 
 def grid_search(train):
     warnings.simplefilter("ignore")
-    return GridSearchCV(pipeline(KNeighborsClassifier()), GRID, n_jobs=-1).fit(
-        train.drop(columns="label"), train.label
-    )
+    return GridSearchCV(pipeline(KNeighborsClassifier()), GRID, n_jobs=-1).fit(train.drop(columns="label"), train.label)
 
 
 def parts(frame, seed, most):
@@ -68,9 +65,7 @@ def accuracy(given):
             forest = pipeline(RandomForestClassifier(random_state=0, n_jobs=-1)).fit(
                 train.drop(columns="label"), train.label
             )
-            theirs = [
-                model.score(test.drop(columns="label"), test.label) for model in (grid_search(train), forest)
-            ]
+            theirs = [model.score(test.drop(columns="label"), test.label) for model in (grid_search(train), forest)]
             scores.append([*tuned(train, test), *theirs])
         table.append(100 * np.mean(scores, axis=0))
         row(name, *(f"{score:.1f}" for score in table[-1]))
@@ -92,9 +87,7 @@ def speed(given):
 
 def threaded_grid_search(train):
     """On all cores, but in one process, so that it can be stopped."""
-    GridSearchCV(pipeline(KNeighborsClassifier(n_jobs=-1)), GRID).fit(
-        train.drop(columns="label"), train.label
-    )
+    GridSearchCV(pipeline(KNeighborsClassifier(n_jobs=-1)), GRID).fit(train.drop(columns="label"), train.label)
 
 
 if __name__ == "__main__":

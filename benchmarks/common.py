@@ -25,9 +25,7 @@ LABELS = {
 
 def arguments(description, **more):
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument(
-        "--data", type=Path, help="a folder of the public data sets, as NAME.csv or NAME.csv.gz"
-    )
+    parser.add_argument("--data", type=Path, help="a folder of the public data sets, as NAME.csv or NAME.csv.gz")
     parser.add_argument("only", nargs="*", help="run just the rows whose name holds one of these words")
     for option, default in more.items():
         parser.add_argument(f"--{option}", type=type(default), default=default)
@@ -54,26 +52,18 @@ def fashion(part="train"):
     pixels = np.frombuffer(
         gzip.decompress((FASHION / f"{part}-images-idx3-ubyte.gz").read_bytes()), np.uint8, offset=16
     )
-    labels = np.frombuffer(
-        gzip.decompress((FASHION / f"{part}-labels-idx1-ubyte.gz").read_bytes()), np.uint8, offset=8
-    )
-    return pd.concat(
-        [pd.DataFrame(pixels.reshape(-1, 784)).add_prefix("p"), pd.Series(labels, name="label")], axis=1
-    )
+    labels = np.frombuffer(gzip.decompress((FASHION / f"{part}-labels-idx1-ubyte.gz").read_bytes()), np.uint8, offset=8)
+    return pd.concat([pd.DataFrame(pixels.reshape(-1, 784)).add_prefix("p"), pd.Series(labels, name="label")], axis=1)
 
 
 def clustered(size, numeric, nominal=0, seed=0):
     """Points around 200 centres. Each nominal attribute mostly takes its centre's value."""
     rng, shared = np.random.default_rng(seed), np.random.default_rng(0)
     centre = rng.integers(0, 200, size)
-    columns = {
-        f"x{at}": (shared.random(200)[centre] + rng.normal(0, 0.03, size)).round(5) for at in range(numeric)
-    }
+    columns = {f"x{at}": (shared.random(200)[centre] + rng.normal(0, 0.03, size)).round(5) for at in range(numeric)}
     for at in range(nominal):
         values = 3 + 3 * at
-        codes = np.where(
-            rng.random(size) < 0.9, shared.integers(0, values, 200)[centre], rng.integers(0, values, size)
-        )
+        codes = np.where(rng.random(size) < 0.9, shared.integers(0, values, 200)[centre], rng.integers(0, values, size))
         columns[f"c{at}"] = pd.Categorical.from_codes(codes, [f"v{code}" for code in range(values)])
     labels = np.where(rng.random(size) < 0.9, centre % 3, rng.integers(0, 3, size))
     return pd.DataFrame(columns | {"label": pd.Categorical.from_codes(labels, ["red", "green", "blue"])})
@@ -105,8 +95,7 @@ def process(*command, cwd=None):
 
 def row(*cells):
     print(
-        "| " + " | ".join(f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in cells) + " |",
-        flush=True,
+        "| " + " | ".join(f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in cells) + " |", flush=True
     )
 
 

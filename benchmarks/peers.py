@@ -67,23 +67,10 @@ def timbl_seconds(examples, queries):
     """TiMBL's own timing of its test phase, or None if it is not installed. Its k counts distances."""
     if not shutil.which("timbl"):
         return None
-    numeric = [
-        str(at + 1) for at, name in enumerate(examples.columns[:-1]) if examples[name].dtype.kind in "if"
-    ]
+    numeric = [str(at + 1) for at, name in enumerate(examples.columns[:-1]) if examples[name].dtype.kind in "if"]
     with tempfile.TemporaryDirectory() as folder:
         for name, frame in ("train", examples), ("test", queries):
             frame.to_csv(Path(folder, name), header=False, index=False, na_rep="?")
-        command = [
-            "timbl",
-            "-f",
-            "train",
-            "-t",
-            "test",
-            "-k",
-            str(K),
-            "-w0",
-            f"-mO:N{','.join(numeric)}",
-            "--clones=2",
-        ]
+        command = ["timbl", "-f", "train", "-t", "test", "-k", str(K), "-w0", f"-mO:N{','.join(numeric)}", "--clones=2"]
         log = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True)
     return float(re.findall(r"Seconds taken: ([\d.]+)", log.stdout + log.stderr)[-1])

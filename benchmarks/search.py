@@ -33,10 +33,7 @@ def time_knndb(examples, queries, metric, task):
     with tempfile.TemporaryDirectory() as folder, knndb.open(Path(folder, "bench.duckdb")) as db:
         building, _ = timed(lambda: db.load("d", examples, label="label"))
         asked = queries.drop(columns="label")
-        times = [
-            timed(lambda: getattr(db, task)("d", asked, k=peers.K, metric=metric))[0]
-            for _ in range(1 + REPEATS)
-        ]
+        times = [timed(lambda: getattr(db, task)("d", asked, k=peers.K, metric=metric))[0] for _ in range(1 + REPEATS)]
         found = db.sql(
             "SELECT min(distance, 5) AS five FROM neighbours WHERE run = 'run-1' GROUP BY query ORDER BY query::INTEGER"
         )
@@ -49,9 +46,7 @@ def time_peer(build, examples, queries, power):
     guess = timed(lambda: search(queries[:200]))[0] / 200
     count = len(queries) if guess * len(queries) < 2 * PATIENCE else max(200, int(PATIENCE / guess))
     runs = [timed(lambda: search(queries[:count]))]
-    runs += [
-        timed(lambda: search(queries[:count])) for _ in range(min(REPEATS - 1, int(PATIENCE / runs[0][0])))
-    ]
+    runs += [timed(lambda: search(queries[:count])) for _ in range(min(REPEATS - 1, int(PATIENCE / runs[0][0])))]
     return building, float(np.median([seconds for seconds, _ in runs])) * len(queries) / count, runs[0][1]
 
 
@@ -108,9 +103,7 @@ def main():
         if (name, metric) == ("adult", "mixed"):
             timbl = peers.timbl_seconds(examples, queries)
             given.timbl = f"\nTiMBL on adult, mixed: {timbl:.3g} s" if timbl else ""
-    print(
-        "\nSeconds. * timed on fewer queries and scaled. All distances agree." + getattr(given, "timbl", "")
-    )
+    print("\nSeconds. * timed on fewer queries and scaled. All distances agree." + getattr(given, "timbl", ""))
 
 
 if __name__ == "__main__":

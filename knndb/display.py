@@ -28,16 +28,13 @@ def cell(value: Any) -> str:
     return f"{value:.{4 if abs(value) < 100 else 2}f}".rstrip("0").removesuffix(".")
 
 
-def text_table(
-    names: Sequence[str], columns: Sequence[list[Any]], width: int, repeated: int = 1
-) -> Iterator[str]:
+def text_table(names: Sequence[str], columns: Sequence[list[Any]], width: int, repeated: int = 1) -> Iterator[str]:
     """Columns that do not fit go on below, after the first `repeated` ones again."""
     from rich.cells import cell_len, set_cell_size
 
     texts = [[printable(name), *_column_cells(column)] for name, column in zip(names, columns, strict=True)]
     is_number = [
-        any(isinstance(value, int | float) and not isinstance(value, bool) for value in column)
-        for column in columns
+        any(isinstance(value, int | float) and not isinstance(value, bool) for value in column) for column in columns
     ]
     widths = _fitted([max(map(cell_len, column)) for column in texts], is_number, width)
 
@@ -48,9 +45,7 @@ def text_table(
         return " " * room + text if is_number[at] else text + " " * room
 
     for number, panel in enumerate(_panels(widths, width, repeated)):
-        lines = [
-            _GAP.join(padded(texts[at][row], at) for at in panel).rstrip() for row in range(len(texts[0]))
-        ]
+        lines = [_GAP.join(padded(texts[at][row], at) for at in panel).rstrip() for row in range(len(texts[0]))]
         yield from [""] * (number > 0)
         yield from [lines[0], _GAP.join("─" * widths[at] for at in panel), *lines[1:]]
 
@@ -58,11 +53,7 @@ def text_table(
 def _column_cells(column: list[Any]) -> list[str]:
     """Floats get the same number of decimals down a column, so that their points line up."""
     cells = [cell(value) for value in column]
-    plain = [
-        at
-        for at, value in enumerate(column)
-        if isinstance(value, float) and re.fullmatch(r"-?[\d.]+", cells[at])
-    ]
+    plain = [at for at, value in enumerate(column) if isinstance(value, float) and re.fullmatch(r"-?[\d.]+", cells[at])]
     decimals = min(4, max((len(cells[at].partition(".")[2]) for at in plain), default=0))
     for at in plain:
         cells[at] = f"{column[at]:.{decimals}f}"
@@ -92,9 +83,7 @@ def _panels(widths: list[int], room: int, repeated: int) -> Iterator[list[int]]:
 def html_table(names: Sequence[str], columns: Sequence[list[Any]]) -> str:
     head = "".join(f"<th>{html.escape(name)}</th>" for name in names)
     rows = zip(*map(_column_cells, columns), strict=True)
-    body = "".join(
-        "<tr>" + "".join(f"<td>{html.escape(text)}</td>" for text in row) + "</tr>" for row in rows
-    )
+    body = "".join("<tr>" + "".join(f"<td>{html.escape(text)}</td>" for text in row) + "</tr>" for row in rows)
     return f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
 
 

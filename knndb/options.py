@@ -69,15 +69,7 @@ class LoadOptions:
 
     @property
     def columns_named(self) -> list[str]:
-        groups = (
-            [self.label, self.id],
-            self.ignore,
-            self.keep,
-            self.numeric,
-            self.nominal,
-            self.ordinal,
-            self.range,
-        )
+        groups = ([self.label, self.id], self.ignore, self.keep, self.numeric, self.nominal, self.ordinal, self.range)
         return [str(name) for group in groups for name in group if name is not None]
 
     def levels(self, column: str) -> list[str]:

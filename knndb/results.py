@@ -71,9 +71,7 @@ class Table:
 class Run(Table):
     """What `classify`, `regress` or `neighbours` found. `name` is None if the run was not stored."""
 
-    def __init__(
-        self, arrow: pa.Table, name: str | None, settings: dict[str, Any], notes: Sequence[str]
-    ) -> None:
+    def __init__(self, arrow: pa.Table, name: str | None, settings: dict[str, Any], notes: Sequence[str]) -> None:
         super().__init__(arrow)
         self.name, self.settings, self.notes = name, settings, list(notes)
 
@@ -85,11 +83,7 @@ class Report(Table):
     """
 
     def __init__(
-        self,
-        main: pa.Table,
-        facts: Mapping[str, Any],
-        sections: Sequence[str | Table],
-        notes: Sequence[str] = (),
+        self, main: pa.Table, facts: Mapping[str, Any], sections: Sequence[str | Table], notes: Sequence[str] = ()
     ) -> None:
         super().__init__(main)
         self._facts, self.sections, self.notes = dict(facts), list(sections), list(notes)
@@ -110,8 +104,7 @@ class Report(Table):
 
     def _repr_html_(self) -> str:
         return "".join(
-            f"<p>{html.escape(each)}</p>" if isinstance(each, str) else each._repr_html_()
-            for each in self.sections
+            f"<p>{html.escape(each)}</p>" if isinstance(each, str) else each._repr_html_() for each in self.sections
         )
 
 
@@ -120,11 +113,7 @@ def section_lines(sections: Sequence[str | Table], width: int, most_rows: int | 
     for before, section in zip([None, *sections], sections, strict=False):
         is_heading = isinstance(section, str) and section.endswith(":")
         follows_heading = isinstance(before, str) and before.endswith(":")
-        if (
-            before is not None
-            and not follows_heading
-            and (is_heading or Table in (type(before), type(section)))
-        ):
+        if before is not None and not follows_heading and (is_heading or Table in (type(before), type(section))):
             yield ""
         if isinstance(section, str):
             yield from textwrap.wrap(display.printable(section), width, break_on_hyphens=False)

@@ -22,13 +22,7 @@ from knndb.settings import WEIGHT_METHODS, Settings
 require_extra("sklearn", "sklearn")
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin  # noqa: E402
 from sklearn.utils.multiclass import check_classification_targets  # noqa: E402
-from sklearn.utils.validation import (
-    check_array,
-    check_consistent_length,
-    check_is_fitted,
-    column_or_1d,
-    validate_data,
-)  # noqa: E402
+from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted, column_or_1d, validate_data
 
 _LABEL, _ID = "(label)", "(row)"
 _LOAD_OPTIONS = ("nominal", "ordinal", "keep", "case")

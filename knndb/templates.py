@@ -1,5 +1,6 @@
 """Finds and renders the SQL files. Templates take enums and numbers, never users' text."""
 
+import contextlib
 import functools
 import math
 from collections.abc import Iterable
@@ -7,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
+import jinja2.bccache
 
 from knndb.settings import DEFAULT_K, EXTRA_TIES, TOLERANCE
 
@@ -23,9 +25,7 @@ def render(name: str, dialect: str = "duckdb", **context: Any) -> str:
 
 def text_literal(text: str, for_spark: bool = False) -> str:
     """For the two places that take no parameters: a user's own --where condition, and ATTACH."""
-    return (
-        "'" + (text.replace("\\", "\\\\").replace("'", "\\'") if for_spark else text.replace("'", "''")) + "'"
-    )
+    return "'" + (text.replace("\\", "\\\\").replace("'", "\\'") if for_spark else text.replace("'", "''")) + "'"
 
 
 @functools.cache
@@ -38,12 +38,28 @@ def _environment(dialect: str) -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
+        bytecode_cache=_compiled_templates(),
     )
     environment.filters["added"] = _added
     environment.globals.update(
         dialect=dialect, literal=_literal, tolerance=TOLERANCE, extra_ties=EXTRA_TIES, default_k=DEFAULT_K
     )
     return environment
+
+
+class _CompiledTemplates(jinja2.FileSystemBytecodeCache):
+    """Saves each command a twentieth of a second. Jinja keeps it in a folder private to the user."""
+
+    def dump_bytecode(self, bucket: jinja2.bccache.Bucket) -> None:
+        with contextlib.suppress(OSError):
+            super().dump_bytecode(bucket)
+
+
+def _compiled_templates() -> jinja2.BytecodeCache | None:
+    try:
+        return _CompiledTemplates(pattern="knndb-%s.cache")
+    except (OSError, RuntimeError):  # there is no safe folder for it
+        return None
 
 
 def _literal(value: Any) -> Any:

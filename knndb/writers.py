@@ -44,9 +44,7 @@ def write_text(result: Table, stream: TextIO, format_: str, width: int = 100) ->
         stream.write(f"{_json(result.to_dict(), indent=2)}\n")
     else:
         stream.write("[")
-        stream.writelines(
-            f"{',' if number else ''}\n{_json(record)}" for number, record in enumerate(_records(result))
-        )
+        stream.writelines(f"{',' if number else ''}\n{_json(record)}" for number, record in enumerate(_records(result)))
         stream.write("\n]\n")
 
 
@@ -61,9 +59,7 @@ class _WithPlainLineEnds:
 
 
 def _csv_rows(batch: pa.RecordBatch) -> Iterator[tuple[Any, ...]]:
-    columns = [
-        column.cast(pa.string()) if pa.types.is_boolean(column.type) else column for column in batch.columns
-    ]
+    columns = [column.cast(pa.string()) if pa.types.is_boolean(column.type) else column for column in batch.columns]
     return zip(*(column.to_pylist() for column in columns), strict=True)
 
 
@@ -91,9 +87,7 @@ def _write_xlsx(table: pa.Table, path: Path) -> None:
     import xlsxwriter
 
     if len(table) > _XLSX_ROWS or table.num_columns > _XLSX_COLUMNS:
-        raise KnnError(
-            f"A worksheet holds {_XLSX_ROWS:,} rows of {_XLSX_COLUMNS:,} columns. Write CSV or Parquet."
-        )
+        raise KnnError(f"A worksheet holds {_XLSX_ROWS:,} rows of {_XLSX_COLUMNS:,} columns. Write CSV or Parquet.")
     rows = zip(*(column.to_pylist() for column in table.columns), strict=True)
     try:
         with xlsxwriter.Workbook(path, {"constant_memory": True}) as book:

@@ -74,10 +74,6 @@ def force_shortlist(monkeypatch, kind):
 
     def choose(engine, training, measure, queries, request, pilot=True):
         plan = strategy.plan_for(engine, training, measure, queries, request, with_tree=kind == "tree")
-        return (
-            TreeShortlist(plan, plan.index.tree)
-            if kind == "tree"
-            else strategy.without_tree(plan, use_matrix=True)
-        )
+        return TreeShortlist(plan, plan.index.tree) if kind == "tree" else strategy.without_tree(plan, use_matrix=True)
 
     monkeypatch.setattr(strategy, "choose", choose)

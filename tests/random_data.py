@@ -19,9 +19,7 @@ def mixed(seed, size, gaps=0.05, is_query=False):
         "town": np.array([f"town{number}" for number in rng.zipf(1.3, size) % (150 + 10 * is_query)], object),
         "grade": rng.choice(LEVELS, size).astype(object),
     }
-    labels = np.where(
-        columns["x"] + rng.normal(size=size) > 0, "yes", rng.choice(["no", "maybe"], size)
-    ).astype(object)
+    labels = np.where(columns["x"] + rng.normal(size=size) > 0, "yes", rng.choice(["no", "maybe"], size)).astype(object)
     copied = rng.integers(0, size, size // 8)
     for name, column in columns.items():
         if name != "steps":
@@ -34,9 +32,9 @@ def mixed(seed, size, gaps=0.05, is_query=False):
 def numeric(seed, size, width, gaps=0.0, offset=0.0):
     """Points near a space of few dimensions, as images are."""
     rng, shared = np.random.default_rng(seed), np.random.default_rng(0)
-    points = (
-        rng.normal(size=(size, 4)) @ shared.normal(size=(4, width)) + 0.2 * rng.normal(size=(size, width))
-    ).round(1)
+    points = (rng.normal(size=(size, 4)) @ shared.normal(size=(4, width)) + 0.2 * rng.normal(size=(size, width))).round(
+        1
+    )
     points[: size // 10] = points[-(size // 10) :]
     points[rng.random(points.shape) < gaps] = np.nan
     labels = rng.choice(["a", "b", "c"], size).astype(object)

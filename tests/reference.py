@@ -49,13 +49,8 @@ def numeric_distance(values, query, scaling, declared, unit_gap):
 
 def value_differences(values, labels, query, is_hvdm, smoothing):
     classes = sorted({label for label in labels if label is not None})
-    pairs = Counter(
-        (value, label) for value, label in zip(values, labels, strict=True) if None not in (value, label)
-    )
-    overall = (
-        np.array([sum(n for (_, label), n in pairs.items() if label == each) for each in classes])
-        / pairs.total()
-    )
+    pairs = Counter((value, label) for value, label in zip(values, labels, strict=True) if None not in (value, label))
+    overall = np.array([sum(n for (_, label), n in pairs.items() if label == each) for each in classes]) / pairs.total()
 
     def shares(value):
         counts = np.array([pairs[value, each] for each in classes]) + smoothing * overall
@@ -78,9 +73,7 @@ def local_distance(data, name, query, metric, scale, vdm, smoothing):
         return np.full(len(values), np.nan), 1
     if name in data.levels and metric != "hamming":
         position = {level: at for at, level in enumerate(data.levels[name])}
-        apart = np.array([abs(position.get(value, 0) - position[query]) for value in values]) / (
-            len(position) - 1
-        )
+        apart = np.array([abs(position.get(value, 0) - position[query]) for value in values]) / (len(position) - 1)
     elif vdm or metric == "hvdm":
         apart = value_differences(values, data.labels, query, metric == "hvdm", smoothing)
     else:
@@ -89,16 +82,7 @@ def local_distance(data, name, query, metric, scale, vdm, smoothing):
 
 
 def distances(
-    data,
-    query,
-    metric="mixed",
-    p=2,
-    scale=None,
-    missing=None,
-    average=False,
-    vdm=False,
-    smoothing=0,
-    weights=None,
+    data, query, metric="mixed", p=2, scale=None, missing=None, average=False, vdm=False, smoothing=0, weights=None
 ):
     """From one query to every example; NaN for a pair with nothing in common."""
     weight = {name: (weights or {}).get(name, 1) for name in data.columns}

@@ -24,15 +24,12 @@ def distances(db, attribute, value, **options):
     db.weights.set("d", "one", others, replace=True)
     found = db.neighbours("d", query={attribute: value}, metric="manhattan", weights="one", **options)
     stored = db.sql(
-        "SELECT example, local_distance FROM contributions WHERE run = ? AND attribute = ?",
-        [found.name, attribute],
+        "SELECT example, local_distance FROM contributions WHERE run = ? AND attribute = ?", [found.name, attribute]
     )
     result = dict(zip(found["example"], found["distance"], strict=True))
     assert dict(zip(*stored.to_arrow().to_pydict().values(), strict=True)) == pytest.approx(result)
     if not options:
-        in_sql = db.sql(
-            "FROM nearest('d', MAP {?: ?}, metric := 'manhattan', weights := 'one')", [attribute, value]
-        )
+        in_sql = db.sql("FROM nearest('d', MAP {?: ?}, metric := 'manhattan', weights := 'one')", [attribute, value])
         assert dict(zip(in_sql["example"], in_sql["distance"], strict=True)) == pytest.approx(result)
     return result
 
@@ -50,10 +47,7 @@ def test_edit_distance_is_over_the_longer_length(sales):
 
 @pytest.mark.parametrize(
     "table",
-    [
-        "from,to,km\nOslo,Bergen,0.3\nVoss,bergen,0.1\n",
-        ",Oslo,Bergen,Voss\nOslo,0,0.3,\nBergen,,0,\nVoss,,0.1,0\n",
-    ],
+    ["from,to,km\nOslo,Bergen,0.3\nVoss,bergen,0.1\n", ",Oslo,Bergen,Voss\nOslo,0,0.3,\nBergen,,0,\nVoss,,0.1,0\n"],
 )
 def test_a_table_of_distances_holds_both_ways_and_falls_back_on_overlap(sales, table):
     sales.attributes.set("d", "town", table=write("table.csv", table))
@@ -61,9 +55,7 @@ def test_a_table_of_distances_holds_both_ways_and_falls_back_on_overlap(sales, t
     assert distances(sales, "town", "Voss") == {"b": 0.1, "a": 1, "c": 1}
 
 
-@pytest.mark.parametrize(
-    "rows", ["Oslo,Bergen,-1", "Oslo,Oslo,2", "Oslo,Bergen,far", "Oslo,Bergen,1\nOslo,Bergen,2"]
-)
+@pytest.mark.parametrize("rows", ["Oslo,Bergen,-1", "Oslo,Oslo,2", "Oslo,Bergen,far", "Oslo,Bergen,1\nOslo,Bergen,2"])
 def test_a_bad_table_changes_nothing(sales, rows):
     with pytest.raises(knndb.KnnError):
         sales.attributes.set("d", "town", table=write("table.csv", f"a,b,distance\n{rows}\n"))

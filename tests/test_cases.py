@@ -18,9 +18,7 @@ def command_for(case):
     return f"{verb} d queries.csv {options}"
 
 
-@pytest.mark.parametrize(
-    "case", [case for case in CASES["case"] if "expect" in case], ids=lambda case: case["name"]
-)
+@pytest.mark.parametrize("case", [case for case in CASES["case"] if "expect" in case], ids=lambda case: case["name"])
 def test_answer(case):
     command = command_for(case)
     run(f"load d train.csv {case['load']}")
@@ -33,9 +31,7 @@ def test_answer(case):
             assert (row[column] if isinstance(value, str) else round(float(row[column]), 4)) == value
 
 
-@pytest.mark.parametrize(
-    "case", [case for case in CASES["case"] if "error" in case], ids=lambda case: case["name"]
-)
+@pytest.mark.parametrize("case", [case for case in CASES["case"] if "error" in case], ids=lambda case: case["name"])
 def test_error(case):
     command_for(case)
     with pytest.raises(knndb.KnnError) as failure, knndb.open() as db:

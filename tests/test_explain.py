@@ -40,9 +40,9 @@ def mixed():
 
 def test_views_have_the_promised_columns_and_comments(stored):
     with duckdb.connect(stored, read_only=True) as client:
-        assert client.sql(
-            "SELECT tags['storage_version'] FROM duckdb_databases() WHERE NOT internal"
-        ).fetchall() == [("v1.4.0+",)]
+        assert client.sql("SELECT tags['storage_version'] FROM duckdb_databases() WHERE NOT internal").fetchall() == [
+            ("v1.4.0+",)
+        ]
         for view, promised in VIEWS.items():
             assert client.sql(f"FROM {view}").columns[: len(promised.split())] == promised.split()
         for catalogue in "views", "columns":
@@ -78,9 +78,7 @@ def test_the_macro_equals_the_search(mixed, metric):
     db, queries = mixed
     db.weights.set("d", "w", COSINE["weights"] if metric == "cosine" else {"x": 2, "town": 0}, replace=True)
     for query, (k, radius) in zip(
-        queries.drop_columns("label").to_pylist(),
-        [(None, None), (3, None), (None, 0.9), (2, 0.9)],
-        strict=False,
+        queries.drop_columns("label").to_pylist(), [(None, None), (3, None), (None, 0.9), (2, 0.9)], strict=False
     ):
         expected = db.neighbours("d", query=query, k=k, radius=radius, metric=metric, weights="w", save=False)
         typed = [
@@ -120,18 +118,10 @@ def test_the_macro_refuses_mistakes_in_a_plain_client(stored, arguments, message
     ids=str,
 )
 def test_the_rival_is_the_nearest_of_another_class_as_of_the_run(penguins, options):
-    query = {
-        "island": "Biscoe",
-        "bill_length_mm": 70,
-        "flipper_length_mm": 225,
-        "body_mass_g": 5800,
-        "sex": "male",
-    }
+    query = {"island": "Biscoe", "bill_length_mm": 70, "flipper_length_mm": 225, "body_mass_g": 5800, "sex": "male"}
     found = penguins.classify("penguins", query=query, **options)
     rival = next(
-        row
-        for row in penguins.neighbours("penguins", query=query, radius=9, **options)
-        if row["label"] != "Gentoo"
+        row for row in penguins.neighbours("penguins", query=query, radius=9, **options) if row["label"] != "Gentoo"
     )
     penguins.load("penguins", [{"x": 1}], replace=True)
     explained = penguins.explain(found, 1)
@@ -149,8 +139,7 @@ def test_explain_points_out_odd_values_and_fits_80_columns(stored, monkeypatch):
         "classify penguins -q island=Atlantis -q body_mass_g=9000 -q year=2008 -q sex=male -q bill_length_mm=40 -q bill_depth_mm=18 --run odd"
     )
     problems = {
-        row["attribute"]: row["problem"]
-        for row in json.loads(run("explain odd 1 --format json").stdout)["warnings"]
+        row["attribute"]: row["problem"] for row in json.loads(run("explain odd 1 --format json").stdout)["warnings"]
     }
     assert problems == {
         "island": "never seen",

@@ -187,8 +187,7 @@ def test_readers_share_the_file_and_a_writer_says_who_holds_it(stored):
     with duckdb.connect(stored, read_only=True):
         assert (
             subprocess.run(
-                [*KNNDB, "--wait", "0", "classify", "penguins", NEW_PENGUINS, "--no-save"],
-                capture_output=True,
+                [*KNNDB, "--wait", "0", "classify", "penguins", NEW_PENGUINS, "--no-save"], capture_output=True
             ).returncode
             == 0
         )
@@ -225,13 +224,7 @@ def test_a_terminal_gets_a_table_and_a_progress_bar():
     screen, terminal = pty.openpty()
     shown = b""
     with started(
-        *KNNDB,
-        "neighbours",
-        "d",
-        "big.csv",
-        stdout=terminal,
-        stderr=terminal,
-        env=os.environ | {"TERM": "xterm"},
+        *KNNDB, "neighbours", "d", "big.csv", stdout=terminal, stderr=terminal, env=os.environ | {"TERM": "xterm"}
     ):
         os.close(terminal)
         with contextlib.suppress(OSError), open(screen, "rb", buffering=0) as reader:

@@ -19,9 +19,7 @@ def test_a_medoid_has_the_least_sum_of_distances(db, metric, kind, monkeypatch):
     random_data.load(db, "d", data)
     force_shortlist(monkeypatch, kind)
     db.prototypes("d", "few", method="medoid", metric=metric)
-    sums = np.array(
-        [reference.distances(data, row, metric)[data.labels == row["label"]].sum() for row in data.rows()]
-    )
+    sums = np.array([reference.distances(data, row, metric)[data.labels == row["label"]].sum() for row in data.rows()])
     medoids = db.sql("FROM examples WHERE dataset = 'few'")
     assert len(medoids) == 3
     for medoid in medoids:
@@ -46,9 +44,7 @@ def test_a_centroid_takes_the_mean_the_median_level_and_the_mode(db):
     assert list(db.datasets.export("few")) == [{"x": 4, "g": "mid", "c": "blue", "d": "2024-01-03", "y": "a"}]
 
 
-@pytest.mark.parametrize(
-    "options", [{}, {"metric": "hvdm"}, {"scale": "rank"}, {"scale": "std", "weights": "w"}]
-)
+@pytest.mark.parametrize("options", [{}, {"metric": "hvdm"}, {"scale": "rank"}, {"scale": "std", "weights": "w"}])
 def test_prototypes_measure_distance_as_their_parent_did(penguins, options):
     penguins.weights.set("penguins", "w", island=3)
     everything = penguins.neighbours("penguins", NEW_PENGUINS, radius=1e9, save=False, **options)
@@ -62,9 +58,7 @@ def test_prototypes_measure_distance_as_their_parent_did(penguins, options):
 
 def test_condensing_keeps_a_subset_that_gets_every_example_right(db):
     data = random_data.numeric(1, 1500, 3)
-    data.labels = np.where(data.columns["n0"] + np.sin(3 * data.columns["n1"]) > 0, "in", "out").astype(
-        object
-    )
+    data.labels = np.where(data.columns["n0"] + np.sin(3 * data.columns["n1"]) > 0, "in", "out").astype(object)
     random_data.load(db, "d", data)
     assert db.prototypes("d", "few", method="cnn").share < 0.25
     assert db.evaluate("few", random_data.as_table(data), k=1).accuracy == 1
@@ -90,9 +84,7 @@ def test_mutual_information_favours_the_attribute_that_decides(db, regress):
     rng = np.random.default_rng(0)
     signal = rng.random(600)
     columns = {"signal": signal, "noise": rng.random(600), "code": rng.integers(0, 150, 600).astype(str)}
-    db.load(
-        "d", pa.table(columns | {"y": signal * 10 if regress else signal > 0.5}), label="y", nominal=["code"]
-    )
+    db.load("d", pa.table(columns | {"y": signal * 10 if regress else signal > 0.5}), label="y", nominal=["code"])
     learned = db.weights.learn("d", "w", method="mutual-info")["weight"]
     assert learned == pytest.approx([1, 0, 0], abs=0.05)
     assert db.weights.set("d", "w", noise=2)["weight"] == [1, 2, learned[2]]
@@ -103,13 +95,9 @@ def test_relieff_agrees_with_the_reference(db, regress):
     points = np.random.default_rng(0).random((200, 4))
     quantity = 3 * points[:, 0] + points[:, 1]
     labels = quantity if regress else np.digitize(quantity, [1, 2.5])
-    db.load(
-        "d", pa.table({f"x{at}": column for at, column in enumerate(points.T)} | {"y": labels}), label="y"
-    )
+    db.load("d", pa.table({f"x{at}": column for at, column in enumerate(points.T)} | {"y": labels}), label="y")
     scores = (reference.rrelieff if regress else reference.relieff)(points, labels).clip(0)
-    assert db.weights.learn("d", "w", method="relieff")["weight"] == pytest.approx(
-        scores / scores[0], abs=1e-6
-    )
+    assert db.weights.learn("d", "w", method="relieff")["weight"] == pytest.approx(scores / scores[0], abs=1e-6)
 
 
 def test_relieff_sees_an_interaction_that_mutual_information_cannot(db):
@@ -138,14 +126,9 @@ def test_leave_one_out_agrees_with_scikit_learn(db):
             1 - labels.mean(),
         ]
     )
-    assert [list(row.values()) for row in found.confusion.values()] == metrics.confusion_matrix(
-        labels, theirs
-    ).tolist()
+    assert [list(row.values()) for row in found.confusion.values()] == metrics.confusion_matrix(labels, theirs).tolist()
     assert found.classes["precision"] == pytest.approx(metrics.precision_score(labels, theirs, average=None))
-    found, theirs = (
-        db.evaluate("d", metric="euclidean", regress=True),
-        predicted(neighbors.KNeighborsRegressor()),
-    )
+    found, theirs = (db.evaluate("d", metric="euclidean", regress=True), predicted(neighbors.KNeighborsRegressor()))
     assert [found.mae, found.rmse, found.r2] == pytest.approx(
         [
             score(labels, theirs)
@@ -170,9 +153,7 @@ def test_leave_one_out_leaves_out_the_example_but_not_its_copy_unless_grouped(db
 @pytest.fixture(scope="module")
 def random_labels():
     rng = np.random.default_rng(1)
-    columns = {
-        f"a{at}": [f"v{code}" for code in rng.integers(0, 150 if at < 4 else 4, 400)] for at in range(40)
-    }
+    columns = {f"a{at}": [f"v{code}" for code in rng.integers(0, 150 if at < 4 else 4, 400)] for at in range(40)}
     with knndb.open(":memory:") as db:
         db.load("d", pa.table(columns | {"y": rng.permutation(400) % 2}), label="y")
         for method in "mutual-info", "relieff":
@@ -219,9 +200,7 @@ def test_tune_finds_what_defaults_miss_and_its_model_reproduces_the_score(db):
 
 
 def test_tune_breaks_ties_toward_the_simplest_setting(db):
-    db.load(
-        "d", [{"x": at % 2 * 100 + at / 100, "c": "ab"[at % 2], "y": at % 2} for at in range(40)], label="y"
-    )
+    db.load("d", [{"x": at % 2 * 100 + at / 100, "c": "ab"[at % 2], "y": at % 2} for at in range(40)], label="y")
     assert db.tune("d", folds=2).settings == {"k": 1, "scale": "range"}
 
 
@@ -230,33 +209,18 @@ def test_tune_breaks_ties_toward_the_simplest_setting(db):
 )
 def test_tune_scores_as_evaluate_does(db, score, regress):
     db.load("d", PENGUINS, label="body_mass_g" if regress else "sex")
-    pinned = {
-        "metric": "heom",
-        "scale": "range",
-        "vdm": False,
-        "balance": False,
-        "folds": 3,
-        "regress": regress,
-    }
+    pinned = {"metric": "heom", "scale": "range", "vdm": False, "balance": False, "folds": 3, "regress": regress}
     report = db.tune("d", score=score, equal_weights=True, **pinned)
-    assert db.evaluate("d", **pinned | report.settings)[score.replace("-", "_")] == pytest.approx(
-        report.score
-    )
+    assert db.evaluate("d", **pinned | report.settings)[score.replace("-", "_")] == pytest.approx(report.score)
 
 
 def test_the_correction_loop(penguins):
     before = penguins.classify("penguins", PENGUINS, k=1)
     penguins.examples.relabel("penguins", {200: "adelie"})
     suspects = penguins.audit("penguins")
-    assert [suspects[0][column] for column in ("example", "label", "suggested")] == [
-        "200",
-        "Adelie",
-        "Gentoo",
-    ]
+    assert [suspects[0][column] for column in ("example", "label", "suggested")] == ["200", "Adelie", "Gentoo"]
     difference = penguins.runs.diff(before.name, penguins.classify("penguins", PENGUINS, k=1).name)
-    assert [(row["query"], row["before"], row["after"]) for row in difference.changed] == [
-        ("200", "Gentoo", "Adelie")
-    ]
+    assert [(row["query"], row["before"], row["after"]) for row in difference.changed] == [("200", "Gentoo", "Adelie")]
     assert list(difference.differences) == [{"setting": "version", "before": "1", "after": "2"}]
     penguins.examples.relabel("penguins", suspects.to_arrow()[:1])
     assert "200" not in penguins.audit("penguins")["example"]

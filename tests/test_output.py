@@ -15,14 +15,7 @@ from python_calamine import CalamineWorkbook
 
 import knndb
 
-HOSTILE = [
-    "'); DROP TABLE _knndb.runs; --",
-    "{{ 7 * 7 }}",
-    "=1+1",
-    "[bold]x[/]",
-    "<script>",
-    '"$run" :x %s \\',
-]
+HOSTILE = ["'); DROP TABLE _knndb.runs; --", "{{ 7 * 7 }}", "=1+1", "[bold]x[/]", "<script>", '"$run" :x %s \\']
 
 
 @pytest.mark.parametrize("text", HOSTILE)
@@ -50,10 +43,7 @@ def test_names_and_values_stay_text(text):
         ]
     )
     assert (
-        CalamineWorkbook.from_path("out.xlsx")
-        .get_sheet_by_index(0, load_merged_cells=False)
-        .to_python()[1][1]
-        == text
+        CalamineWorkbook.from_path("out.xlsx").get_sheet_by_index(0, load_merged_cells=False).to_python()[1][1] == text
     )
     assert b"<f>" not in zipfile.ZipFile("out.xlsx").read("xl/worksheets/sheet1.xml")
     assert f": {text}, by 100%" in " ".join(run(["explain", text, "1", "--format", "table"]).stdout.split())
@@ -109,9 +99,7 @@ def test_sql_only_reads(penguins, statement):
 
 
 def test_no_extension_is_fetched(stored):
-    assert rows("sql \"SELECT current_setting('autoinstall_known_extensions') AS fetches\"") == [
-        {"fetches": "false"}
-    ]
+    assert rows("sql \"SELECT current_setting('autoinstall_known_extensions') AS fetches\"") == [{"fetches": "false"}]
 
 
 @pytest.mark.parametrize(

@@ -27,9 +27,7 @@ from knndb.columns.words import Words
 from knndb.options import LoadOptions, ReadOptions
 from knndb.readers import read
 
-CLEAN = (
-    "size,town,seen,kind\n1234.5,Zürich,2024-01-31,a\n2.25,Saint Malo,2024-02-01,b\n,Zürich,2023-12-25,b\n"
-)
+CLEAN = "size,town,seen,kind\n1234.5,Zürich,2024-01-31,a\n2.25,Saint Malo,2024-02-01,b\n,Zürich,2023-12-25,b\n"
 EXPECTED = [
     {"size": 1234.5, "town": "Zürich", "seen": "2024-01-31", "kind": "a"},
     {"size": 2.25, "town": "Saint Malo", "seen": "2024-02-01", "kind": "b"},
@@ -49,9 +47,7 @@ ARFF = """% a comment
 
 
 def with_dates(*dates):
-    return (
-        CLEAN.replace("2024-01-31", dates[0]).replace("2024-02-01", dates[1]).replace("2023-12-25", dates[2])
-    )
+    return CLEAN.replace("2024-01-31", dates[0]).replace("2024-02-01", dates[1]).replace("2023-12-25", dates[2])
 
 
 FORMS = {
@@ -145,16 +141,9 @@ def test_standard_input_and_no_header():
 
 def test_queries_may_be_saved_differently_and_labels_keep_one_spelling(db):
     db.load("d", write("in.csv", "size,town,kind\n1.5,Zürich,Yes\n1.5,Bern,yes\n9,Bern,Yes\n"), label="KIND")
-    queries = write(
-        "q.csv", unicodedata.normalize("NFD", "Kind;extra; TOWN;Size\nYES;x; ZÜRICH ;1,5\n"), "utf-16"
-    )
+    queries = write("q.csv", unicodedata.normalize("NFD", "Kind;extra; TOWN;Size\nYES;x; ZÜRICH ;1,5\n"), "utf-16")
     found = db.classify("d", queries, k=3)[0]
-    assert (found["prediction"], found["confidence"], found["nearest"], found["actual"]) == (
-        "Yes",
-        1,
-        0,
-        "Yes",
-    )
+    assert (found["prediction"], found["confidence"], found["nearest"], found["actual"]) == ("Yes", 1, 0, "Yes")
 
 
 @pytest.mark.parametrize(
@@ -165,10 +154,7 @@ def test_queries_may_be_saved_differently_and_labels_keep_one_spelling(db):
         ("a;b\n1.234;x\n5.678;y\n", ["1.234", "--decimal"]),
         ("a,b\nAa,x\nAA,y\n", ["'Aa'", "--case"]),
         ("a,b\n1,x\ninf,y\n", ["row 3", "'inf'"]),
-        (
-            "a,b\n" + "".join(f"{at},x\n" for at in range(21)) + "few,x\n" * 30,
-            ["row 23", "'few'", "--nominal"],
-        ),
+        ("a,b\n" + "".join(f"{at},x\n" for at in range(21)) + "few,x\n" * 30, ["row 23", "'few'", "--nominal"]),
         ("a,b\n" + "2024-01-01,x\n" * 20 + "2024-02-30,x\n", ["row 22", "2024-02-30"]),
         ("a,A,b\n1,2,x\n", ["two columns"]),
         ("a,,b\n1,2,x\n", ["column 2"]),
@@ -198,9 +184,7 @@ def test_options_settle_what_is_ambiguous(db):
 
 def test_types_come_from_all_rows(db):
     body = "".join(f"{at},{at},{at},name {at},none,{at % 3},\n" for at in range(60_000))
-    found = types(
-        db, f"ID,late_float,late_code,name,meal,few,empty\n{body}x,2.7,00123,y,none,1,\n", nominal=["few"]
-    )
+    found = types(db, f"ID,late_float,late_code,name,meal,few,empty\n{body}x,2.7,00123,y,none,1,\n", nominal=["few"])
     assert found == {
         "ID": "id",
         "late_float": "numeric",
@@ -256,8 +240,7 @@ def test_sparse_arff_is_refused_by_name_and_declared_types_hold(db):
 
 
 @pytest.mark.parametrize(
-    "url",
-    ["nosuch://ann:s3cret@localhost/db", "sqlite://ann:s3cret@/absent.db", "postgresql://ann:s3cret@:x:/"],
+    "url", ["nosuch://ann:s3cret@localhost/db", "sqlite://ann:s3cret@/absent.db", "postgresql://ann:s3cret@:x:/"]
 )
 def test_credentials_are_never_printed(url):
     assert "s3cret" not in run(f"load d {url} --table t", 1).output
@@ -268,10 +251,7 @@ def test_embeddings_and_arrays(db):
     pq.write_table(pa.table({"v": list(vectors), "kind": list("abc")}), "in.parquet")
     db.load("d", "in.parquet", label="kind")
     found = db.neighbours("d", pd.DataFrame({"v": [[1.0, 1.0, 0.0]]}), metric="cosine")
-    assert (found["label"], found["distance"]) == (
-        list("cab"),
-        pytest.approx([0, 1 - 0.5**0.5, 1 - 0.5**0.5]),
-    )
+    assert (found["label"], found["distance"]) == (list("cab"), pytest.approx([0, 1 - 0.5**0.5, 1 - 0.5**0.5]))
     np.savez("in.npz", x=vectors, y=[7, 8, 9])
     np.save("q.npy", vectors[1:])
     db.load("e", "in.npz", label="y")
@@ -338,12 +318,7 @@ def test_load_export_and_load_again_loses_nothing(seed):
 
 @pytest.mark.parametrize(
     ("name", "text"),
-    [
-        ("in.csv", CLEAN),
-        ("in.csv", FORMS["padded title"]),
-        ("in.arff", ARFF),
-        ("in.json", json.dumps(EXPECTED)),
-    ],
+    [("in.csv", CLEAN), ("in.csv", FORMS["padded title"]), ("in.arff", ARFF), ("in.json", json.dumps(EXPECTED))],
     ids=["csv", "title", "arff", "json"],
 )
 def test_mangled_input_gets_only_our_own_errors(name, text):

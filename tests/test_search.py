@@ -16,10 +16,7 @@ WEIGHTS = {"x": 2.5, "constant": 0, "colour": 0.5, "town": 0.25, "grade": 0}
 DISTANCES = [
     {},
     {"weights": WEIGHTS},
-    *(
-        {"metric": metric}
-        for metric in ("gower", "hamming", "manhattan", "euclidean", "chebyshev", "heom", "hvdm")
-    ),
+    *({"metric": metric} for metric in ("gower", "hamming", "manhattan", "euclidean", "chebyshev", "heom", "hvdm")),
     {"metric": "minkowski", "p": 3, "scale": "std"},
     {"metric": "minkowski", "p": 0.5, "scale": "range", "weights": WEIGHTS},
     {"metric": "euclidean", "scale": "rank", "missing": "skip", "weights": WEIGHTS},
@@ -33,9 +30,7 @@ DISTANCES = [
 
 
 def name_of(options):
-    return " ".join(
-        option if isinstance(value, dict | bool) else str(value) for option, value in options.items()
-    )
+    return " ".join(option if isinstance(value, dict | bool) else str(value) for option, value in options.items())
 
 
 def with_weight_set(db, name, options):
@@ -106,9 +101,7 @@ def test_a_filter_applies_before_the_top_k(mixed, kind, where, monkeypatch):
     def eligible(query):
         if "town" in where:
             return (columns["town"] == query["town"]) & (query["town"] is not None)
-        return (columns["stamp"] < query["stamp"] - 25) & (
-            (columns["grade"] == "mid") | (columns["grade"] == "high")
-        )
+        return (columns["stamp"] < query["stamp"] - 25) & ((columns["grade"] == "mid") | (columns["grade"] == "high"))
 
     found = db.neighbours("d", random_data.as_table(queries), k=4, where=where, metric="heom", save=False)
     check_neighbours(found, data, queries, {"metric": "heom"}, k=4, eligible=eligible)
@@ -138,10 +131,7 @@ def test_radius_and_k_together(mixed, kind, monkeypatch):
     ],
 )
 def test_numeric_and_wide_data(db, width, gaps, offset, distance, monkeypatch):
-    data, queries = (
-        random_data.numeric(1, 2000, width, gaps, offset),
-        random_data.numeric(2, 10, width, gaps, offset),
-    )
+    data, queries = (random_data.numeric(1, 2000, width, gaps, offset), random_data.numeric(2, 10, width, gaps, offset))
     for column, asked in zip(data.columns.values(), queries.columns.values(), strict=True):
         column[0], asked[0], asked[1] = offset, offset, column[500]
     random_data.load(db, "d", data)
@@ -175,9 +165,7 @@ def test_the_index_stays_exact_as_examples_come_and_go(db, monkeypatch):
     db.load("d", table[:2500], label="label", ordinal=data.levels, range=data.ranges)
     leaves = db.sql("SELECT example, leaf FROM _knndb_index.points_1 ORDER BY example").to_arrow()
     db.load("d", table[2500:], append=True)
-    assert (
-        db.sql("SELECT example, leaf FROM _knndb_index.points_1 ORDER BY example").to_arrow()[:2500] == leaves
-    )
+    assert db.sql("SELECT example, leaf FROM _knndb_index.points_1 ORDER BY example").to_arrow()[:2500] == leaves
     db.examples.remove("d", range(2901, 3001))
     rest = reference.Data(
         {name: it[:2900] for name, it in data.columns.items()}, data.labels[:2900], data.levels, data.ranges
@@ -188,13 +176,10 @@ def test_the_index_stays_exact_as_examples_come_and_go(db, monkeypatch):
 
 @pytest.mark.parametrize("kind", ["tree", "matrix"])
 def test_ties_are_cut_by_a_draw_that_favours_no_class(db, kind, monkeypatch):
-    db.load(
-        "d", pa.table({"x": [0.0] * 2000 + [5.0] * 50, "label": ["a"] * 1000 + ["b"] * 1050}), label="label"
-    )
+    db.load("d", pa.table({"x": [0.0] * 2000 + [5.0] * 50, "label": ["a"] * 1000 + ["b"] * 1050}), label="label")
     db.examples.remove("d", db.neighbours("d", query={"x": 1}, k=30, ties="cut")["example"])
     scanned = [
-        db.neighbours("d", query={"x": 1}, k=5, ties=ties, search="scan", metric="heom")
-        for ties in ("all", "cut")
+        db.neighbours("d", query={"x": 1}, k=5, ties=ties, search="scan", metric="heom") for ties in ("all", "cut")
     ]
     force_shortlist(monkeypatch, kind)
     for ties, expected in zip(("all", "cut"), scanned, strict=True):

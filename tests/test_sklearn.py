@@ -19,9 +19,7 @@ def test_estimator_checks(estimator, check):
 
 def test_takes_text_and_gaps_and_agrees_with_the_database(penguins):
     frame, queries = pd.read_csv(PENGUINS), pd.read_csv(NEW_PENGUINS)
-    model = KNNClassifier(k=7, vote="dudani", weights={"year": 0}).fit(
-        frame.drop(columns="species"), frame.species
-    )
+    model = KNNClassifier(k=7, vote="dudani", weights={"year": 0}).fit(frame.drop(columns="species"), frame.species)
     penguins.weights.set("penguins", "w", year=0)
     expected = penguins.classify("penguins", queries, k=7, vote="dudani", weights="w")
     for each in model, pickle.loads(pickle.dumps(model)):

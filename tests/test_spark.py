@@ -30,11 +30,7 @@ def spark():
     from pyspark.sql import SparkSession
 
     os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
-    settings = {
-        "spark.ui.enabled": "false",
-        "spark.driver.host": "127.0.0.1",
-        "spark.driver.bindAddress": "127.0.0.1",
-    }
+    settings = {"spark.ui.enabled": "false", "spark.driver.host": "127.0.0.1", "spark.driver.bindAddress": "127.0.0.1"}
     session = SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
     yield session
     session.stop()
@@ -75,11 +71,7 @@ def test_neighbours_are_those_of_duckdb(spark, mixed, options):
 @pytest.mark.spark
 @pytest.mark.parametrize(
     "options",
-    [
-        {"vote": "dudani", "balance": True},
-        {"vote": "fuzzy", "memberships": "keller"},
-        {"prototypes": "centroid"},
-    ],
+    [{"vote": "dudani", "balance": True}, {"vote": "fuzzy", "memberships": "keller"}, {"prototypes": "centroid"}],
     ids=name_of,
 )
 def test_a_run_on_spark_is_an_ordinary_run(spark, mixed, options):
@@ -101,9 +93,7 @@ def test_dates_words_regression_and_evaluation(spark, db):
     db.attributes.set("d", "street", distance="edit")
     db.attributes.set("d", "side", table=[{"a": "n", "b": "s", "distance": 0.2}])
     options = {"where": "example.sold > query.sold - 3", "vote": "inverse"}
-    assert_same(
-        db.evaluate("d", regress=True, spark=spark, **options), db.evaluate("d", regress=True, **options)
-    )
+    assert_same(db.evaluate("d", regress=True, spark=spark, **options), db.evaluate("d", regress=True, **options))
     assert_same(db.regress("d", sales[:9], spark=spark), db.regress("d", sales[:9]))
 
 
@@ -147,10 +137,7 @@ def test_what_is_lacking_is_named(stored, lacking):
     command = [*KNNDB, "classify", "penguins", NEW_PENGUINS, "--engine", "spark", "--staging", "staging"]
     command += ["--master", f"spark://127.0.0.1:{free_port()}"] * (lacking == "master")
     failed = subprocess.run(
-        command,
-        env=LOOPBACK | ({"JAVA_HOME": "nowhere"} if lacking == "java" else {}),
-        capture_output=True,
-        text=True,
+        command, env=LOOPBACK | ({"JAVA_HOME": "nowhere"} if lacking == "java" else {}), capture_output=True, text=True
     )
     assert (failed.returncode, failed.stderr.count("\n")) == (1, 1)
     assert ("needs Java" if lacking == "java" else "does not answer") in failed.stderr
@@ -184,10 +171,7 @@ def daemon(kind, *arguments):
         "127.0.0.1",
         *map(str, arguments),
     ]
-    environment = LOOPBACK | {
-        "SPARK_HOME": str(home),
-        "SPARK_MASTER_OPTS": "-Dspark.master.rest.enabled=false",
-    }
+    environment = LOOPBACK | {"SPARK_HOME": str(home), "SPARK_MASTER_OPTS": "-Dspark.master.rest.enabled=false"}
     with subprocess.Popen(
         command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, start_new_session=True
     ) as child:
@@ -207,9 +191,7 @@ def standalone(workers, folder):
     def alive():
         with (
             contextlib.suppress(OSError, ValueError),
-            urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
-                f"http://127.0.0.1:{web}/json/"
-            ) as page,
+            urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"http://127.0.0.1:{web}/json/") as page,
         ):
             return json.load(page)["aliveworkers"]
 

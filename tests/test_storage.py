@@ -15,15 +15,7 @@ import knndb
 from knndb.storage import formats
 
 FORMATS = Path(__file__).with_name("formats")
-RUN_VIEWS = (
-    "runs",
-    "query_values",
-    "neighbours",
-    "neighbour_values",
-    "votes",
-    "predictions",
-    "contributions",
-)
+RUN_VIEWS = ("runs", "query_values", "neighbours", "neighbour_values", "votes", "predictions", "contributions")
 
 
 def record(db, name):
@@ -34,9 +26,7 @@ def record(db, name):
 def test_a_run_reads_the_same_after_every_kind_of_change(stored, options):
     with knndb.open() as db:
         db.weights.set("penguins", "w", island=2)
-        found = db.classify(
-            "penguins", query={"island": "Atlantis", "bill_length_mm": "40.50"}, weights="w", **options
-        )
+        found = db.classify("penguins", query={"island": "Atlantis", "bill_length_mm": "40.50"}, weights="w", **options)
         before, nearest = (
             record(db, found.name),
             db.neighbours("penguins", query={"bill_length_mm": 40.5}, save=False)["example"],
@@ -143,18 +133,12 @@ def test_dropping_runs_needs_consent_and_compact_erases_the_data(stored):
     assert rows("sql \"SELECT tags['storage_version'] AS v FROM duckdb_databases() WHERE NOT internal\"") == [
         {"v": "v1.4.0+"}
     ]
-    assert not rows(
-        "sql \"FROM duckdb_columns() WHERE schema_name = 'main' AND NOT internal AND comment IS NULL\""
-    )
+    assert not rows("sql \"FROM duckdb_columns() WHERE schema_name = 'main' AND NOT internal AND comment IS NULL\"")
 
 
 def test_compact_erases_a_removed_example_s_words():
     with knndb.open() as db:
-        db.load(
-            "d",
-            [{"x": 1, "who": "Rumpelstiltskin"}, {"x": 2, "who": "Ann"}, {"x": 3, "who": "Bo"}],
-            keep=["who"],
-        )
+        db.load("d", [{"x": 1, "who": "Rumpelstiltskin"}, {"x": 2, "who": "Ann"}, {"x": 3, "who": "Bo"}], keep=["who"])
         db.examples.remove("d", [1])
         db.compact()
         assert b"umpelstiltskin" not in Path("knndb.duckdb").read_bytes()
@@ -166,9 +150,7 @@ def test_compact_erases_a_removed_example_s_words():
 def test_another_kind_of_file_is_refused_untouched(stored, kind):
     path = Path("other.csv" if kind == "csv" else "other.db")
     path.write_bytes(
-        {"csv": b"a,b\n1,2\n", "truncated": stored.read_bytes()[:20_000], "newer": stored.read_bytes()}.get(
-            kind, b""
-        )
+        {"csv": b"a,b\n1,2\n", "truncated": stored.read_bytes()[:20_000], "newer": stored.read_bytes()}.get(kind, b"")
     )
     if kind == "sqlite":
         sqlite3.connect(path).execute("CREATE TABLE t (a)").connection.close()
@@ -177,9 +159,7 @@ def test_another_kind_of_file_is_refused_untouched(stored, kind):
             connection.execute("INSERT INTO _knndb.migrations VALUES (99, 'later', now())")
     before = path.read_bytes()
     for command in "load d examples/penguins.csv", "datasets list":
-        assert ("newer knndb" if kind == "newer" else "left as it is") in run(
-            f"--db {path} {command}", 1
-        ).stderr
+        assert ("newer knndb" if kind == "newer" else "left as it is") in run(f"--db {path} {command}", 1).stderr
     assert path.read_bytes() == before
 
 
@@ -188,9 +168,7 @@ def test_only_load_creates_a_database():
     assert not list(Path().iterdir())
 
 
-@pytest.mark.parametrize(
-    "theirs", ["TABLE Runs AS SELECT 7", "VIEW votes AS SELECT 7", "MACRO nearest() AS 7"]
-)
+@pytest.mark.parametrize("theirs", ["TABLE Runs AS SELECT 7", "VIEW votes AS SELECT 7", "MACRO nearest() AS 7"])
 def test_a_user_s_own_objects_are_never_replaced(theirs):
     with duckdb.connect("knndb.duckdb") as connection:
         connection.execute(f"CREATE {theirs}")
@@ -201,9 +179,7 @@ def test_a_user_s_own_objects_are_never_replaced(theirs):
 
 def test_knndb_shares_a_file_with_a_user_s_tables():
     with duckdb.connect("knndb.duckdb") as connection:
-        connection.execute(
-            "CREATE TABLE queries AS SELECT 7 AS mine; CREATE TABLE incoming AS SELECT 8 AS mine"
-        )
+        connection.execute("CREATE TABLE queries AS SELECT 7 AS mine; CREATE TABLE incoming AS SELECT 8 AS mine")
     for command in f"load d {PENGUINS} --label species", f"classify d {NEW_PENGUINS}", "compact":
         run(command)
     assert rows("sql 'FROM queries UNION ALL FROM incoming'") == [{"mine": "7"}, {"mine": "8"}]
@@ -231,9 +207,5 @@ def test_a_database_of_each_released_format_opens_whole(number):
             assert [list(row.values()) for row in found] == expected["rows"], view
         query = {"weight": 70, "meal": "snack", "town": "Bergen"}
         assert db.classify("cases", query=query, model="best")["prediction"] == ["under"]
-        db.load(
-            "cases",
-            [query | {"ref": "new", "seen": "2024-05-01", "note": "", "outcome": "over"}],
-            append=True,
-        )
+        db.load("cases", [query | {"ref": "new", "seen": "2024-05-01", "note": "", "outcome": "over"}], append=True)
         assert db.neighbours("cases", query=query | {"seen": "2024-05-01"}, k=1)["example"] == ["new"]

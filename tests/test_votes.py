@@ -52,9 +52,7 @@ def test_classification_agrees_with_the_reference(mixed, rule, metric):
         if rule.get("balance"):
             votes = votes / [(data.labels == data.labels[each]).sum() for each in rows]
         memberships = "memberships" in rule and {
-            each: reference.keller(
-                data.labels, each, labelled_neighbours(data, examples[each], metric, [each])[0]
-            )
+            each: reference.keller(data.labels, each, labelled_neighbours(data, examples[each], metric, [each])[0])
             for each in rows
         }
         winner, shares = reference.classify(data.labels, rows, distances, votes, memberships)
@@ -63,9 +61,7 @@ def test_classification_agrees_with_the_reference(mixed, rule, metric):
         assert [row[f"share_{label}"] for label in ("yes", "no", "maybe")] == pytest.approx(
             [shares.get(label, 0) for label in ("yes", "no", "maybe")]
         )
-    totals = db.sql("SELECT sum(share) AS total FROM votes WHERE run = ? GROUP BY query", [found.name])[
-        "total"
-    ]
+    totals = db.sql("SELECT sum(share) AS total FROM votes WHERE run = ? GROUP BY query", [found.name])["total"]
     assert totals == pytest.approx([1] * 60)
 
 
@@ -91,16 +87,12 @@ def test_regression_agrees_with_the_reference(mixed, vote, aggregate):
 def test_agrees_with_scikit_learn(db, metric, vote, weights):
     rng = np.random.default_rng(0)
     examples, queries, labels = rng.normal(size=(400, 5)), rng.normal(size=(50, 5)), rng.integers(0, 3, 400)
-    db.load(
-        "d", pa.table({str(at): column for at, column in enumerate(examples.T)} | {"y": labels}), label="y"
-    )
+    db.load("d", pa.table({str(at): column for at, column in enumerate(examples.T)} | {"y": labels}), label="y")
     ours = {"k": 7, "metric": metric, "vote": vote} | ({"p": 3} if metric == "minkowski" else {})
     theirs = {"n_neighbors": 7, "metric": metric, "weights": weights, "p": 3}
     shares = db.classify("d", queries, shares=True, **ours)
     expected = neighbors.KNeighborsClassifier(**theirs).fit(examples, labels).predict_proba(queries)
-    np.testing.assert_allclose(
-        np.transpose([shares[f"share_{label}"] for label in range(3)]), expected, atol=1e-9
-    )
+    np.testing.assert_allclose(np.transpose([shares[f"share_{label}"] for label in range(3)]), expected, atol=1e-9)
     expected = neighbors.KNeighborsRegressor(**theirs).fit(examples, labels).predict(queries)
     np.testing.assert_allclose(db.regress("d", queries, **ours)["prediction"], expected, atol=1e-9)
     expected = neighbors.NearestCentroid().fit(examples, labels).predict(queries).astype(str).tolist()

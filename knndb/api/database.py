@@ -14,8 +14,8 @@ from knndb.display import count
 from knndb.errors import KnnError, UsageError
 from knndb.methods import audit, explanation, prototypes, runs, validation
 from knndb.methods.plane import survey
-from knndb.pictures import Picture
 from knndb.methods.prediction import answer
+from knndb.pictures import Picture
 from knndb.reports import answers, evaluation
 from knndb.reports import dataset as dataset_report
 from knndb.reports import explanation as explanation_report
@@ -52,16 +52,14 @@ class Database:
         *,
         read_only: bool = False,
         threads: int | None = None,
-        memory: str = "1.5GB",
+        memory: str = "1GB",
         wait: float = 60,
         progress: Progress | None = None,
     ) -> None:
         name = os.fspath(path or os.environ.get("KNNDB_DB") or "knndb.duckdb")
         self.path = None if name == ":memory:" else Path(name).expanduser().resolve()
         threads = _cores() if threads is None else whole_number("threads", threads, least=1)
-        self._workspace = Workspace(
-            Access(self.path, read_only, amount("wait", wait), threads, memory), progress
-        )
+        self._workspace = Workspace(Access(self.path, read_only, amount("wait", wait), threads, memory), progress)
         self.datasets = datasets.Datasets(self._workspace)
         self.examples = datasets.Examples(self._workspace)
         self.attributes = datasets.Attributes(self._workspace)
@@ -78,20 +76,12 @@ class Database:
     def close(self) -> None:
         self._workspace.close()
 
-    def load(
-        self, name: str, source: Any, *, append: bool = False, replace: bool = False, **options: Any
-    ) -> Report:
+    def load(self, name: str, source: Any, *, append: bool = False, replace: bool = False, **options: Any) -> Report:
         """Store a table as a dataset, and report how each column was read."""
         return datasets.load(self._workspace, name, source, append, replace, options)
 
     def classify(
-        self,
-        name: str,
-        source: Any = None,
-        *,
-        query: Query | None = None,
-        shares: bool = False,
-        **options: Any,
+        self, name: str, source: Any = None, *, query: Query | None = None, shares: bool = False, **options: Any
     ) -> Run:
         """Predict each query's class. The run is stored, under `run` if given, unless `save=False`."""
         return self._run("classify", name, source, query, shares, **options)
@@ -139,9 +129,7 @@ class Database:
                     found, training.classes if shares else None, has_actual=rows.labels is not None
                 )
             stored_as = runs.save(store, training.dataset, found, rows.texts, run) if save else None
-            return Run(
-                table, stored_as, dataclasses.asdict(found.settings), answers.notes(found, training.schema)
-            )
+            return Run(table, stored_as, dataclasses.asdict(found.settings), answers.notes(found, training.schema))
 
     def evaluate(
         self,
@@ -199,9 +187,7 @@ class Database:
             picture.draw("tuning", report)
         return report
 
-    def prototypes(
-        self, name: str, new: str, *, method: str, replace: bool = False, **options: Any
-    ) -> Report:
+    def prototypes(self, name: str, new: str, *, method: str, replace: bool = False, **options: Any) -> Report:
         """Store a smaller dataset that stands for another and measures distance exactly as it does."""
         check_name("dataset", new)
         check_choice("method", method, PROTOTYPE_METHODS)
@@ -209,9 +195,7 @@ class Database:
             raise UsageError("The prototypes need a name of their own.")
         with self._workspace.searching(name, options, writes=True) as search:
             parent, store = search.training, search.training.store
-            replaced = (
-                self._workspace.training(store, new).dataset if store.select("datasets", name=new) else None
-            )
+            replaced = self._workspace.training(store, new).dataset if store.select("datasets", name=new) else None
             if replaced and not replace:
                 raise refuse_replacing("dataset", new)
             chosen = prototypes.choose(search.engine, parent, method, search.settings, search.weights.values)
@@ -237,14 +221,9 @@ class Database:
         with self._workspace.using() as store:
             row = stored_runs.find(store, str(run.name if isinstance(run, Run) else run))
             version = store.select("versions", dataset=row.dataset, version=row.version)[0]
-            training = self._workspace.training(
-                store, store.select("datasets", dataset=row.dataset)[0].name, version
-            )
+            training = self._workspace.training(store, store.select("datasets", dataset=row.dataset)[0].name, version)
             found = explanation.explain(Engine(store), training, row, str(query))
-        most = (
-            whole_number("neighbours", neighbours, least=1),
-            whole_number("attributes", attributes, least=1),
-        )
+        most = (whole_number("neighbours", neighbours, least=1), whole_number("attributes", attributes, least=1))
         if picture:
             picture.draw("explanation", found, most[0])
         return explanation_report.describe(found, *most)
@@ -266,24 +245,14 @@ class Database:
             asked = None if query is None else Queries.from_rows(query_rows(search, None, query))
             return picture.draw(
                 "plane",
-                survey(
-                    search.engine,
-                    search.training,
-                    search.settings,
-                    search.weights.values,
-                    (x, y),
-                    asked,
-                    regress,
-                ),
+                survey(search.engine, search.training, search.settings, search.weights.values, (x, y), asked, regress),
             )
 
     def audit(self, name: str, *, check: str = "labels", **options: Any) -> Table:
         """The examples whose neighbours disagree with their label; or conflicting `duplicates`, or `isolated` ones."""
         check_choice("check", check, AUDITS)
         with self._workspace.searching(name, options) as search:
-            return Table(
-                audit.audit(search.engine, search.training, check, search.settings, search.weights.values)
-            )
+            return Table(audit.audit(search.engine, search.training, check, search.settings, search.weights.values))
 
     def sql(self, select: str, parameters: Sequence[Any] | Mapping[str, Any] | None = None) -> Table:
         """Run one SELECT. Pass values as `parameters`, for `?` or `$name`."""

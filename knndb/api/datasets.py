@@ -51,9 +51,7 @@ def _new_rows(source: Any, meaning: LoadOptions, reading: ReadOptions) -> Rows:
     return read_examples(file, infer_schema(file, meaning), Words())
 
 
-def _append(
-    workspace: Workspace, name: str, source: Any, meaning: LoadOptions, reading: ReadOptions
-) -> Report:
+def _append(workspace: Workspace, name: str, source: Any, meaning: LoadOptions, reading: ReadOptions) -> Report:
     with workspace.using(writes=True) as store:
         before = workspace.training(store, name)
         _check_same_meaning(before, meaning)
@@ -64,17 +62,13 @@ def _append(
             training = loading.append(store, before, rows)
         workspace.remember(training)
         return describe(
-            training,
-            f"Appended {count(len(rows), 'example')} to {name!r}, now version {training.dataset.version}",
+            training, f"Appended {count(len(rows), 'example')} to {name!r}, now version {training.dataset.version}"
         )
 
 
 def _check_same_meaning(before: StoredTraining, given: LoadOptions) -> None:
     """An append may repeat the options of the first load, but cannot change them."""
-    conventions, stored = (
-        before.schema.conventions,
-        {fold(each.name): each for each in before.schema.attributes},
-    )
+    conventions, stored = (before.schema.conventions, {fold(each.name): each for each in before.schema.attributes})
 
     def holds(names: Iterable[str], test: Any) -> bool:
         return all(fold(name) in stored and test(stored[fold(name)], name) for name in names)
@@ -122,10 +116,7 @@ class Datasets:
     def runs(self, name: str) -> Sequence[str]:
         """The names of the runs that were made on a dataset."""
         with self._workspace.using() as store:
-            return [
-                row.name
-                for row in store.select("runs", dataset=datasets.current_version(store, name).dataset)
-            ]
+            return [row.name for row in store.select("runs", dataset=datasets.current_version(store, name).dataset)]
 
     def drop(self, name: str, *, yes: bool = False) -> None:
         """Remove a dataset with its weight sets and models. Removing its runs too needs `yes`."""
@@ -153,9 +144,7 @@ class Examples:
         if not wanted:
             raise UsageError("Name at least one example to remove.")
         with self._workspace.using(writes=True) as store, store.transaction():
-            training = corrections.remove(
-                self._workspace.training(store, name), [str(each) for each in wanted]
-            )
+            training = corrections.remove(self._workspace.training(store, name), [str(each) for each in wanted])
         return training.dataset.version
 
     def relabel(self, name: str, changes: Any, **options: Any) -> int:
@@ -203,9 +192,7 @@ class Attributes:
     ) -> Report:
         """Change an attribute's type, levels, range or local distance, or whether it is compared."""
         if all(option is None for option in (type, levels, range, distance, table, compared)):
-            raise UsageError(
-                "Say what to change: --type, --levels, --range, --distance, --table, --compare or --keep."
-            )
+            raise UsageError("Say what to change: --type, --levels, --range, --distance, --table, --compare or --keep.")
         reading = ReadOptions(**sort_options(options, ReadOptions)[0])
         with self._workspace.using(writes=True) as store, store.transaction():
             before = self._workspace.training(store, name)
@@ -215,11 +202,7 @@ class Attributes:
                 check_choice("type", type or "ordinal", TYPES)
                 changed = retyped(changed, type or "ordinal", levels, before.schema.conventions.case)
             changed = _with_comparison(
-                changed,
-                range,
-                "table" if table is not None and distance is None else distance,
-                table,
-                compared,
+                changed, range, "table" if table is not None and distance is None else distance, table, compared
             )
             distances = None if table is None else Columns(readers.read(table, reading), reading)
             training = corrections.change_attribute(before, slot, changed, distances, reading)
@@ -227,18 +210,12 @@ class Attributes:
 
 
 def _with_comparison(
-    attribute: Attribute,
-    bounds: Sequence[float] | None,
-    distance: str | None,
-    table: Any,
-    compared: bool | None,
+    attribute: Attribute, bounds: Sequence[float] | None, distance: str | None, table: Any, compared: bool | None
 ) -> Attribute:
     changes: dict[str, Any] = {} if compared is None else {"compared": compared}
     if bounds is not None:
         if attribute.type != "numeric":
-            raise UsageError(
-                f"--range is for numeric attributes, and {attribute.name!r} is {attribute.type}."
-            )
+            raise UsageError(f"--range is for numeric attributes, and {attribute.name!r} is {attribute.type}.")
         changes["range"] = checked_range(attribute.name, bounds) if len(bounds) else None
     if distance is not None:
         check_choice("distance", distance, LOCAL_DISTANCES)

@@ -66,9 +66,7 @@ class Runs:
         sections: list[str | Table] = [
             f"From run {first!r} to {second!r}, {len(changed):,} of {count(len(shared), 'answer')} changed."
         ]
-        sections += (
-            ["What differs:", differences] if rows else ["The settings, weights and data are the same."]
-        )
+        sections += ["What differs:", differences] if rows else ["The settings, weights and data are the same."]
         if len(changed):
             filled = [
                 name
@@ -80,15 +78,10 @@ class Runs:
         notes = []
         if unshared := a.queries + b.queries - 2 * len(shared):
             notes.append(f"Queries that only one of the runs has were left out: {unshared:,}.")
-        if a.dataset == b.dataset and (
-            altered := len(shared) - (pc.sum(shared["is_same_query"]).as_py() or 0)
-        ):
+        if a.dataset == b.dataset and (altered := len(shared) - (pc.sum(shared["is_same_query"]).as_py() or 0)):
             notes.append(f"Queries that have the same id in both runs but other values: {altered:,}.")
         return Report(
-            changed,
-            {"total": len(shared), "differences": differences, "changed": Table(changed)},
-            sections,
-            notes,
+            changed, {"total": len(shared), "differences": differences, "changed": Table(changed)}, sections, notes
         )
 
     def drop(self, *names: str) -> None:
@@ -99,14 +92,8 @@ class Runs:
 
 
 def _facts(store: Store, run: Any) -> dict[str, Any]:
-    weights = {
-        row["attribute"]: row["weight"] for row in store.report("run_weights", key=run.run).to_pylist()
-    }
-    facts = {
-        "run": run.name,
-        "dataset": store.select("datasets", dataset=run.dataset)[0].name,
-        "version": run.version,
-    }
+    weights = {row["attribute"]: row["weight"] for row in store.report("run_weights", key=run.run).to_pylist()}
+    facts = {"run": run.name, "dataset": store.select("datasets", dataset=run.dataset)[0].name, "version": run.version}
     return facts | {
         "task": run.task,
         "created_at": run.created_at,

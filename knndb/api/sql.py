@@ -18,9 +18,7 @@ def select(store: Store, text: str, parameters: Sequence[Any] | Mapping[str, Any
                 [duckdb.StatementType.SELECT],
                 [duckdb.StatementType.EXPLAIN],
             ):
-                raise KnnError(
-                    "`sql` only reads, and takes one SELECT. Use knndb's commands to make changes."
-                )
+                raise KnnError("`sql` only reads, and takes one SELECT. Use knndb's commands to make changes.")
             session.connection.execute("BEGIN TRANSACTION READ ONLY")
             return _with_plain_numbers(session.connection.sql(text, params=parameters).to_arrow_table())
         except (duckdb.ProgrammingError, duckdb.DataError, duckdb.IOException) as error:
@@ -33,9 +31,7 @@ def _with_plain_numbers(table: pa.Table) -> pa.Table:
     for position, column in enumerate(columns):
         if pa.types.is_decimal(column.type):
             try:
-                columns[position] = column.cast(pa.string()).cast(
-                    pa.float64() if column.type.scale else pa.int64()
-                )
+                columns[position] = column.cast(pa.string()).cast(pa.float64() if column.type.scale else pa.int64())
             except pa.ArrowInvalid:
                 continue
     return pa.table(columns, names=table.column_names)

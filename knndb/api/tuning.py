@@ -67,7 +67,5 @@ def _save(search: Search, name: str, space: tuning.Space, best: tuning.Candidate
             weights.write(store, dataset, name, learned)
         store.delete("models", dataset=dataset.key, name=name)
         described = {"task": space.task, "scored_by": space.score, "score": float(best.score)}
-        store.insert(
-            "models", dataset=dataset.key, name=name, settings=json.dumps(settings.chosen()), **described
-        )
+        store.insert("models", dataset=dataset.key, name=name, settings=json.dumps(settings.chosen()), **described)
     return settings

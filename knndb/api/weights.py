@@ -46,9 +46,7 @@ class Weights:
                 _compared_name(training, attribute): amount(f"The weight of {attribute!r}", weight)
                 for attribute, weight in {**(weights or {}), **named}.items()
             }
-            return _write(
-                store, training, weight_set, dataclasses.replace(before, given=before.given | given)
-            )
+            return _write(store, training, weight_set, dataclasses.replace(before, given=before.given | given))
 
     def learn(
         self,
@@ -71,8 +69,7 @@ class Weights:
                 raise refuse_replacing("weight set", weight_set)
             if regress is None:
                 regress = (
-                    len(training.classes) > _MOST_NUMBERED_CLASSES
-                    and pc.all(training.classes["is_number"]).as_py()
+                    len(training.classes) > _MOST_NUMBERED_CLASSES and pc.all(training.classes["is_number"]).as_py()
                 )
             recipe = stored.Recipe(method, bool(regress), float(power))
             learned = weighting.learn(Engine(store, self._workspace.progress), training, recipe)
@@ -106,9 +103,7 @@ class Weights:
             stored.read(store, dataset, weight_set)
             models = store.select("models", dataset=dataset.key)
             if users := [row.name for row in models if json.loads(row.settings).get("weights") == weight_set]:
-                raise KnnError(
-                    f"The model {listing(users)} uses these weights. Drop it first, with `models drop`."
-                )
+                raise KnnError(f"The model {listing(users)} uses these weights. Drop it first, with `models drop`.")
             stored.drop(store, dataset, weight_set)
 
 
@@ -120,8 +115,7 @@ class Models:
         """The models of one dataset, or of all."""
         with self._workspace.using() as store:
             rows = [
-                row._asdict()
-                | {"dataset": dataset, "model": row.name, "options": as_options(json.loads(row.settings))}
+                row._asdict() | {"dataset": dataset, "model": row.name, "options": as_options(json.loads(row.settings))}
                 for dataset, key in _datasets(self._workspace, store, name)
                 for row in sorted(store.select("models", dataset=key), key=lambda row: row.name)
             ]
@@ -158,10 +152,5 @@ def _write(store: Store, training: StoredTraining, name: str, weights: stored.We
 
 
 def _as_table(training: StoredTraining, weights: stored.WeightSet) -> Table:
-    names, values = (
-        [training.schema.attributes[slot].name for slot in training.schema.compared],
-        weights.values,
-    )
-    return Table(
-        pa.table({"attribute": names, "weight": [values.get(name.casefold(), 1.0) for name in names]})
-    )
+    names, values = ([training.schema.attributes[slot].name for slot in training.schema.compared], weights.values)
+    return Table(pa.table({"attribute": names, "weight": [values.get(name.casefold(), 1.0) for name in names]}))

@@ -70,9 +70,7 @@ class Workspace:
         except (duckdb.Error, sa.exc.DBAPIError) as error:
             raise self._explained(getattr(error, "orig", error)) from error
         except OSError as error:
-            raise KnnError(
-                f"Cannot use {error.filename or self.access.path}: {error.strerror or error}"
-            ) from error
+            raise KnnError(f"Cannot use {error.filename or self.access.path}: {error.strerror or error}") from error
 
     def _explained(self, error: BaseException) -> KnnError:
         if isinstance(error, duckdb.OutOfMemoryException):
@@ -115,9 +113,7 @@ class Workspace:
             chosen = weights.read(store, training.dataset, settings.weights)
             with _cluster(settings, spark) as cluster:
                 engine = Engine(store, self.progress, cluster)
-                yield Search(
-                    training, settings, frozenset(saved | given), chosen, ReadOptions(**reading), engine
-                )
+                yield Search(training, settings, frozenset(saved | given), chosen, ReadOptions(**reading), engine)
 
 
 def _cluster(settings: Settings, session: Any) -> contextlib.AbstractContextManager[Any]:

@@ -1,5 +1,6 @@
 """The command line. It parses options, calls the Python API and prints; it holds no logic."""
 
+import atexit
 import gc
 import importlib.abc
 import io
@@ -23,7 +24,9 @@ class _WithoutPandas(importlib.abc.MetaPathFinder):
 
 def main() -> None:
     sys.meta_path.insert(0, _WithoutPandas())
-    gc.set_threshold(100_000)
+    # Imports make many objects and no garbage, so Python need not look for any, then or at exit.
+    gc.set_threshold(1_000_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(
             encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace", write_through=False

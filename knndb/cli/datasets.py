@@ -25,23 +25,14 @@ def _columns(option: str, help: str) -> Any:
 @_columns("keep", "Store a column for filters and display, but do not compare it.")
 @_columns("numeric", "Read a column as numbers.")
 @_columns("nominal", "Read a column as categories.")
+@click.option("--ordinal", multiple=True, metavar="COL=A,B,C", help="Read a column as these levels, lowest first.")
+@click.option("--range", "ranges", multiple=True, metavar="COL=LOW:HIGH", help="Scale a column by this range.")
 @click.option(
-    "--ordinal", multiple=True, metavar="COL=A,B,C", help="Read a column as these levels, lowest first."
-)
-@click.option(
-    "--range", "ranges", multiple=True, metavar="COL=LOW:HIGH", help="Scale a column by this range."
-)
-@click.option(
-    "--na",
-    multiple=True,
-    metavar="TEXT",
-    help="Read this as missing, in place of NA, N/A, NaN, null and #N/A.",
+    "--na", multiple=True, metavar="TEXT", help="Read this as missing, in place of NA, N/A, NaN, null and #N/A."
 )
 @click.option("--case", type=click.Choice(CASES), help="Whether values such as 'a' and 'A' are the same.")
 @click.option("--size", metavar="WxH", help="Scale images to this size.")
-@click.option(
-    "--grey/--colour", default=None, help="Read images in grey or in colour.  [default: as they are]"
-)
+@click.option("--grey/--colour", default=None, help="Read images in grey or in colour.  [default: as they are]")
 @click.option("--append", is_flag=True, help="Add the rows to an existing dataset.")
 @options.replace
 @options.reading
@@ -137,9 +128,7 @@ def drop(name: str, yes: bool) -> None:
     if not yes and sys.stdin.isatty():
         with database() as db:
             runs = db.datasets.runs(name)
-        yes = bool(runs) and click.confirm(
-            f"Drop {name!r} and its {count(len(runs), 'run')}?", abort=True, err=True
-        )
+        yes = bool(runs) and click.confirm(f"Drop {name!r} and its {count(len(runs), 'run')}?", abort=True, err=True)
     with database(writes=True) as db:
         db.datasets.drop(name, yes=yes)
     say(f"Dropped {name!r}. `knndb compact` erases its data from the file.")
@@ -173,9 +162,7 @@ def remove(name: str, ids: tuple[str, ...]) -> None:
 @examples.command()
 @click.argument("name")
 @click.argument("changes", nargs=-1, metavar="[ID=LABEL]...")
-@click.option(
-    "--file", "source", metavar="FILE", help="Take the changes from a file, such as the output of `audit`."
-)
+@click.option("--file", "source", metavar="FILE", help="Take the changes from a file, such as the output of `audit`.")
 @options.reading
 def relabel(name: str, changes: tuple[str, ...], source: str | None, **given: Any) -> None:
     """Give examples new labels.
@@ -208,15 +195,10 @@ def attributes() -> None:
 @click.argument("attribute")
 @click.option("--type", type=click.Choice(TYPES), help="Read its values as this type.")
 @click.option("--levels", metavar="A,B,C", help="Make it ordinal, with these levels, lowest first.")
-@click.option(
-    "--range", "ends", metavar="LOW:HIGH", help="Scale it by this range; 'auto' goes back to the data's."
-)
+@click.option("--range", "ends", metavar="LOW:HIGH", help="Scale it by this range; 'auto' goes back to the data's.")
 @click.option("--distance", type=click.Choice(LOCAL_DISTANCES), help="Its local distance.")
 @click.option(
-    "--table",
-    "table_file",
-    metavar="FILE",
-    help="Your own distances: rows of value, value, distance, or a square.",
+    "--table", "table_file", metavar="FILE", help="Your own distances: rows of value, value, distance, or a square."
 )
 @click.option("--compare/--keep", "compared", default=None, help="Compare it, or only keep it.")
 @options.spelling

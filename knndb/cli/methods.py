@@ -83,20 +83,10 @@ def prototypes(name: str, new: str, **given: Any) -> Any:
 @click.argument("run")
 @click.argument("query")
 @click.option(
-    "--neighbours",
-    type=int,
-    default=8,
-    metavar="N",
-    show_default=True,
-    help="The most neighbours to display.",
+    "--neighbours", type=int, default=8, metavar="N", show_default=True, help="The most neighbours to display."
 )
 @click.option(
-    "--attributes",
-    type=int,
-    default=20,
-    metavar="N",
-    show_default=True,
-    help="The most attributes to display.",
+    "--attributes", type=int, default=20, metavar="N", show_default=True, help="The most attributes to display."
 )
 @options.plot
 @prints_rows
@@ -154,12 +144,8 @@ def plot(name: str, output: Path, **given: Any) -> None:
     default=True,
     help="List examples that their neighbours outvote.  [default]",
 )
-@click.option(
-    "--duplicates", "check", flag_value="duplicates", help="List identical examples whose labels differ."
-)
-@click.option(
-    "--isolated", "check", flag_value="isolated", help="List examples that are far from all others."
-)
+@click.option("--duplicates", "check", flag_value="duplicates", help="List identical examples whose labels differ.")
+@click.option("--isolated", "check", flag_value="isolated", help="List examples that are far from all others.")
 @options.search
 @prints_rows
 def audit(name: str, **given: Any) -> Any:

@@ -63,30 +63,20 @@ query = click.option(
 )
 folds: Any = together(
     click.option("--folds", type=int, metavar="N", help="Validate by N stratified folds."),
-    click.option(
-        "--group", metavar="COL", help="Keep the examples that share this column's value in one fold."
-    ),
+    click.option("--group", metavar="COL", help="Keep the examples that share this column's value in one fold."),
 )
 
 spelling: Any = together(
     click.option("--decimal", type=click.Choice(DECIMALS), help="The decimal mark, if 1,234 leaves it open."),
-    click.option(
-        "--dates", type=click.Choice(DATE_ORDERS), help="The order in dates, if 01/02/03 leaves it open."
-    ),
+    click.option("--dates", type=click.Choice(DATE_ORDERS), help="The order in dates, if 01/02/03 leaves it open."),
 )
 reading: Any = together(
     flag("--no-header", help="The first row is data. Columns are named column1, column2, ..."),
-    click.option(
-        "--delimiter", metavar="CHAR", help="The separator, if it is not a comma, semicolon, tab or bar."
-    ),
-    click.option(
-        "--encoding", metavar="NAME", help="The encoding, if it is not UTF-8, UTF-16 or Windows-1252."
-    ),
+    click.option("--delimiter", metavar="CHAR", help="The separator, if it is not a comma, semicolon, tab or bar."),
+    click.option("--encoding", metavar="NAME", help="The encoding, if it is not UTF-8, UTF-16 or Windows-1252."),
     spelling,
     click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
-    click.option(
-        "--table", metavar="NAME", help="The table of a database URL, or the matrix of an .npz file."
-    ),
+    click.option("--table", metavar="NAME", help="The table of a database URL, or the matrix of an .npz file."),
     click.option("--select", metavar="SQL", help="A query to run at a database URL."),
 )
 
@@ -96,26 +86,16 @@ distance: Any = together(
     _choice("scale", "What numeric differences are divided by.  [default: the metric's]"),
     _choice("missing", "A missing value is far from all, or is skipped.  [default: the metric's]"),
     flag("--average", help="Divide the sum by the sum of the weights."),
-    click.option(
-        "--vdm/--no-vdm", default=None, help="Compare nominal values by how they divide among the classes."
-    ),
-    click.option(
-        "--smoothing", type=float, metavar="N", help="With --vdm, add N typical examples to each value."
-    ),
+    click.option("--vdm/--no-vdm", default=None, help="Compare nominal values by how they divide among the classes."),
+    click.option("--smoothing", type=float, metavar="N", help="With --vdm, add N typical examples to each value."),
     click.option("--weights", metavar="SET", help="Weigh the attributes by this weight set."),
-    click.option(
-        "--model", metavar="MODEL", help="Use what `tune --save` chose, but for options given here."
-    ),
+    click.option("--model", metavar="MODEL", help="Use what `tune --save` chose, but for options given here."),
 )
 neighbourhood: Any = together(
     click.option("-k", type=int, help="How many neighbours.  [default: 5]"),
-    click.option(
-        "--radius", type=float, help="Take the examples within this distance; with -k, the nearest k."
-    ),
+    click.option("--radius", type=float, help="Take the examples within this distance; with -k, the nearest k."),
     _choice("ties", "Keep every example tied with the k-th, or cut at k.  [default: all]"),
-    click.option(
-        "--where", metavar="SQL", help="A condition on example.COL and query.COL, applied before the top k."
-    ),
+    click.option("--where", metavar="SQL", help="A condition on example.COL and query.COL, applied before the top k."),
     _choice("prototypes", "Search one prototype for each class; k is then 1 by default."),
 )
 voting: Any = together(

@@ -81,6 +81,10 @@ def check_destination(path: Path) -> None:
         raise KnnError(f"Cannot write {path}: there is no folder {path.parent}, or it is read-only.")
 
 
+def is_terminal() -> bool:
+    return sys.stdout.isatty()
+
+
 def _emit(result: "Table", format_: str | None, output: Path | None) -> None:
     from knndb import writers
     from knndb.results import Report, section_lines
@@ -88,17 +92,13 @@ def _emit(result: "Table", format_: str | None, output: Path | None) -> None:
     width = shutil.get_terminal_size((100, 24)).columns
     if output is not None:
         writers.write_file(result, output, str(format_))
-    elif format_ is None and sys.stdout.isatty():
+    elif format_ is None and is_terminal():
         sys.stdout.writelines(f"{line}\n" for line in result.lines(width, _ROWS_ON_A_TERMINAL))
     else:
         writers.write_text(result, sys.stdout, format_ or "csv", width)
     sys.stdout.flush()
-    if isinstance(result, Report) and (output is not None or (format_ is None and not sys.stdout.isatty())):
+    if isinstance(result, Report) and (output is not None or (format_ is None and not is_terminal())):
         # The rows went to a program or a file; the rest of the report is for whoever is watching.
-        rest = [
-            each
-            for each in result.sections
-            if isinstance(each, str) or each.to_arrow() is not result.to_arrow()
-        ]
+        rest = [each for each in result.sections if isinstance(each, str) or each.to_arrow() is not result.to_arrow()]
         say(*section_lines(rest, width))
     say(*getattr(result, "notes", ()))

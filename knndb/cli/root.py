@@ -29,9 +29,7 @@ class _Root(click.Group):
             failure.exit_code = 2 if isinstance(error, UsageError) else 1
             raise failure from error
         except MemoryError as error:
-            raise click.ClickException(
-                "Out of memory; nothing was changed. Try fewer rows at a time."
-            ) from error
+            raise click.ClickException("Out of memory; nothing was changed. Try fewer rows at a time.") from error
         except UnicodeError as error:
             raise click.ClickException(f"An argument is not valid text: {error}") from error
         except OSError as error:
@@ -52,10 +50,8 @@ class _Root(click.Group):
     show_envvar=True,
     help="The database file.",
 )
-@click.option(
-    "--threads", type=click.IntRange(min=1), metavar="N", help="Use at most N cores.  [default: all]"
-)
-@click.option("--memory", metavar="SIZE", help="Have DuckDB spill to disk beyond this.  [default: 1.5GB]")
+@click.option("--threads", type=click.IntRange(min=1), metavar="N", help="Use at most N cores.  [default: all]")
+@click.option("--memory", metavar="SIZE", help="Have DuckDB spill to disk beyond this.  [default: 1GB]")
 @click.option(
     "--wait",
     type=click.FloatRange(min=0),

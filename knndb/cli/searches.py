@@ -12,9 +12,7 @@ makes_a_run: Any = options.together(
     click.argument("name"),
     click.argument("sources", nargs=-1, metavar="[FILE]"),
     options.query,
-    click.option(
-        "--run", metavar="NAME", help="Store the run under this name.  [default: run-1, run-2, ...]"
-    ),
+    click.option("--run", metavar="NAME", help="Store the run under this name.  [default: run-1, run-2, ...]"),
     click.option("--no-save", is_flag=True, help="Store nothing, and only read the database."),
     options.replace,
 )

@@ -35,9 +35,7 @@ def set_weights(name: str, weight_set: str, given: tuple[str, ...], replace: boo
     Example:
       knndb weights set penguins bills bill_length_mm=3 year=0
     """
-    values = {
-        attribute: click.FLOAT(text) for attribute, text in options.pairs(given, "ATTR=WEIGHT", True).items()
-    }
+    values = {attribute: click.FLOAT(text) for attribute, text in options.pairs(given, "ATTR=WEIGHT", True).items()}
     with database(writes=True) as db:
         return db.weights.set(name, weight_set, values, replace=replace)
 
@@ -57,11 +55,7 @@ def set_weights(name: str, weight_set: str, given: tuple[str, ...], replace: boo
     help="The label is a number, or a class.  [default: a number if it has over 20 values, all numbers]",
 )
 @click.option(
-    "--power",
-    type=float,
-    default=1.0,
-    show_default=True,
-    help="Raise the weights to this; 0.5 evens them out.",
+    "--power", type=float, default=1.0, show_default=True, help="Raise the weights to this; 0.5 evens them out."
 )
 @options.replace
 @prints_rows

@@ -19,6 +19,7 @@ from knndb.options import ReadOptions
 from knndb.readers.sheet import Sheet, is_text
 
 _GLANCE = 256
+_WORTH_RELEASING = 500_000
 
 
 class AmbiguityError(KnnError):
@@ -44,6 +45,14 @@ class Column:
 
     def __len__(self) -> int:
         return len(self.cells)
+
+    def release(self) -> None:
+        """Free a long column that has been read, keeping only what it tells about the others."""
+        if len(self) > _WORTH_RELEASING:
+            evidence = {"evident_mark": self.evident_mark, "date_order": self.date_order}
+            self._file.sheet.columns[self._file.all.index(self)] = self.cells = pa.nulls(len(self))
+            self.__dict__ = {"name": self.name, "cells": self.cells, "_file": self._file} | evidence
+            pa.default_memory_pool().release_unused()
 
     def place(self, row: int) -> str:
         return self._file.sheet.place(row)
@@ -107,10 +116,7 @@ class Column:
             numbers = floats(self.cells)
         except pa.ArrowInvalid:
             return None
-        if (
-            np.isfinite(numbers).sum() < len(self) - self.cells.null_count
-            or self._file.options.decimal == "comma"
-        ):
+        if np.isfinite(numbers).sum() < len(self) - self.cells.null_count or self._file.options.decimal == "comma":
             return None
         if self._shows_decimal_point or not pc.any(pc.match_substring(self.cells, ".")).as_py():
             return numbers
@@ -120,9 +126,7 @@ class Column:
     def _shows_decimal_point(self) -> bool:
         if not is_text(self.cells):
             return False
-        return bool(
-            pc.any(pc.match_substring_regex(self.cells[:_GLANCE], r"\.(\d\d?|\d{4,})$|^-?0\.")).as_py()
-        )
+        return bool(pc.any(pc.match_substring_regex(self.cells[:_GLANCE], r"\.(\d\d?|\d{4,})$|^-?0\.")).as_py())
 
     @cached_property
     def evident_mark(self) -> str | None:
@@ -144,7 +148,8 @@ class Column:
             numbers = np.where(np.isin(numbers, sentinels), np.nan, numbers)
             texts = None if texts is None else pc.if_else(np.isnan(numbers), None, texts)
         if not pa.types.is_integer(self.cells.type):
-            strays = np.union1d(strays, np.flatnonzero(np.abs(numbers) > limits.LARGEST_NUMBER))
+            too_large = np.flatnonzero(np.abs(numbers) > limits.LARGEST_NUMBER)
+            strays = np.union1d(strays, too_large) if len(too_large) else strays
         return Reading(numbers, texts, strays)
 
     def _decimal_mark(self) -> str:
@@ -165,9 +170,7 @@ class Column:
         is_known = self.is_known(missing)
         known = self.distinct.filter(is_known)
         seconds = np.full(len(is_known), np.nan)
-        seconds[is_known] = (
-            dates.time_seconds(known) if kind == "time" else dates.date_seconds(known, self._order())
-        )
+        seconds[is_known] = dates.time_seconds(known) if kind == "time" else dates.date_seconds(known, self._order())
         numbers = seconds / dates.SECONDS_PER_UNIT[kind]
         texts = self.text_by_row(dates.spell(kind, numbers))
         return Reading(self.by_row(numbers), texts, self.rows_where(is_known & np.isnan(numbers)))

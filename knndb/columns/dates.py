@@ -19,9 +19,7 @@ _DAY = r"\d{1,2}(?:st|nd|rd|th|\.)?"
 _YEAR = r"(?:\d{4}|\d\d)"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 _YEAR_FIRST = r"\d{4}[-/.]\d{1,2}[-/.]\d{1,2}"
-_NAMED = (
-    rf"{_WEEKDAY}(?:{_DAY}[ /-]?{_MONTH}|{_MONTH}[ /-]{_DAY}),?[ /-]?{_YEAR}|\d{{4}}[ /-]{_MONTH}[ /-]{_DAY}"
-)
+_NAMED = rf"{_WEEKDAY}(?:{_DAY}[ /-]?{_MONTH}|{_MONTH}[ /-]{_DAY}),?[ /-]?{_YEAR}|\d{{4}}[ /-]{_MONTH}[ /-]{_DAY}"
 # Dotted forms must not match a version number such as 1.2.10.
 _ANY_ORDER = rf"\d{{1,2}}[-/]\d{{1,2}}[-/]{_YEAR}|\d{{1,2}}\. ?\d{{1,2}}\. ?\d{{4}}|\d\d\.\d\d\.\d\d"
 _CLOCK = r"(\d{1,3}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))? ?(?:([ap])\.?m\.?)? ?(?:z|utc|([+-])(\d\d):?(\d\d)?)?"
@@ -58,10 +56,7 @@ def date_seconds(values: pa.Array, order: str) -> Floats:
             return floats(values.cast(pa.timestamp("us")).cast(pa.int64())) / 1e6
     matches = map(re.compile(_DATE).match, values.to_pylist())
     return np.array(
-        [
-            _days(match[1], order) * 86_400 + _clock(match[2] or "0:00") if match else math.nan
-            for match in matches
-        ]
+        [_days(match[1], order) * 86_400 + _clock(match[2] or "0:00") if match else math.nan for match in matches]
     )
 
 

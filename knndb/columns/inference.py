@@ -31,9 +31,7 @@ def infer_schema(file: Columns, options: LoadOptions) -> Schema:
     declared = _declared_types(options, names)
     for position in declared.keys() & roles.keys():
         if roles[position] == "ignore" or (roles[position] == "id" and declared[position] != "nominal"):
-            raise UsageError(
-                f"Column {sheet.names[position]!r} is given both --{roles[position]} and a type."
-            )
+            raise UsageError(f"Column {sheet.names[position]!r} is given both --{roles[position]} and a type.")
     missing = MISSING_AMONG_NUMBERS if options.na is None else tuple(fold(each) for each in options.na)
     levels = {names[name]: values for name, values in options.ordinal.items()}
     ranges = {names[name]: checked_range(name, bounds) for name, bounds in options.range.items()}
@@ -50,9 +48,7 @@ def infer_schema(file: Columns, options: LoadOptions) -> Schema:
             column.name,
             kind,
             compared=not is_kept and _is_worth_comparing(column, kind, missing, is_stated=stated is not None),
-            words=ordinal_words(column.name, levels[position], options.case)
-            if kind == "ordinal"
-            else Words(),
+            words=ordinal_words(column.name, levels[position], options.case) if kind == "ordinal" else Words(),
             range=ranges.get(position, (0.0, 255.0) if is_pixel else None),
         )
     if not any(attribute.compared for attribute in attributes.values()):
@@ -97,11 +93,7 @@ def _roles(file: Columns, options: LoadOptions, names: Names) -> dict[int, str]:
 def evident_id(file: Columns, taken: set[int]) -> int | None:
     """The column that names the rows, if one plainly does: all different, and named `id` or unnamed."""
     names = Names(file.sheet.names, "column")
-    candidates = [
-        names.get(file.sheet.id),
-        names.get("id"),
-        0 if fold(file.sheet.names[0]) in _PANDAS_INDEX else None,
-    ]
+    candidates = [names.get(file.sheet.id), names.get("id"), 0 if fold(file.sheet.names[0]) in _PANDAS_INDEX else None]
     return next(
         (
             at
@@ -118,19 +110,13 @@ def _is_row_index(column: Column) -> bool:
 
 def _declared_types(options: LoadOptions, names: Names) -> dict[int, str]:
     declared: dict[int, str] = {}
-    for kind, columns in (
-        ("numeric", options.numeric),
-        ("nominal", options.nominal),
-        ("ordinal", options.ordinal),
-    ):
+    for kind, columns in (("numeric", options.numeric), ("nominal", options.nominal), ("ordinal", options.ordinal)):
         for name in columns:
             if declared.setdefault(names[name], kind) != kind:
                 raise UsageError(f"Column {name!r} is given both --{declared[names[name]]} and --{kind}.")
     for name in options.range:
         if declared.setdefault(names[name], "numeric") != "numeric":
-            raise UsageError(
-                f"--range is for numeric columns, and {name!r} is declared {declared[names[name]]}."
-            )
+            raise UsageError(f"--range is for numeric columns, and {name!r} is declared {declared[names[name]]}.")
     return declared
 
 

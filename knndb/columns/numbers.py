@@ -23,9 +23,7 @@ class NumberSpellings:
 
     def __init__(self, values: pa.Array) -> None:
         self._bare = _without_unit(pc.replace_substring(values, "\N{MINUS SIGN}", "-"))
-        self._fits = {
-            mark: mask(pc.match_substring_regex(self._bare, pattern)) for mark, pattern in _PATTERNS.items()
-        }
+        self._fits = {mark: mask(pc.match_substring_regex(self._bare, pattern)) for mark, pattern in _PATTERNS.items()}
 
     @property
     def is_number(self) -> Mask:
@@ -58,6 +56,4 @@ def _without_unit(values: pa.Array) -> pa.Array:
     units = [unit for unit in _UNITS if len(marked) and pc.any(pc.match_substring(marked, unit)).as_py()]
     if len(units) != 1:
         return values
-    return pc.replace_substring_regex(
-        values, rf"^([+-]?)[{units[0]}][{_BLANKS}]?|[{_BLANKS}]?[{units[0]}]$", r"\1"
-    )
+    return pc.replace_substring_regex(values, rf"^([+-]?)[{units[0]}][{_BLANKS}]?|[{_BLANKS}]?[{units[0]}]$", r"\1")

@@ -109,13 +109,13 @@ def _read(
         if (position := names.get(attribute.name)) is None:
             cells[:, slot] = np.nan
             continue
-        attributes[slot], reading = read_attribute(
-            file.all[position], attribute, schema.conventions, is_training
-        )
+        attributes[slot], reading = read_attribute(file.all[position], attribute, schema.conventions, is_training)
         cells[:, slot], texts[slot] = reading.numbers, reading.texts
+        file.all[position].release()
     labels, targets = None, np.full(count, np.nan)
     if (position := names.get(schema.conventions.label)) is not None:
         labels, targets = read_labels(file.all[position], classes, schema.conventions, is_training)
+        file.all[position].release()
     ids = None if id_position is None else _ids(file.all[id_position])
     return Rows(Schema(tuple(attributes), schema.conventions), cells, texts, ids, labels, targets)
 
@@ -128,10 +128,7 @@ def read_attribute(
     if attribute.type == "numeric":
         reading, expected = column.as_numbers(conventions.missing_in_numbers), "a finite number"
     else:
-        reading, expected = (
-            column.as_dates(attribute.type, conventions.missing_in_numbers),
-            f"a {attribute.type}",
-        )
+        reading, expected = (column.as_dates(attribute.type, conventions.missing_in_numbers), f"a {attribute.type}")
     if len(reading.strays):
         others = f", nor are {len(reading.strays) - 1:,} more" if len(reading.strays) > 1 else ""
         options = f", name it as missing with --na, or pass --nominal {column.name} or --ignore {column.name}"
@@ -170,11 +167,7 @@ def _read_words(
 
 def _including(column: Column, is_known: Mask, words: Words, conventions: Conventions, ask: bool) -> Words:
     values = column.distinct.filter(is_known)
-    if (
-        ask
-        and conventions.case is None
-        and (twins := short_case_twins(pa.concat_arrays([words.spellings, values])))
-    ):
+    if ask and conventions.case is None and (twins := short_case_twins(pa.concat_arrays([words.spellings, values]))):
         raise KnnError(
             f"Column {column.name!r} holds both {twins[0]!r} and {twins[1]!r}. "
             "Load with --case keep if they are different values, or --case ignore if they are the same."
@@ -182,19 +175,17 @@ def _including(column: Column, is_known: Mask, words: Words, conventions: Conven
     return words.including(values, column.counts[is_known], conventions.keep_case)
 
 
-def read_labels(
-    column: Column, classes: Words, conventions: Conventions, is_training: bool
-) -> tuple[pa.Array, Floats]:
+def read_labels(column: Column, classes: Words, conventions: Conventions, is_training: bool) -> tuple[pa.Array, Floats]:
     """Each label in its class's one spelling, and as a number for regression."""
     is_known = column.is_known(conventions.missing_in_numbers)
-    are_numbers = is_known.any() and (
-        column.plain_numbers is not None or column.spellings.is_number[is_known].all()
-    )
+    are_numbers = is_known.any() and (column.plain_numbers is not None or column.spellings.is_number[is_known].all())
     if not are_numbers:
         is_known = column.is_known(conventions.missing_in_text)
     words = _including(column, is_known, classes, conventions, ask=is_training)
     codes = pa.array(words.codes(column.distinct, conventions.keep_case), mask=~is_known)
     labels = column.text_by_row(words.spellings.take(codes))
+    if column.plain_numbers is None and not column.spellings.is_number.any():
+        return labels, np.full(len(column), np.nan)
     try:
         reading = column.as_numbers(conventions.missing_in_numbers)
     except AmbiguityError:  # as classes they are still fine; regression will ask

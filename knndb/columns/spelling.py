@@ -10,6 +10,7 @@ from knndb.columns.schema import Attribute
 
 # Between these, Arrow and DuckDB both write a number in its shortest form, with no exponent.
 _PLAIN_FROM, _PLAIN_UP_TO = 1e-4, 1e10
+_ROWS_AT_ONCE = 1 << 20
 
 
 def spelled(attribute: Attribute, numbers: Floats, written: pa.Array | None = None) -> pa.Array:
@@ -26,8 +27,10 @@ def spelled(attribute: Attribute, numbers: Floats, written: pa.Array | None = No
 def unusual_numbers(texts: pa.Array, numbers: Floats) -> pa.Array | None:
     """Keeps texts such as 1.50 or 007, and digits that a float cannot hold."""
     size = np.abs(numbers)
-    is_usual = mask(pc.equal(nullable(numbers).cast(pa.large_string()), texts))
-    is_usual &= (size < _PLAIN_UP_TO) & ((size >= _PLAIN_FROM) | (size == 0))
+    is_usual = (size < _PLAIN_UP_TO) & ((size >= _PLAIN_FROM) | (size == 0))
+    for first in range(0, len(texts), _ROWS_AT_ONCE):
+        rows = slice(first, first + _ROWS_AT_ONCE)
+        is_usual[rows] &= mask(pc.equal(nullable(numbers[rows]).cast(pa.large_string()), texts[rows]))
     return None if is_usual.sum() + texts.null_count == len(texts) else pc.if_else(is_usual, None, texts)
 
 

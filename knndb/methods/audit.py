@@ -11,15 +11,11 @@ from knndb.search.training import Training
 from knndb.settings import Settings
 
 
-def audit(
-    engine: Engine, training: Training, check: str, settings: Settings, weights: dict[str, float]
-) -> pa.Table:
+def audit(engine: Engine, training: Training, check: str, settings: Settings, weights: dict[str, float]) -> pa.Table:
     examples = training.examples
     rows = np.arange(training.size) if check == "isolated" else np.flatnonzero(examples.is_labelled)
     if check == "duplicates":
-        tables = {
-            "audited": _audited(training, rows).append_column("twins", pa.array(_twin_groups(training, rows)))
-        }
+        tables = {"audited": _audited(training, rows).append_column("twins", pa.array(_twin_groups(training, rows)))}
     else:
         task = "classify" if check == "labels" else "neighbours"
         found: Answer = answer(

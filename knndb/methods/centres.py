@@ -1,5 +1,9 @@
 """One prototype for each class: its centroid or its medoid."""
 
+import dataclasses
+import functools
+from collections.abc import Callable
+
 import numpy as np
 
 from knndb.arrays import Floats, Ints
@@ -13,7 +17,7 @@ from knndb.search.queries import Queries, Request
 from knndb.search.training import Training
 from knndb.settings import TOLERANCE
 
-_FIRST_TRIED = 64
+_TRIED_EARLY = 32
 
 
 def find(engine: Engine, training: Training, measure: Measure, method: str) -> Examples:
@@ -39,9 +43,7 @@ def _centroids(training: Training) -> Examples:
     )
     keys = np.arange(-len(cells), 0, dtype=np.int32)
     targets = examples.targets[[rows[0] for rows in members]]
-    return Examples(
-        keys, cells, examples.classes, targets, draws_for(training.schema, cells, examples.classes, keys)
-    )
+    return Examples(keys, cells, examples.classes, targets, draws_for(training.schema, cells, examples.classes, keys))
 
 
 def _centre(attribute: Attribute, numbers: Floats) -> float:
@@ -61,26 +63,32 @@ def _medoids(engine: Engine, training: Training, measure: Measure) -> Examples:
     local = Engine(engine.store, engine.progress, threads=engine.threads)
     examples = training.examples
     rows = [
-        members[_medoid(local, training.stand_ins(examples.take(members)), measure)]
-        for members in _members(examples)
+        members[_medoid(local, training.stand_ins(examples.take(members)), measure)] for members in _members(examples)
     ]
     return examples.take(np.sort(rows))
 
 
 def _medoid(engine: Engine, members: Training, measure: Measure) -> int:
-    """Tries examples in the order of a floor under their mean distance, until no floor is below the best."""
+    """Ever tighter floors under the examples' mean distances rule most of them out before SQL works any out."""
     everyone = Queries.from_examples(members, np.arange(members.size), leave_out=False)
-    shortlist = strategy.choose(engine, members, measure, everyone, Request(None, None), pilot=False)
-    candidates = np.flatnonzero(members.examples.copy_numbers(local.slot for local in measure.active) == 1)
-    floors, means = np.zeros(members.size), np.full(members.size, np.inf)
-    for rows, found in finder.in_batches(engine, shortlist, candidates, Batch.mean_floors, 8192):
-        floors[rows] = found
-    waiting, step = candidates[np.argsort(floors[candidates])], _FIRST_TRIED
-    while len(waiting):
-        for rows, found in finder.in_batches(
-            engine, shortlist, waiting[:step], Batch.mean_distances, shortlist.largest_scan
-        ):
-            means[rows] = found
-        waiting, step = waiting[step:][floors[waiting[step:]] <= means.min() * (1 + 1e-6)], 4 * step
+    others = members
+    if measure.form == "sum" and measure.power == 1 and not measure.skip:
+        # A sum of terms has the same mean however the columns are paired up, and sorted ones make thin boxes.
+        others = members.stand_ins(dataclasses.replace(members.examples, cells=np.sort(members.examples.cells, axis=0)))
+    shortlist = strategy.choose(engine, others, measure, everyone, Request(None, None), pilot=False)
+    means = np.full(members.size, np.inf)
+
+    def work_out(rows: Ints, step: Callable[[Batch], Floats], into: Floats, batch: int) -> None:
+        for done, found in finder.in_batches(engine, shortlist, rows, step, batch) if len(rows) else ():
+            into[done] = found
+
+    waiting = np.flatnonzero(members.examples.copy_numbers(local.slot for local in measure.active) == 1)
+    for level in shortlist.mean_floor_levels():
+        floors = np.zeros(members.size)
+        work_out(waiting, functools.partial(Batch.mean_floors, level=level), floors, 8192)
+        likeliest, waiting = np.split(waiting[np.argsort(floors[waiting])], [_TRIED_EARLY])
+        work_out(likeliest, Batch.mean_distances, means, shortlist.largest_scan)
+        waiting = waiting[floors[waiting] <= means.min() * (1 + 1e-6)]
+    work_out(waiting, Batch.mean_distances, means, shortlist.largest_scan)
     best = np.flatnonzero(means <= means.min() * (1 + TOLERANCE))
     return int(best[np.argmin(members.examples.draws[best])])

@@ -32,10 +32,7 @@ def rows_named(training: StoredTraining, ids: pa.Array) -> Ints:
     if found.null_count:
         absent = ids.filter(found.is_null())[0].as_py()
         raise unknown(
-            "example",
-            absent or "",
-            names[:_IDS_TO_SUGGEST_FROM].to_pylist(),
-            f"dataset {training.dataset.name!r}",
+            "example", absent or "", names[:_IDS_TO_SUGGEST_FROM].to_pylist(), f"dataset {training.dataset.name!r}"
         )
     rows: Ints = found.to_numpy()
     return rows
@@ -49,9 +46,7 @@ def remove(before: StoredTraining, ids: Sequence[str]) -> StoredTraining:
     return versions.finish(store, dataset, remaining, before, (keys, keys[:0]))
 
 
-def relabel(
-    before: StoredTraining, changes: Columns, id_position: int, label_position: int
-) -> StoredTraining:
+def relabel(before: StoredTraining, changes: Columns, id_position: int, label_position: int) -> StoredTraining:
     store, old, conventions = before.store, before.examples, before.schema.conventions
     if conventions.label is None:
         raise KnnError(f"Dataset {before.dataset.name!r} has no label column. Load it again with --label.")
@@ -62,10 +57,7 @@ def relabel(
     new_labels, new_targets = read_labels(changes.all[label_position], class_words(before), conventions, True)
     picks = np.arange(len(old))
     picks[rows] = len(old) + np.arange(len(rows))
-    labels, targets = (
-        pa.concat_arrays([old.labels, new_labels]).take(picks),
-        np.r_[old.targets, new_targets][picks],
-    )
+    labels, targets = (pa.concat_arrays([old.labels, new_labels]).take(picks), np.r_[old.targets, new_targets][picks])
     draws = old.draws.copy()
     draws[rows] = draws_for(before.schema, old.cells, labels, picks)[rows]
     examples = dataclasses.replace(old, labels=labels, targets=targets, draws=draws)
@@ -88,9 +80,7 @@ def change_attribute(
         )
     distances = None
     if is_read_anew:
-        written = spelled(
-            current, examples.cells[:, slot], stored_examples.texts(store, [current], examples.keys)[0]
-        )
+        written = spelled(current, examples.cells[:, slot], stored_examples.texts(store, [current], examples.keys)[0])
         column = Columns(Sheet(f"dataset {before.dataset.name!r}", [current.name], [written]), options).all[0]
         changed, reading = read_attribute(column, changed, conventions, is_training=True)
         if table is not None:
@@ -111,9 +101,7 @@ def change_attribute(
     return versions.finish(store, before.dataset.next_version(schema=schema), examples, before)
 
 
-def _word_distances(
-    table: Columns, attribute: Attribute, training: StoredTraining
-) -> tuple[Attribute, pa.Table]:
+def _word_distances(table: Columns, attribute: Attribute, training: StoredTraining) -> tuple[Attribute, pa.Table]:
     """A pair holds both ways round, unless the other way is listed too."""
     conventions = training.schema.conventions
     firsts, seconds, distances = _as_pairs(table)
@@ -126,16 +114,11 @@ def _word_distances(
     for row, (first, second, distance) in enumerate(zip(*codes, distances, strict=True)):
         pair = f"{table.sheet.origin}: the distance from {firsts[row].as_py()!r} to {seconds[row].as_py()!r}"
         if np.isnan(first + second + distance) or distance < 0 or (first == second and distance > 0):
-            raise KnnError(
-                f"{pair} must be a number of at least 0 between two values, and 0 from a value to itself."
-            )
+            raise KnnError(f"{pair} must be a number of at least 0 between two values, and 0 from a value to itself.")
         if listed.setdefault((int(first), int(second)), distance) != distance:
             raise KnnError(f"{pair} is given twice.")
     listed = {(second, first): distance for (first, second), distance in listed.items()} | listed
-    rows = [
-        {"query_code": first, "example_code": second, "distance": it}
-        for (first, second), it in listed.items()
-    ]
+    rows = [{"query_code": first, "example_code": second, "distance": it} for (first, second), it in listed.items()]
     return attribute, pa.Table.from_pylist(rows)
 
 
@@ -143,8 +126,7 @@ def _as_pairs(table: Columns) -> tuple[pa.Array, pa.Array, Floats]:
     """Three columns (value, value, distance), or a square with the values along its top and its side."""
     first, *others = table.all
     is_square = (
-        bool(others)
-        and mask(pc.is_in(pc.utf8_lower(text_array([each.name for each in others])), first.folded)).all()
+        bool(others) and mask(pc.is_in(pc.utf8_lower(text_array([each.name for each in others])), first.folded)).all()
     )
     if not len(first) or not (is_square or len(others) == 2):
         raise KnnError(

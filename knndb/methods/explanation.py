@@ -46,18 +46,14 @@ def explain(engine: Engine, training: StoredTraining, run: Any, query: str) -> E
     """`training` is the dataset as it was at the run."""
     store, schema = training.store, training.schema
     if not (found := store.select("queries", run=run.run, name=query)):
-        raise unknown(
-            "query", query, store.report("query_names", run=run.run)["name"].to_pylist(), f"run {run.name!r}"
-        )
+        raise unknown("query", query, store.report("query_names", run=run.run)["name"].to_pylist(), f"run {run.name!r}")
     asked = found[0]
     texts = asked.texts or [None] * len(asked.numbers)
     values = {
         attribute.name: text or spelled(attribute, np.array([number], float))[0].as_py()
         for attribute, text, number in zip(schema.attributes, texts, asked.numbers, strict=True)
     }
-    predicted = next(
-        (row._asdict() for row in store.select("predictions", run=run.run, query=asked.query)), {}
-    )
+    predicted = next((row._asdict() for row in store.select("predictions", run=run.run, query=asked.query)), {})
     outcome = {
         "prediction": predicted.get("label" if run.task == "classify" else "estimate"),
         "confidence": predicted.get("confidence"),
@@ -70,15 +66,11 @@ def explain(engine: Engine, training: StoredTraining, run: Any, query: str) -> E
     rival = None
     if run.task == "classify" and neighbours:
         rival = next((each for each in neighbours if each["label"] != outcome["prediction"]), None)
-        if rival is None and (
-            searched := _search_rival(engine, training, run, query, values, outcome["prediction"])
-        ):
+        if rival is None and (searched := _search_rival(engine, training, run, query, values, outcome["prediction"])):
             rival, key, more = searched
             keys, contributions = [*keys, key], contributions + more
     by_example: dict[str, dict[str, str | None]] = {}
-    for row in store.report(
-        "example_values", dataset=run.dataset, version=run.version, keys=keys or [0]
-    ).to_pylist():
+    for row in store.report("example_values", dataset=run.dataset, version=run.version, keys=keys or [0]).to_pylist():
         by_example.setdefault(row["example"], {})[row["attribute"]] = row["value"]
     votes = sorted(
         store.select("votes", run=run.run, query=asked.query),
@@ -108,32 +100,22 @@ def _problem(attribute: Attribute, number: float | None) -> str | None:
 
 
 def spelled_ends(attribute: Attribute, ends: tuple[float, float]) -> list[str]:
-    return list(
-        map(cell, ends if attribute.type == "numeric" else spelled(attribute, np.array(ends)).to_pylist())
-    )
+    return list(map(cell, ends if attribute.type == "numeric" else spelled(attribute, np.array(ends)).to_pylist()))
 
 
 def _search_rival(
-    engine: Engine,
-    training: StoredTraining,
-    run: Any,
-    name: str,
-    values: dict[str, str | None],
-    prediction: str,
+    engine: Engine, training: StoredTraining, run: Any, name: str, values: dict[str, str | None], prediction: str
 ) -> tuple[Row, int, list[Row]] | None:
     """Search as the run did, but among the other classes, and work out the contributions as the view does."""
     store = training.store
     recorded = Settings(**json.loads(run.settings) | {"engine": "duckdb", "search": "auto"})
-    settings = recorded.for_voteless_search(1).but(
-        ties="cut", where=recorded.where, prototypes=recorded.prototypes
-    )
+    settings = recorded.for_voteless_search(1).but(ties="cut", where=recorded.where, prototypes=recorded.prototypes)
     if settings.where and "query.label" in settings.where.lower().replace(
         str(training.schema.conventions.label).lower(), "label"
     ):
         return None
     weights = {
-        row["attribute"].casefold(): row["weight"]
-        for row in store.report("run_weights", key=run.run).to_pylist()
+        row["attribute"].casefold(): row["weight"] for row in store.report("run_weights", key=run.run).to_pylist()
     }
     sheet = Sheet(f"run {run.name!r}", list(values), [text_array([value]) for value in values.values()])
     rows = read_queries(Columns(sheet, ReadOptions(decimal="point")), training.schema, Words(), typed_in=True)

@@ -10,8 +10,6 @@ from knndb.errors import KnnError
 from knndb.search.queries import Queries
 from knndb.search.training import Training
 
-DEFAULT_FOLDS = 10
-
 
 @dataclass(frozen=True)
 class Fold:
@@ -22,18 +20,18 @@ class Fold:
 class Folds:
     """The split follows the draw, so it is the same whatever the order of the rows."""
 
-    def __init__(self, training: Training, count: int | None, group: str | None, regress: bool) -> None:
+    def __init__(
+        self, training: Training, count: int | None, group: str | None, regress: bool, default_count: int = 10
+    ) -> None:
         self._training, examples = training, training.examples
         self._rows = np.flatnonzero(examples.is_labelled)
         self._rows = self._rows[np.argsort(examples.draws[self._rows])]
         groups = _groups(training, self._rows, group)
         sizes, firsts = np.bincount(groups), np.unique(groups, return_index=True)[1]
-        self.count = count or min(DEFAULT_FOLDS, len(sizes))
+        self.count = count or min(default_count, len(sizes))
         if not 2 <= self.count <= len(sizes):
             unit = "labelled examples" if group is None else f"groups of {group!r}"
-            raise KnnError(
-                f"{max(self.count, 2)} folds need as many {unit}, and there are only {len(sizes)}."
-            )
+            raise KnnError(f"{max(self.count, 2)} folds need as many {unit}, and there are only {len(sizes)}.")
         strata = (examples.targets if regress else examples.class_codes)[self._rows[firsts]]
         fold_of = np.empty(len(sizes), np.int64)
         fold_of[np.lexsort((firsts, -sizes, strata))] = np.arange(len(sizes)) % self.count

@@ -46,11 +46,7 @@ def append(store: Store, before: StoredTraining, rows: Rows) -> StoredTraining:
     draws = draws_for(rows.schema, cells, labels, np.r_[np.zeros(len(old), int), 1 + _precedence(rows)])
     keys = stored_examples.new_keys(store, dataset.key, len(rows))
     examples = Examples(
-        np.r_[old.keys, keys],
-        cells,
-        labels,
-        np.r_[old.targets, rows.targets],
-        np.r_[old.draws, draws[new_rows]],
+        np.r_[old.keys, keys], cells, labels, np.r_[old.targets, rows.targets], np.r_[old.draws, draws[new_rows]]
     )
     _add(store, dataset, examples.take(new_rows), rows)
     dataset = dataclasses.replace(dataset, rows_loaded=dataset.rows_loaded + len(rows))

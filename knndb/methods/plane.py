@@ -76,9 +76,7 @@ def survey(
     if query is not None:
         asked = answer(engine, training, task, settings, weights, query)
         from_query = _distances_to(engine, training, settings, weights, points, query)
-    shown = training.examples.take(
-        np.argsort(training.examples.draws)[spread_sample(training.size, _MOST_POINTS)]
-    )
+    shown = training.examples.take(np.argsort(training.examples.draws)[spread_sample(training.size, _MOST_POINTS)])
     classes = training.classes.sort_by([("size", "descending"), ("label", "ascending")])["label"].to_pylist()
     label = training.schema.conventions.label
     return Plane(
@@ -96,9 +94,7 @@ def survey(
     )
 
 
-def _axes(
-    engine: Engine, training: Training, names: tuple[str | None, str | None], regress: bool
-) -> list[int]:
+def _axes(engine: Engine, training: Training, names: tuple[str | None, str | None], regress: bool) -> list[int]:
     """By default the attributes that tell most about the label, numbers before words."""
     schema, telling = training.schema, {}
     given = [None if name is None else schema.slots[name] for name in names]
@@ -119,9 +115,7 @@ def _axes(
         raise KnnError("A plot needs two different compared attributes. Name them with -x and -y.")
     for attribute in (schema.attributes[slot] for slot in chosen):
         if len(attribute.words) > _MOST_WORDS:
-            raise KnnError(
-                f"{attribute.name!r} has over {_MOST_WORDS} values, too many for an axis. Choose another."
-            )
+            raise KnnError(f"{attribute.name!r} has over {_MOST_WORDS} values, too many for an axis. Choose another.")
     return chosen
 
 
@@ -145,7 +139,5 @@ def _distances_to(
 ) -> Floats:
     one = np.zeros(1, np.int32)
     alone = training.stand_ins(Examples(one, query.cells, query.labels, query.targets, one))
-    found = answer(
-        engine, alone, "neighbours", settings.for_voteless_search(1), weights, points
-    ).outcome.ballots
+    found = answer(engine, alone, "neighbours", settings.for_voteless_search(1), weights, points).outcome.ballots
     return floats(whole(found.sort_by("query")["distance"]))

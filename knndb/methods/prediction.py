@@ -53,35 +53,24 @@ def answer(
     own_labels = None if queries.own is None else queries.labels
     with engine.store.session() as session:
         is_blank = finder.blank(queries, measure)
-        outcome = vote(
-            session, task, settings, neighbours, training.classes, is_blank, own_labels, memberships
-        )
+        outcome = vote(session, task, settings, neighbours, training.classes, is_blank, own_labels, memberships)
     return Answer(task, settings, searched, measure, queries, outcome)
 
 
 def request_for(settings: Settings, task: str) -> Request:
     most = settings.k and settings.k + (EXTRA_TIES if settings.ties == "all" else 0)
     return Request(
-        settings.k,
-        most,
-        settings.radius,
-        task != "neighbours",
-        settings.where,
-        scan=settings.search == "scan",
+        settings.k, most, settings.radius, task != "neighbours", settings.where, scan=settings.search == "scan"
     )
 
 
 def check_task(training: Training, task: str, settings: Settings) -> None:
     if task == "regress" and (settings.balance or settings.prototypes or settings.memberships != "crisp"):
-        raise UsageError(
-            "--balance, --prototypes and --memberships need classes, so they do not go with regression."
-        )
+        raise UsageError("--balance, --prototypes and --memberships need classes, so they do not go with regression.")
     if task != "regress" and settings.aggregate != "mean":
         raise UsageError("--aggregate goes with regression.")
     if (task != "neighbours" or settings.prototypes) and not training.labelled:
-        raise KnnError(
-            "This dataset has no labelled examples. Load it with --label COL, or use `neighbours`."
-        )
+        raise KnnError("This dataset has no labelled examples. Load it with --label COL, or use `neighbours`.")
     if task == "regress" and len(words := training.classes.filter(pc.invert(training.classes["is_number"]))):
         raise KnnError(
             f"Regression needs labels that are numbers, and {pc.min(words['label']).as_py()!r} is not plainly one. "
@@ -109,8 +98,6 @@ def keller_memberships(
     own = settings.but(k=settings.k or DEFAULT_K, radius=None, where=None)
     found = finder.find(engine, training, measure, members, request_for(own, "classify"))
     with engine.store.session() as session:
-        session.put(
-            "members", pa.table({"query": np.arange(len(keys)), "example": keys, "label": members.labels})
-        )
+        session.put("members", pa.table({"query": np.arange(len(keys)), "example": keys, "label": members.labels}))
         session.put("neighbours", found)
         return session.fetch("vote/memberships")

@@ -47,9 +47,7 @@ def choose(
     return Prototypes(chosen, parent.names(chosen.keys), list(texts))
 
 
-def store_as(
-    parent: StoredTraining, name: str, chosen: Prototypes, replaced: Dataset | None
-) -> StoredTraining:
+def store_as(parent: StoredTraining, name: str, chosen: Prototypes, replaced: Dataset | None) -> StoredTraining:
     store, old = parent.store, parent.schema
     unkeyed = Schema(tuple(dataclasses.replace(each, key=-1) for each in old.attributes), old.conventions)
     dataset = versions.start(store, name, unkeyed, replaced, parent=parent.dataset.name)
@@ -60,18 +58,12 @@ def store_as(
     stored_examples.add(store, dataset, examples, chosen.ids)
     for slot in old.compared:
         key = dataset.schema.attributes[slot].key
-        store.append(
-            "inherited_counts", _counted(parent.tally(slot), old.attributes[slot].has_words), attribute=key
-        )
+        store.append("inherited_counts", _counted(parent.tally(slot), old.attributes[slot].has_words), attribute=key)
         store.append("word_distances", parent.word_distances(slot).drop_columns("attribute"), attribute=key)
     for weight_set in store.select("weight_sets", dataset=parent.dataset.key):
         values = stored_weights.read(store, parent.dataset, weight_set.name)
-        stored_weights.write(
-            store, dataset, weight_set.name, stored_weights.WeightSet(values.learned | values.given)
-        )
-    return versions.finish(
-        store, dataclasses.replace(dataset, rows_loaded=parent.dataset.rows_loaded), examples
-    )
+        stored_weights.write(store, dataset, weight_set.name, stored_weights.WeightSet(values.learned | values.given))
+    return versions.finish(store, dataclasses.replace(dataset, rows_loaded=parent.dataset.rows_loaded), examples)
 
 
 def _counted(tally: Tally, by_class: bool) -> pa.Table:

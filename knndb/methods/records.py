@@ -31,9 +31,7 @@ def dataset_measures(training: Training, dataset: int, first_key: int) -> Tables
     for metric in METRICS:
         if metric != "hvdm" or not words or words * len(training.classes) <= _MOST_CLASS_SHARES:
             with contextlib.suppress(KnnError):
-                found.append(
-                    fit(training, Settings(metric=metric), not_numbers if metric == "cosine" else {})
-                )
+                found.append(fit(training, Settings(metric=metric), not_numbers if metric == "cosine" else {}))
     every_word = lambda local: np.arange(_UNSEEN, len(attributes[local.slot].words))  # noqa: E731
     tables = [
         _measure_tables(measure, training.schema, first_key + number, dataset, None, every_word)
@@ -54,27 +52,11 @@ def run_tables(
         used = np.unique(np.r_[numbers[:, local.slot], examples.cells[rows, local.slot]])
         return used[~np.isnan(used)]
 
-    described = {
-        "run": run,
-        "name": name,
-        "dataset": dataset.key,
-        "version": dataset.version,
-        "task": answer.task,
-    }
-    described |= {
-        "settings": settings_json(answer.settings),
-        "queries": len(queries),
-        "created_at": formats.now(),
-    }
-    asked = {
-        "query": np.arange(len(queries), dtype=np.int32),
-        "name": queries.names(),
-        "actual": queries.labels,
-    }
+    described = {"run": run, "name": name, "dataset": dataset.key, "version": dataset.version, "task": answer.task}
+    described |= {"settings": settings_json(answer.settings), "queries": len(queries), "created_at": formats.now()}
+    asked = {"query": np.arange(len(queries), dtype=np.int32), "name": queries.names(), "actual": queries.labels}
     tables = {
-        "queries": pa.table(
-            asked | {"texts": _text_lists(texts, len(queries)), "numbers": as_lists(numbers)}
-        ),
+        "queries": pa.table(asked | {"texts": _text_lists(texts, len(queries)), "numbers": as_lists(numbers)}),
         "neighbours": outcome.ballots.drop_columns(["place", "label", "target"]),
     }
     if outcome.scores is not None:
@@ -82,8 +64,7 @@ def run_tables(
     if answer.task != "neighbours":
         tables["predictions"] = outcome.predictions
     tables = {
-        table: rows.append_column("run", pa.array(np.full(len(rows), run, np.int32)))
-        for table, rows in tables.items()
+        table: rows.append_column("run", pa.array(np.full(len(rows), run, np.int32))) for table, rows in tables.items()
     }
     measures = _measure_tables(answer.measure, dataset.schema, measure, dataset.key, run, numbers_used)
     return {"runs": pa.Table.from_pylist([described])} | tables | measures
@@ -92,9 +73,7 @@ def run_tables(
 def settings_json(settings: Settings) -> str:
     """Where a cluster was, and where its files were staged, may hold credentials and changes no result."""
     recorded = dataclasses.asdict(settings)
-    return json.dumps(
-        {option: value for option, value in recorded.items() if option not in ("master", "staging")}
-    )
+    return json.dumps({option: value for option, value in recorded.items() if option not in ("master", "staging")})
 
 
 def _with_unseen_marked(schema: Schema, cells: Floats) -> Floats:
@@ -116,12 +95,7 @@ def _text_lists(texts: list[pa.Array | None], count: int) -> pa.Array:
 
 
 def _measure_tables(
-    measure: Measure,
-    schema: Schema,
-    key: int,
-    dataset: int,
-    run: int | None,
-    numbers_of: Callable[[Local], Floats],
+    measure: Measure, schema: Schema, key: int, dataset: int, run: int | None, numbers_of: Callable[[Local], Floats]
 ) -> Tables:
     described = {field: [getattr(measure, field)] for field in ("metric", "form", "power", "average", "skip")}
     parameters = {
@@ -135,9 +109,7 @@ def _measure_tables(
             numbers = numbers_of(local)
             coordinates.append(_coordinates(key, attribute, numbers, local.stand_ins(numbers)))
     return {
-        "measures": pa.table(
-            {"measure": [key], "dataset": [dataset], "run": pa.array([run], pa.int32())} | described
-        ),
+        "measures": pa.table({"measure": [key], "dataset": [dataset], "run": pa.array([run], pa.int32())} | described),
         "measure_attributes": pa.table(
             {
                 "measure": [key] * len(attributes),

@@ -67,9 +67,7 @@ def _independent(engine: Engine, training: Training, measure: Measure, block: In
     """In turn, the examples of a block that have none added before them as near as their nearest kept one."""
     members = training.stand_ins(training.examples.take(np.sort(block)))
     queries = Queries.from_examples(training, block, leave_out=True)
-    near = finder.find(
-        engine, members, measure, queries, Request(None, None, nearest.clip(max=1e300))
-    ).sort_by("query")
+    near = finder.find(engine, members, measure, queries, Request(None, None, nearest.clip(max=1e300))).sort_by("query")
     turns = np.argsort(block)[members.examples.rows_of(near["example"].to_numpy())]
     ends = np.searchsorted(near["query"].to_numpy(), np.arange(len(block) + 1))
     added = np.zeros(len(block), bool)

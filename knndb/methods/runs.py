@@ -14,9 +14,7 @@ from knndb.storage.datasets import Dataset
 from knndb.storage.store import Store
 
 
-def save(
-    store: Store, dataset: Dataset, answer: Answer, texts: list[pa.Array | None], name: str | None
-) -> str:
+def save(store: Store, dataset: Dataset, answer: Answer, texts: list[pa.Array | None], name: str | None) -> str:
     """Takes the place of any run of that name, and returns the name."""
     with store.transaction():
         key = store.next_key("runs", "run")

@@ -65,9 +65,7 @@ class ClassScores:
     def confusions(self) -> dict[tuple[int, int], int]:
         """The count for each (actual, predicted) that occurs."""
         width = len(self.classes) + 1
-        pairs, counts = np.unique(
-            self.actual.astype(np.int64) * width + self.predicted + 1, return_counts=True
-        )
+        pairs, counts = np.unique(self.actual.astype(np.int64) * width + self.predicted + 1, return_counts=True)
         return {
             (pair // width, pair % width - 1): count
             for pair, count in zip(pairs.tolist(), counts.tolist(), strict=True)

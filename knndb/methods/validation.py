@@ -56,9 +56,7 @@ def on_queries(
         )
     notes = [f"{len(queries) - len(rows):,} rows without a label were left out."] * (len(rows) < len(queries))
     return Trial(
-        "the given file",
-        [answer(engine, training, task, settings, weights.values, queries.take(rows))],
-        notes,
+        "the given file", [answer(engine, training, task, settings, weights.values, queries.take(rows))], notes
     )
 
 
@@ -78,12 +76,8 @@ def on_itself(
     ] * training.keeps_parent_scales
     from_labels = _computed_from_labels(training, settings, weights)
     if folds is None and group is None and not from_labels:
-        queries = Queries.from_examples(
-            training, np.flatnonzero(training.examples.is_labelled), leave_out=True
-        )
-        return Trial(
-            "leave-one-out", [answer(engine, training, task, settings, weights.values, queries)], notes
-        )
+        queries = Queries.from_examples(training, np.flatnonzero(training.examples.is_labelled), leave_out=True)
+        return Trial("leave-one-out", [answer(engine, training, task, settings, weights.values, queries)], notes)
     split = Folds(training, folds, group, regress=task == "regress")
     if folds is None and group is None:
         notes.append(
@@ -91,9 +85,7 @@ def on_itself(
         )
     answers = [
         _without_training(
-            answer(
-                engine, fold.training, task, settings, refitted(engine, fold.training, weights), fold.queries
-            ),
+            answer(engine, fold.training, task, settings, refitted(engine, fold.training, weights), fold.queries),
             training,
         )
         for fold in split

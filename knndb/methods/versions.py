@@ -2,6 +2,8 @@
 
 import dataclasses
 
+import pyarrow as pa
+
 from knndb.arrays import Ints
 from knndb.columns.schema import Schema
 from knndb.errors import KnnError
@@ -16,14 +18,10 @@ from knndb.storage.datasets import Dataset
 from knndb.storage.store import Store
 
 
-def start(
-    store: Store, name: str, schema: Schema, replaced: Dataset | None, parent: str | None = None
-) -> Dataset:
+def start(store: Store, name: str, schema: Schema, replaced: Dataset | None, parent: str | None = None) -> Dataset:
     """A version with no examples yet, of a new dataset or in place of all that one holds."""
     blank = replaced or Dataset(store.next_key("datasets", "dataset"), name, 0, schema)
-    dataset = blank.next_version(
-        schema=datasets.with_attribute_keys(store, schema), parent=parent, rows_loaded=0
-    )
+    dataset = blank.next_version(schema=datasets.with_attribute_keys(store, schema), parent=parent, rows_loaded=0)
     if replaced is not None:
         stored_examples.end(store, dataset, None)
     return dataset
@@ -39,6 +37,7 @@ def finish(
     """`examples` are all of the version's. Given the keys that changed, the index is patched, not rebuilt."""
     if not len(examples):
         raise KnnError("That would leave no examples. To remove a whole dataset, use `datasets drop`.")
+    pa.default_memory_pool().release_unused()
     index_before = previous and previous.stored_index()
     schema = summarised(dataset.schema, examples.cells, keep_scales=dataset.parent is not None)
     training = StoredTraining(store, dataclasses.replace(dataset, schema=schema, size=len(examples)))

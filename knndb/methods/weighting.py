@@ -65,9 +65,7 @@ def _binned(numbers: Floats, bins: int) -> Ints:
     if len(edges) > bins:
         edges = np.unique(known[spread_sample(len(known), bins)])
         # A value that fills many bins alone, such as 0, must not hide all those above it.
-        edges = np.union1d(
-            edges, known[np.searchsorted(known, edges[[0]], side="right").clip(max=len(known) - 1)]
-        )
+        edges = np.union1d(edges, known[np.searchsorted(known, edges[[0]], side="right").clip(max=len(known) - 1)])
     return np.where(np.isnan(numbers), 0, np.searchsorted(edges, numbers, side="right"))
 
 
@@ -105,9 +103,7 @@ def _rrelieff(engine: Engine, training: Training, rows: Ints, measure: Measure) 
     return scores
 
 
-def _nearest(
-    engine: Engine, training: Training, measure: Measure, sample: Ints, among: Ints
-) -> tuple[Ints, Ints]:
+def _nearest(engine: Engine, training: Training, measure: Measure, sample: Ints, among: Ints) -> tuple[Ints, Ints]:
     """Pairs of a position in `sample` and the row of one of its neighbours."""
     members = training if len(among) == training.size else training.stand_ins(training.examples.take(among))
     queries = Queries.from_examples(training, sample, leave_out=True)

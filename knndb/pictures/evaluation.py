@@ -20,38 +20,24 @@ def draw(report: Report, trial: Trial) -> Figure:
 def _confusion(report: Report) -> Figure:
     largest = sorted(report.classes, key=lambda row: -row["examples"])[:_MOST_CLASSES]
     labels = sorted(row["label"] for row in largest)
-    counts = np.array(
-        [[report.confusion[actual].get(predicted, 0) for predicted in labels] for actual in labels]
-    )
+    counts = np.array([[report.confusion[actual].get(predicted, 0) for predicted in labels] for actual in labels])
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     side = 3.6 + 0.27 * len(labels)
     drawn = figure(side + 1.6, side)
     axes = drawn.subplots()
-    drawn.colorbar(
-        axes.imshow(shares, cmap="Blues", vmin=0, vmax=1), label="share of the actual class", shrink=0.8
-    )
+    drawn.colorbar(axes.imshow(shares, cmap="Blues", vmin=0, vmax=1), label="share of the actual class", shrink=0.8)
     for (row, column), times in np.ndenumerate(counts):
         if times:
             ink = "white" if shares[row, column] > 0.55 else "black"
             axes.text(
-                column,
-                row,
-                f"{times:,}",
-                ha="center",
-                va="center",
-                color=ink,
-                fontsize=10 if len(labels) < 12 else 7,
+                column, row, f"{times:,}", ha="center", va="center", color=ink, fontsize=10 if len(labels) < 12 else 7
             )
     names = [short(label) for label in labels]
-    slant = (
-        {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if sum(map(len, names)) > 7 * side else {}
-    )
+    slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if sum(map(len, names)) > 7 * side else {}
     axes.set_xticks(range(len(labels)), names, **slant)
     axes.set_yticks(range(len(labels)), names)
     which = f"; the {len(labels)} largest classes" * (len(labels) < len(report.classes))
-    axes.set(
-        xlabel="predicted", ylabel="actual", title=f"Accuracy {report.accuracy:.1%} on {report.method}{which}"
-    )
+    axes.set(xlabel="predicted", ylabel="actual", title=f"Accuracy {report.accuracy:.1%} on {report.method}{which}")
     return drawn
 
 

@@ -20,9 +20,7 @@ def draw(found: Explanation, most_neighbours: int) -> Figure:
     if found.rival is not None and found.rival not in shown:
         shown = [*shown, found.rival]
     drawn = (_bars if found.schema.conventions.image_size is None else _images)(found, shown)
-    verdict = (
-        "" if found.outcome["prediction"] is None else f": {short(cell(found.outcome['prediction']), 40)}"
-    )
+    verdict = "" if found.outcome["prediction"] is None else f": {short(cell(found.outcome['prediction']), 40)}"
     drawn.suptitle(f"Query {short(found.query, 40)}{verdict}", x=0.01, ha="left", fontweight="bold")
     return drawn
 
@@ -38,10 +36,7 @@ def _bars(found: Explanation, shown: list[Row]) -> Figure:
     for attribute, colour in zip(named, COLOURS, strict=False):
         widths = np.array([parts[each["example"], attribute] for each in shown])
         keys.append(
-            (
-                axes.barh(range(len(shown)), widths, left=left, color=colour, edgecolor="white"),
-                short(attribute),
-            )
+            (axes.barh(range(len(shown)), widths, left=left, color=colour, edgecolor="white"), short(attribute))
         )
         left = left + widths
     distances = np.array([each["distance"] for each in shown])
@@ -66,10 +61,7 @@ def _images(found: Explanation, shown: list[Row]) -> Figure:
     down = -(-(len(shown) + 1) // across)
     drawn = figure(1.8 * across, 0.4 + 2.2 * down)
     panels: Any = drawn.subplots(down, across, squeeze=False).ravel()
-    pictures = [
-        _pixels(found, found.query_values),
-        *(_pixels(found, found.values[each["example"]]) for each in shown),
-    ]
+    pictures = [_pixels(found, found.query_values), *(_pixels(found, found.values[each["example"]]) for each in shown)]
     low, high = min(0, np.min(pictures)), max(np.max(pictures), 255 if np.max(pictures) > 1 else 1)
     titles = ["query", *(f"{_caption(found, each, chr(10))}\nat {cell(each['distance'])}" for each in shown)]
     for panel in panels:

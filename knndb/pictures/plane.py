@@ -29,23 +29,14 @@ def draw(plane: Plane) -> Figure:
         keys += _draw_classes(axes, plane)
     if plane.asked is not None:
         keys += _draw_query(axes, plane, plane.asked)
-    for axis, attribute, ticks in zip(
-        (axes.xaxis, axes.yaxis), plane.attributes, (plane.xs, plane.ys), strict=True
-    ):
+    for axis, attribute, ticks in zip((axes.xaxis, axes.yaxis), plane.attributes, (plane.xs, plane.ys), strict=True):
         _label_axis(axis, attribute, ticks)
     if plane.attributes[0].type != "numeric":
         axes.tick_params("x", labelrotation=30, labelrotation_mode="xtick")
     searched = plane.grid or plane.asked
-    sample = f"{len(plane.examples):,} of " * (len(plane.examples) < plane.size) + count(
-        plane.size, "example"
-    )
+    sample = f"{len(plane.examples):,} of " * (len(plane.examples) < plane.size) + count(plane.size, "example")
     axes.set_title(
-        sample
-        + (
-            f"; regions by {as_options(searched.settings.chosen())} on these two attributes"
-            if searched
-            else ""
-        ),
+        sample + (f"; regions by {as_options(searched.settings.chosen())} on these two attributes" if searched else ""),
         wrap=True,
     )
     if keys:
@@ -72,9 +63,7 @@ def _draw_classes(axes: Any, plane: Plane) -> list[tuple[Any, str]]:
 
     if plane.grid is not None:
         found = plane.grid.outcome.predictions
-        regions = np.ma.masked_where(found["outlier"].to_numpy(), kinds(found["label"])).reshape(
-            len(plane.ys), -1
-        )
+        regions = np.ma.masked_where(found["outlier"].to_numpy(), kinds(found["label"])).reshape(len(plane.ys), -1)
         shades = {"cmap": ListedColormap(colours), "vmin": -0.5, "vmax": len(named) + 0.5}
         axes.pcolormesh(plane.xs, plane.ys, regions, alpha=0.17, rasterized=True, **shades)
     (x, y), own, keys = _places(plane, plane.examples), kinds(plane.examples.labels), []
@@ -101,19 +90,11 @@ def _draw_classes(axes: Any, plane: Plane) -> list[tuple[Any, str]]:
 
 
 def _draw_quantities(axes: Any, plane: Plane, grid: Answer) -> None:
-    shades = {
-        "cmap": SCALE,
-        "norm": Normalize(np.nanmin(plane.examples.targets), np.nanmax(plane.examples.targets)),
-    }
+    shades = {"cmap": SCALE, "norm": Normalize(np.nanmin(plane.examples.targets), np.nanmax(plane.examples.targets))}
     estimates = floats(grid.outcome.predictions["estimate"]).reshape(len(plane.ys), -1)
     axes.pcolormesh(plane.xs, plane.ys, estimates, alpha=0.35, rasterized=True, **shades)
     marks = axes.scatter(
-        *_places(plane, plane.examples),
-        12,
-        plane.examples.targets,
-        edgecolors="white",
-        linewidths=0.2,
-        **shades,
+        *_places(plane, plane.examples), 12, plane.examples.targets, edgecolors="white", linewidths=0.2, **shades
     )
     axes.figure.colorbar(marks, label=plane.label)
 
@@ -122,20 +103,12 @@ def _draw_query(axes: Any, plane: Plane, asked: Answer) -> list[tuple[Any, str]]
     ballots, examples = asked.outcome.ballots, asked.searched.examples
     near = examples.take(examples.rows_of(ballots["example"].to_numpy()))
     rings = axes.scatter(*_places(plane, near), 85, "none", edgecolors="black", linewidths=1)
-    star = axes.scatter(
-        *asked.queries.cells[0, plane.slots], 260, "white", marker="*", edgecolors="black", zorder=5
-    )
-    reach = (
-        asked.settings.radius if asked.settings.k is None else max(ballots["distance"].to_pylist(), default=0)
-    )
+    star = axes.scatter(*asked.queries.cells[0, plane.slots], 260, "white", marker="*", edgecolors="black", zorder=5)
+    reach = asked.settings.radius if asked.settings.k is None else max(ballots["distance"].to_pylist(), default=0)
     distances = np.reshape(plane.from_query, (len(plane.ys), -1))
     if not any(each.has_words for each in plane.attributes) and distances.min() < reach < distances.max():
-        axes.contour(
-            plane.xs, plane.ys, distances, [reach], colors="black", linewidths=0.9, linestyles="dashed"
-        )
-    verdict = (
-        "" if asked.task == "neighbours" else f": {short(cell(asked.outcome.predictions[1][0].as_py()))}"
-    )
+        axes.contour(plane.xs, plane.ys, distances, [reach], colors="black", linewidths=0.9, linestyles="dashed")
+    verdict = "" if asked.task == "neighbours" else f": {short(cell(asked.outcome.predictions[1][0].as_py()))}"
     return [(star, f"query{verdict}"), (rings, count(len(near), "neighbour"))]
 
 

@@ -28,8 +28,7 @@ def draw(report: Report) -> Figure:
     measure = report.scored_by if report.scored_by in LOWER_IS_BETTER else f"1 - {report.scored_by}"
     axes.set(xlabel="k", ylabel=f"error ({measure})")
     axes.set_title(
-        f"Validation error with {as_options(report.settings | {'k': None}) or 'the default settings'}",
-        wrap=True,
+        f"Validation error with {as_options(report.settings | {'k': None}) or 'the default settings'}", wrap=True
     )
     axes.legend()
     return drawn

@@ -67,9 +67,7 @@ def files_of(source: str) -> list[Path]:
     if source == "-":
         return [Path("/dev/stdin")]
     path = Path(source).expanduser()
-    return (
-        [path] if path.exists() else [Path(match) for match in sorted(glob.glob(str(path), recursive=True))]
-    )  # noqa: PTH207
+    return [path] if path.exists() else [Path(match) for match in sorted(glob.glob(str(path), recursive=True))]
 
 
 def _matches(source: str) -> list[Path]:
@@ -83,9 +81,7 @@ def _read_paths(paths: list[Path], options: ReadOptions, expected: Collection[st
     if len(paths) == 1 and paths[0].is_dir():
         if images := images_in(paths[0]):
             return read_images(images, paths[0], options)
-        raise KnnError(
-            f"The folder {paths[0]} holds no images. For Parquet parts, pass '{paths[0]}/*.parquet'."
-        )
+        raise KnnError(f"The folder {paths[0]} holds no images. For Parquet parts, pass '{paths[0]}/*.parquet'.")
     suffixes = {path.suffix.lower() for path in paths}
     if suffixes.issubset(IMAGE_SUFFIXES):
         return read_images(paths, None, options)

@@ -29,17 +29,13 @@ def read_delimited(origin: str, text: str, options: ReadOptions, expected: Colle
     start = text[:_HEAD_CHARACTERS]
     if "\0" in start:
         raise KnnError(f"{origin} is not a text file. If it is one, name its encoding with --encoding.")
-    delimiter = options.delimiter or max(
-        _DELIMITERS, key=lambda each: _fitness(origin, start, each, expected)
-    )
+    delimiter = options.delimiter or max(_DELIMITERS, key=lambda each: _fitness(origin, start, each, expected))
     head, offsets = _head(origin, start, delimiter)
     header = None if options.no_header else head[header_position(origin, head, expected)]
     skipped = 0 if header is None else head.index(header) + 1
     width = _usual_width(head[skipped:]) if header is None else _body_width(header, head[skipped:])
     check_width(origin, width)
-    body = pa.py_buffer(text.encode(errors="replace"))[
-        len(start[: offsets[skipped]].encode(errors="replace")) :
-    ]
+    body = pa.py_buffer(text.encode(errors="replace"))[len(start[: offsets[skipped]].encode(errors="replace")) :]
     ends_in_quote = text[-1000:].rstrip().rstrip(delimiter).endswith('"')
     del text
     cells, blank_rows = _parse(origin, body, delimiter, width, skipped)
@@ -59,9 +55,7 @@ def _head(origin: str, start: str, delimiter: str) -> tuple[list[list[str]], lis
     stream = io.StringIO(start, newline="")
     rows, offsets = [], [0]
     try:
-        for row in itertools.islice(
-            csv.reader(stream, delimiter=delimiter, skipinitialspace=True), HEAD_ROWS
-        ):
+        for row in itertools.islice(csv.reader(stream, delimiter=delimiter, skipinitialspace=True), HEAD_ROWS):
             rows.append(row)
             offsets.append(stream.tell())
     except csv.Error as error:
@@ -123,10 +117,7 @@ def _parse(
             # Rows are numbered only on one thread.
             pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=_BLOCK_BYTES),
             pyarrow.csv.ParseOptions(
-                delimiter=delimiter,
-                newlines_in_values=True,
-                ignore_empty_lines=False,
-                invalid_row_handler=on_odd_row,
+                delimiter=delimiter, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=on_odd_row
             ),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
         )

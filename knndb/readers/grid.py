@@ -49,9 +49,7 @@ def _is_counting(numbers: list[str]) -> bool:
     return numbers == [str(number) for number in range(len(numbers))]
 
 
-def sheet_from_grid(
-    origin: str, header: Sequence[str] | None, columns: list[pa.Array], row_numbers: Ints
-) -> Sheet:
+def sheet_from_grid(origin: str, header: Sequence[str] | None, columns: list[pa.Array], row_numbers: Ints) -> Sheet:
     """Drop the empty rows and the unnamed empty columns of trimmed text, and name the rest."""
     names = [name.strip() for name in header or []]
     names += [""] * (len(columns) - len(names))

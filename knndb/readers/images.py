@@ -21,9 +21,7 @@ _SMALLER = "Make the images smaller, as with --size 32x32 or --grey."
 def images_in(folder: Path) -> list[Path]:
     """The images below a folder, without hidden files such as a file manager's thumbnails."""
     found = (path for path in folder.rglob("*") if path.suffix.lower() in IMAGE_SUFFIXES and path.is_file())
-    return sorted(
-        path for path in found if not any(part[0] == "." for part in path.relative_to(folder).parts)
-    )
+    return sorted(path for path in found if not any(part[0] == "." for part in path.relative_to(folder).parts))
 
 
 def read_images(paths: Sequence[Path], folder: Path | None, options: ReadOptions) -> Sheet:

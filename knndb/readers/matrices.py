@@ -30,9 +30,7 @@ def read_arrays(path: Path, options: ReadOptions) -> Sheet:
         raise KnnError(f"{origin} holds the matrices {listing(matrices)}. Choose one with --table.")
     chosen = matrices[0 if options.table is None else Names(matrices, "matrix", origin)[options.table]]
     extras = {
-        name: array
-        for name, array in arrays.items()
-        if name != chosen and array.shape == arrays[chosen].shape[:1]
+        name: array for name, array in arrays.items() if name != chosen and array.shape == arrays[chosen].shape[:1]
     }
     return from_matrix(origin, arrays[chosen], extras)
 

@@ -25,11 +25,7 @@ def read_database(address: str, options: ReadOptions) -> Sheet:
     except (sa.exc.SQLAlchemyError, ValueError):
         raise KnnError("That is not a SQLAlchemy URL of a known database, such as sqlite:///a.db.") from None
     # SQLite would create the file.
-    if (
-        url.get_backend_name() == "sqlite"
-        and "uri" not in url.query
-        and not Path(url.database or "").is_file()
-    ):
+    if url.get_backend_name() == "sqlite" and "uri" not in url.query and not Path(url.database or "").is_file():
         raise KnnError(f"No SQLite file {url.database!r}.")
     try:
         with engine.connect() as connection:
@@ -37,9 +33,7 @@ def read_database(address: str, options: ReadOptions) -> Sheet:
                 # pysqlite would not roll back a statement that changes the schema.
                 result = connection.exec_driver_sql(f"SELECT * FROM ({_bare(options.select)}\n) AS chosen")
             else:
-                result = connection.execute(
-                    sa.select(sa.text("*")).select_from(_table(connection, options.table))
-                )
+                result = connection.execute(sa.select(sa.text("*")).select_from(_table(connection, options.table)))
             names, rows = list(result.keys()), result.fetchall()
     except sa.exc.SQLAlchemyError as error:
         reason = first_line(getattr(error, "orig", None) or error)

@@ -33,9 +33,7 @@ def read_workbook(path: Path, options: ReadOptions, expected: Collection[str]) -
 def _sheet_name(origin: str, book: CalamineWorkbook, wanted: str | None) -> str:
     if wanted is not None:
         return book.sheet_names[Names(book.sheet_names, "sheet", origin)[wanted]]
-    filled = [
-        name for name in book.sheet_names if book.get_sheet_by_name(name, load_merged_cells=False).height
-    ]
+    filled = [name for name in book.sheet_names if book.get_sheet_by_name(name, load_merged_cells=False).height]
     if len(filled) > 1:
         raise KnnError(f"{origin} has several sheets: {listing(filled)}. Choose one with --sheet.")
     return (filled or book.sheet_names)[0]

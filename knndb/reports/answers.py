@@ -17,9 +17,7 @@ def predictions(answer: Answer, classes: pa.Table | None, has_actual: bool) -> p
     """With `classes`, there is a column for each one's share of the vote."""
     found = answer.outcome.predictions
     renamed = {"label": "prediction", "estimate": "prediction"}
-    columns = {renamed.get(name, name): found[name] for name in found.column_names} | {
-        "query": answer.queries.names()
-    }
+    columns = {renamed.get(name, name): found[name] for name in found.column_names} | {"query": answer.queries.names()}
     if has_actual:
         columns["actual"] = answer.queries.labels
     if classes is not None:

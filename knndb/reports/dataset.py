@@ -33,9 +33,7 @@ def describe(training: StoredTraining, opening: str | None = None, **more_facts:
 
     headline = f"{count(dataset.size, 'example')}, {count(len(schema.compared), 'compared attribute')}"
     headline += f", {unlabelled:,} without a label" * (unlabelled > 0)
-    sections: list[str | Table] = [
-        f"{opening or f'Dataset {dataset.name!r}, version {dataset.version}'}: {headline}."
-    ]
+    sections: list[str | Table] = [f"{opening or f'Dataset {dataset.name!r}, version {dataset.version}'}: {headline}."]
     if len(rows) <= _ROWS_SHOWN:
         sections.append(Table(main))
     else:
@@ -48,21 +46,9 @@ def describe(training: StoredTraining, opening: str | None = None, **more_facts:
         sections.append("The labels are numbers: `knndb regress` predicts them as such.")
     elif len(classes):
         sections.append(Table(class_counts.to_arrow()[: 2 * _MOST_CLASSES]))
-        sections += [f"… and {len(classes) - 2 * _MOST_CLASSES:,} more classes."] * (
-            len(classes) > 2 * _MOST_CLASSES
-        )
-    facts = {
-        "dataset": dataset.name,
-        "version": dataset.version,
-        "label": conventions.label,
-        "examples": dataset.size,
-    }
-    facts |= {
-        "unlabelled": unlabelled,
-        "parent": dataset.parent,
-        "attributes": Table(main),
-        "classes": class_counts,
-    }
+        sections += [f"… and {len(classes) - 2 * _MOST_CLASSES:,} more classes."] * (len(classes) > 2 * _MOST_CLASSES)
+    facts = {"dataset": dataset.name, "version": dataset.version, "label": conventions.label, "examples": dataset.size}
+    facts |= {"unlabelled": unlabelled, "parent": dataset.parent, "attributes": Table(main), "classes": class_counts}
     return Report(main, facts | more_facts, sections)
 
 
@@ -83,10 +69,6 @@ def _attribute_row(training: StoredTraining, attribute: Attribute) -> dict[str, 
         ends = attribute.range or (attribute.summary.low, attribute.summary.high)
         values = " to ".join(spelled_ends(attribute, ends)) + " (declared)" * bool(attribute.range)
     role = (
-        "kept"
-        if not attribute.compared
-        else f"compared by {attribute.distance}"
-        if attribute.distance
-        else "compared"
+        "kept" if not attribute.compared else f"compared by {attribute.distance}" if attribute.distance else "compared"
     )
     return _row(attribute.name, role, attribute.type, attribute.missing, values)

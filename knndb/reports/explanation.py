@@ -47,16 +47,9 @@ def describe(found: Explanation, most_neighbours: int, most_attributes: int) -> 
         sections += separating
     facts: dict[str, Any] = {"run": found.run.name, "query": found.query} | found.outcome
     neighbours = [each | {"values": found.values[each["example"]]} for each in found.neighbours]
-    facts |= {
-        "settings": settings,
-        "values": found.query_values,
-        "warnings": found.warnings,
-        "neighbours": neighbours,
-    }
+    facts |= {"settings": settings, "values": found.query_values, "warnings": found.warnings, "neighbours": neighbours}
     return Report(
-        contributions,
-        facts | {"contributions": Table(contributions), "votes": votes, "rival": rival},
-        sections,
+        contributions, facts | {"contributions": Table(contributions), "votes": votes, "rival": rival}, sections
     )
 
 
@@ -95,15 +88,8 @@ def _side_by_side(
         values = found.values[neighbour["example"]]
         texts = [_short(values[name]) for name in names]
         shares = [_percent(parts[neighbour["example"], name]) for name in names]
-        cells = [
-            f"{text:<{max(map(len, texts))}} {share:>3}" for text, share in zip(texts, shares, strict=True)
-        ]
-        return [
-            *(cell(neighbour[field]) for field in fields),
-            "",
-            *cells,
-            *(_short(values[name]) for name in kept),
-        ]
+        cells = [f"{text:<{max(map(len, texts))}} {share:>3}" for text, share in zip(texts, shares, strict=True)]
+        return [*(cell(neighbour[field]) for field in fields), "", *cells, *(_short(values[name]) for name in kept)]
 
     fields = ["label", "distance"] + ["vote"] * (found.run.task != "neighbours")
     side = [*fields, "", *names, *(f"{name} (kept)" for name in kept)]
@@ -112,12 +98,8 @@ def _side_by_side(
         *[""] * len(fields),
         *(_short(found.query_values[name]) for name in names + kept),
     ]
-    table = pa.table(
-        [side, query, *map(column, shown)], names=["", "query", *(each["example"] for each in shown)]
-    )
-    which = (
-        "its neighbours" if len(shown) == len(found.neighbours) else f"its nearest {len(shown)} neighbours"
-    )
+    table = pa.table([side, query, *map(column, shown)], names=["", "query", *(each["example"] for each in shown)])
+    which = "its neighbours" if len(shown) == len(found.neighbours) else f"its nearest {len(shown)} neighbours"
     what = (
         "each attribute's share"
         if len(names) == len(importance)
@@ -128,12 +110,7 @@ def _side_by_side(
 
 def _short(value: str | None) -> str:
     """Computed values, such as a centroid's, have more digits than anyone reads."""
-    if (
-        value is not None
-        and len(value) > 10
-        and value.lstrip("-").replace(".", "", 1).isdecimal()
-        and "." in value
-    ):
+    if value is not None and len(value) > 10 and value.lstrip("-").replace(".", "", 1).isdecimal() and "." in value:
         return cell(float(value))
     return "?" if value is None else value if len(value) <= 20 else f"{value[:19]}…"
 
@@ -149,8 +126,7 @@ def _rival(
 ) -> tuple[Row, list[str | Table]]:
     """What sets the rival apart is where it is farther off than the nearest neighbour of the predicted class."""
     ally = next(
-        (each for each in found.neighbours if each["label"] == found.outcome["prediction"]),
-        found.neighbours[0],
+        (each for each in found.neighbours if each["label"] == found.outcome["prediction"]), found.neighbours[0]
     )
     separating = []
     for name in compared:
@@ -164,16 +140,12 @@ def _rival(
             )
     separating.sort(key=lambda row: -row["extra_distance"])
     facts = {field: rival[field] for field in ("example", "label", "distance")}
-    facts |= {
-        "compared_with": ally["example"],
-        "separating": separating,
-        "values": found.values[rival["example"]],
-    }
-    sentence = f"The nearest example of another class is {rival['example']} ({rival['label']}), at {cell(rival['distance'])}."
+    facts |= {"compared_with": ally["example"], "separating": separating, "values": found.values[rival["example"]]}
+    sentence = (
+        f"The nearest example of another class is {rival['example']} ({rival['label']}), at {cell(rival['distance'])}."
+    )
     if not separating:
-        return facts, [
-            f"{sentence} In no attribute is it farther off than {ally['example']} ({ally['label']})."
-        ]
+        return facts, [f"{sentence} In no attribute is it farther off than {ally['example']} ({ally['label']})."]
     rows = [row | {side: _short(row[side]) for side in _SEPARATING[1:4]} for row in separating[:_MOST_LISTED]]
     table = table_of(rows, _SEPARATING).rename_columns(
         ["attribute", "query", ally["example"], rival["example"], "extra distance"]

@@ -20,15 +20,12 @@ def describe(tuned: Tuned, score: str, saved: Settings | None, model: str | None
         {"k": each.settings.k, "error": each.score if score in LOWER_IS_BETTER else 1 - each.score}
         for each in sorted(same_but_k, key=lambda each: each.settings.k or 0)
     ]
-    leaders = list({_family(each): each for each in reversed(tuned.candidates)}.values())
-    leaders.sort(key=tuned.candidates.index)
-    rows = [{"rank": rank, score: each.score} | _columns(each) for rank, each in enumerate(leaders, start=1)]
+    leaders: dict[object, Candidate] = {}
+    for each in tuned.candidates:
+        leaders.setdefault(_family(each), each)
+    rows = [{"rank": rank, score: each.score} | _columns(each) for rank, each in enumerate(leaders.values(), start=1)]
     ranking, errors = table_of(rows, list(rows[0])), Table(table_of(curve, ("k", "error")))
-    varied = [
-        name
-        for name in rows[0]
-        if name in ("rank", score, "k", "vote") or len({row[name] for row in rows}) > 1
-    ]
+    varied = [name for name in rows[0] if name in ("rank", score, "k", "vote") or len({row[name] for row in rows}) > 1]
     settings = (saved or best.settings).chosen()
     sections: list[str | Table] = [
         f"Best: {as_options(settings)}"
@@ -37,17 +34,11 @@ def describe(tuned: Tuned, score: str, saved: Settings | None, model: str | None
         f"As the best of {len(tuned.candidates):,} settings, it may do a little worse on new cases.",
         "Error for each k, with the other settings as in the best:",
         errors,
-        "The leading settings, each at its best k. A k is judged together with those beside it:",
+        "The leading settings, each at its best k:",
         Table(ranking.select(varied)[:_RANKS_SHOWN]),
         f"Saved. Use it with --model {model}." if model else "Add --save MODEL to keep these settings.",
     ]
-    facts = {
-        "settings": settings,
-        "weights": _weights(best),
-        "scored_by": score,
-        "score": best.score,
-        "model": model,
-    }
+    facts = {"settings": settings, "weights": _weights(best), "scored_by": score, "score": best.score, "model": model}
     return Report(ranking, facts | {"errors": errors, "ranking": Table(ranking)}, sections)
 
 
@@ -64,7 +55,6 @@ def _weights(candidate: Candidate) -> str:
 
 def _columns(candidate: Candidate) -> dict[str, Any]:
     options = {
-        option: getattr(candidate.settings, option)
-        for option in ("k", "vote", "metric", "scale", "vdm", "balance")
+        option: getattr(candidate.settings, option) for option in ("k", "vote", "metric", "scale", "vdm", "balance")
     }
     return options | {"weights": _weights(candidate)}

@@ -44,23 +44,18 @@ class Batch:
             self.ask(rows[is_bounded], bounds[is_bounded])
             found.append(self._ranked(shortlist.within(self._session, rows[is_bounded], bounds[is_bounded])))
         unbounded, step = rows[~is_bounded], shortlist.largest_scan
-        return found + [
-            self._scanned(unbounded[first : first + step]) for first in range(0, len(unbounded), step)
-        ]
+        return found + [self._scanned(unbounded[first : first + step]) for first in range(0, len(unbounded), step)]
 
     def mean_distances(self) -> Floats:
         self.ask(self._rows, np.zeros(len(self._rows)))
         sources = self._shortlist.everything(self._session, self._rows)
         return by_query(
-            self._session.fetch("search/mean_distance", plan=self._plan, sources=sources),
-            "mean",
-            self._rows,
-            np.inf,
+            self._session.fetch("search/mean_distance", plan=self._plan, sources=sources), "mean", self._rows, np.inf
         )
 
-    def mean_floors(self) -> Floats:
+    def mean_floors(self, level: int) -> Floats:
         self.ask(self._rows, np.zeros(len(self._rows)))
-        return self._shortlist.mean_floors(self._session, self._rows)
+        return self._shortlist.mean_floors(self._session, self._rows, level)
 
     def _scanned(self, rows: Ints) -> pa.Table:
         self.ask(rows, np.full(len(rows), np.inf))
@@ -76,5 +71,11 @@ class Batch:
     def _ranked(self, sources: list[str]) -> pa.Table:
         request, limit = self._plan.request, limits.NEIGHBOURS_PER_RUN + 1
         return self._session.fetch(
-            "search/neighbours", plan=self._plan, sources=sources, k=request.k, most=request.most, limit=limit
+            "search/neighbours",
+            plan=self._plan,
+            sources=sources,
+            k=request.k,
+            most=request.most,
+            limit=limit,
+            many_ties=self._plan.has_many_ties,
         )

@@ -34,9 +34,7 @@ class Bulk:
             "high": None,
         }
         self._context["all_weight"] = float(sum(local.weight for local in members))
-        self._repeated = {
-            "pair": pa.array(np.repeat(np.arange(self._pairs_at_once, dtype=np.int32), len(members)))
-        }
+        self._repeated = {"pair": pa.array(np.repeat(np.arange(self._pairs_at_once, dtype=np.int32), len(members)))}
         for parameter in ("weight", "scale", "gap", "low", "high") if self._has_gaps else ("weight", "scale"):
             values = [getattr(local, parameter) for local in members]
             self._context[parameter] = values[0] if len(set(values)) == 1 else parameter
@@ -54,8 +52,7 @@ class Bulk:
             }
             count = len(cells["query_number"])
             session.put(
-                "cells",
-                pa.RecordBatch.from_pydict(cells | {name: it[:count] for name, it in self._repeated.items()}),
+                "cells", pa.RecordBatch.from_pydict(cells | {name: it[:count] for name, it in self._repeated.items()})
             )
             found = session.fetch("search/bulk", bulk=self._context, measure=self._measure)
             for name, values in sums.items():

@@ -75,9 +75,7 @@ def translate(where: str, training: Training, queries: Queries, for_spark: bool)
         if pc.all(training.classes["is_number"]).as_py():
             return f"{side}.target"
         subject = Attribute(
-            "label",
-            "nominal",
-            words=Words.of(training.classes["label"].combine_chunks(), conventions.keep_case),
+            "label", "nominal", words=Words.of(training.classes["label"].combine_chunks(), conventions.keep_case)
         )
         return f"{side}.label"
 

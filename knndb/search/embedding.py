@@ -28,16 +28,12 @@ class _Piece:
 class Embedding:
     """The squared distance there is at most the sum of the terms w·dᵖ, or of (w^(1/p)·d)² if p is not 1."""
 
-    def __init__(
-        self, measure: Measure, examples: Mapping[str, Floats], gappy: set[int], is_wide: bool
-    ) -> None:
+    def __init__(self, measure: Measure, examples: Mapping[str, Floats], gappy: set[int], is_wide: bool) -> None:
         self._measure = measure
         self._is_linear = measure.power == 1 and measure.form == "sum"
         count = len(next(iter(examples.values())))
         self._sample = spread_sample(count, _SAMPLE)
-        self._steps = max(
-            1, min(_WIDE_STEPS if is_wide else _STEPS, _LARGEST_MATRIX // (count * len(examples)))
-        )
+        self._steps = max(1, min(_WIDE_STEPS if is_wide else _STEPS, _LARGEST_MATRIX // (count * len(examples))))
         self._most_values = self._steps if is_wide else COMMON_VALUES
         self._pieces: list[_Piece] = []
         self.is_exact = measure.form != "largest" and measure.power in (1, 2)
@@ -46,9 +42,7 @@ class Embedding:
             if local.kind in ("edit", "table") or (has_gaps and measure.skip):
                 self.is_exact = False
             else:
-                self._pieces += [
-                    self._piece(local, name, examples[name], has_gaps) for name in measure.columns(local)
-                ]
+                self._pieces += [self._piece(local, name, examples[name], has_gaps) for name in measure.columns(local)]
         if measure.form == "cosine":
             self._pieces.append(_Piece("is_zero", 1, lambda values, _: values[None], True))
         self.is_exact &= all(piece.is_exact for piece in self._pieces)
@@ -56,9 +50,7 @@ class Embedding:
 
     def place(self, columns: Mapping[str, Floats], rows: slice | np.ndarray, are_examples: bool) -> Floats:
         """A row for each dimension."""
-        return np.concatenate(
-            [piece.place(columns[piece.column][rows], are_examples) for piece in self._pieces]
-        )
+        return np.concatenate([piece.place(columns[piece.column][rows], are_examples) for piece in self._pieces])
 
     def squared(self, distances: Floats) -> Floats:
         """The most that pairs at these true distances can be apart here, squared."""
@@ -93,11 +85,7 @@ class Embedding:
         weight *= 0.5 if local.kind == "vdm" else 1
         # A missing value stands in the middle, and no known value may be farther from there than the gap.
         middle = 0.0 if is_share else float(known.mean())
-        reach = (
-            (local.gap or 0) * local.scale
-            if has_gaps and not is_share and local.scale < math.inf
-            else math.inf
-        )
+        reach = (local.gap or 0) * local.scale if has_gaps and not is_share and local.scale < math.inf else math.inf
 
         def centred(values: Floats) -> Floats:
             return np.nan_to_num(values - middle).clip(-reach, reach) if has_gaps else values - middle
@@ -119,14 +107,10 @@ class Embedding:
 
         return _Piece(column, len(places), place, is_exact=not has_others)
 
-    def _thermometer(
-        self, column: str, known: Floats, centred: Callable[[Floats], Floats], weight: float
-    ) -> _Piece:
+    def _thermometer(self, column: str, known: Floats, centred: Callable[[Floats], Floats], weight: float) -> _Piece:
         """|a - b| is the length of the stretch between a and b. Each step counts the square of its part of it."""
         distinct = np.unique(known)
         edges = distinct[np.unique(np.linspace(0, len(distinct) - 1, self._steps + 1).round().astype(int))]
         lows, widths = edges[:-1, None], np.diff(edges)[:, None]
         factors = np.sqrt(weight / widths)
-        return _Piece(
-            column, len(lows), lambda values, _: (centred(values) - lows).clip(0, widths) * factors, False
-        )
+        return _Piece(column, len(lows), lambda values, _: (centred(values) - lows).clip(0, widths) * factors, False)

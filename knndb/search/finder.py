@@ -42,9 +42,7 @@ def blank(queries: Queries, measure: Measure) -> Mask:
     return is_blank
 
 
-def find(
-    engine: Engine, training: Training, measure: Measure, queries: Queries, request: Request
-) -> pa.Table:
+def find(engine: Engine, training: Training, measure: Measure, queries: Queries, request: Request) -> pa.Table:
     """The columns of NEIGHBOURS, in no order. `query` is a row of `queries`; `example` is a key."""
     rows = np.flatnonzero(~blank(queries, measure))
     if not len(rows):
@@ -59,9 +57,7 @@ def find(
                 _check_count(total := total + sum(map(len, found)))
     neighbours = pa.concat_tables(tables)
     if pc.any(pc.is_inf(neighbours["distance"])).as_py():
-        raise KnnError(
-            "Distances are too large for a floating-point number. Use --scale range, or a smaller -p."
-        )
+        raise KnnError("Distances are too large for a floating-point number. Use --scale range, or a smaller -p.")
     return neighbours
 
 

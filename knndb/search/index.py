@@ -56,9 +56,7 @@ class Arrangement:
     def points(self, rows: Ints) -> pa.Table:
         examples = self.examples
         columns = {name: values.take(rows) for name, values in self.columns.items()}
-        present = self.layout.bits(
-            {name: self.layout.positions(name, columns[name]) for name in self.layout.common}
-        )
+        present = self.layout.bits({name: self.layout.positions(name, columns[name]) for name in self.layout.common})
         return pa.table(
             {"example": examples.keys[rows], "leaf": self.leaves[rows], "copy": self.copies[rows]}
             | {
@@ -82,9 +80,7 @@ def arrange(
     examples = training.examples
     bulk = set(bulk_of(measure, training))
     in_bulk = {measure.columns(local)[0] for local in bulk}
-    columns = {
-        name: values for name, values in coordinates_of(training, measure).items() if name not in in_bulk
-    }
+    columns = {name: values for name, values in coordinates_of(training, measure).items() if name not in in_bulk}
     layout = Layout.of(measure, [local for local in measure.active if local not in bulk], columns)
     columns |= {f"a{slot}": examples.cells[:, slot] for slot in slots}
     copies = copy_numbers(training, measure)
@@ -98,9 +94,7 @@ def arrange(
 
 
 def coordinates_of(training: Training, measure: Measure) -> dict[str, Floats]:
-    return training.remember(
-        ("coordinates", measure.key), lambda: measure.coordinates(training.examples.cells)
-    )
+    return training.remember(("coordinates", measure.key), lambda: measure.coordinates(training.examples.cells))
 
 
 def copy_numbers(training: Training, measure: Measure) -> Ints:
@@ -108,9 +102,7 @@ def copy_numbers(training: Training, measure: Measure) -> Ints:
     return training.remember(("copies", slots), lambda: training.examples.copy_numbers(slots))
 
 
-def in_memory(
-    session: Session, training: Training, measure: Measure, slots: Collection[int], with_tree: bool
-) -> Index:
+def in_memory(session: Session, training: Training, measure: Measure, slots: Collection[int], with_tree: bool) -> Index:
     arrangement, tree = arrange(training, measure, slots, with_tree)
     points = arrangement.points(arrangement.order)
     if tree is None:
@@ -122,6 +114,4 @@ def in_memory(
 def boxes_around(session: Session, points: str, layout: Layout, tree: trees.Tree) -> pa.Table:
     session.put("ancestry", tree.ancestry())
     watched = [*layout.boxed, *layout.common]
-    return session.fetch(
-        "search/boxes", points=points, boxed=layout.boxed, watched=watched, words=layout.words
-    )
+    return session.fetch("search/boxes", points=points, boxed=layout.boxed, watched=watched, words=layout.words)

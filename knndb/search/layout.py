@@ -69,18 +69,14 @@ class Layout:
                     continue
                 boxed.append(name)
                 if len(known := values[~np.isnan(values)]):
-                    axes.append(
-                        Axis(name, "number", float(known.mean()), stretch, float(known.std()) * stretch)
-                    )
+                    axes.append(Axis(name, "number", float(known.mean()), stretch, float(known.std()) * stretch))
                 if 0 < len(known) < len(values) and measure.skip:
                     axes.append(Axis(name, "gap", 0.0, local.weight ** (1 / measure.power), 0.0))
         return cls(boxed, common, crowded, axes)
 
     @cached_property
     def first_bits(self) -> dict[str, int]:
-        return dict(
-            zip(self.common, itertools.accumulate(map(len, self.common.values()), initial=0), strict=False)
-        )
+        return dict(zip(self.common, itertools.accumulate(map(len, self.common.values()), initial=0), strict=False))
 
     @cached_property
     def words(self) -> list[str]:

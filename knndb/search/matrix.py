@@ -133,13 +133,13 @@ class MatrixShortlist(Shortlist):
             found.append((rows[block][queries], examples))
         return self._pair_all(session, found)
 
-    def mean_floors(self, session: Session, rows: Ints) -> Floats:
+    def mean_floor_levels(self) -> list[int]:
+        return [0]
+
+    def mean_floors(self, session: Session, rows: Ints, level: int) -> Floats:
         cloud, means = self._cloud, []
         for _, points, lengths in self._blocks(rows):
-            floors = (
-                self._floors(points, lengths, False)[:, : len(cloud.rows)]
-                + (lengths * (1 - cloud.slack))[:, None]
-            )
+            floors = self._floors(points, lengths, False)[:, : len(cloud.rows)] + (lengths * (1 - cloud.slack))[:, None]
             means.append(self._embedding.distances(floors.clip(0) * cloud.unit**2).mean(axis=1))
         return np.concatenate(means)
 
@@ -182,17 +182,13 @@ class MatrixShortlist(Shortlist):
             limits = np.minimum(limits, _kth_of_each(queries, highs, len(points), k))
         return queries[lows <= limits[queries]], examples[lows <= limits[queries]]
 
-    def _exactly(
-        self, points: Floats, lengths: Floats, queries: Ints, examples: Ints
-    ) -> tuple[Floats, Floats]:
+    def _exactly(self, points: Floats, lengths: Floats, queries: Ints, examples: Ints) -> tuple[Floats, Floats]:
         """Limits on some pairs' squared distances in the full space."""
         cloud, products = self._cloud, np.empty(len(queries))
         step = max(1, (1 << 17) // points.shape[1])
         for first in range(0, len(queries), step):
             pairs = slice(first, first + step)
-            products[pairs] = np.vecdot(
-                points.take(queries[pairs], axis=0), cloud.points.take(examples[pairs], axis=0)
-            )
+            products[pairs] = np.vecdot(points.take(queries[pairs], axis=0), cloud.points.take(examples[pairs], axis=0))
         both = lengths[queries] + cloud.lengths[examples]
         # A point that had to be moved in from beyond the range of a float is nearer than it should be.
         highs = np.where(both < _LARGEST**2 / 2, both * (1 + cloud.slack) - 2 * products + 1e-30, np.inf)
@@ -212,9 +208,7 @@ class _Floors:
         queries, groups = self._least.shape
         if 4 * count > groups:
             count = min(count, self._count)
-            return np.argpartition(self._grouped.reshape(queries, -1)[:, : self._count], count - 1, axis=1)[
-                :, :count
-            ]
+            return np.argpartition(self._grouped.reshape(queries, -1)[:, : self._count], count - 1, axis=1)[:, :count]
         best = np.argpartition(self._least, count - 1, axis=1)[:, :count]
         members: Ints = self._grouped[np.arange(queries)[:, None], :, best].argmin(axis=2)
         return members * groups + best

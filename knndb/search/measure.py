@@ -105,12 +105,8 @@ def fit(training: Training, settings: Settings, weights: Mapping[str, float]) ->
     if not any(weight_of.values()):
         raise KnnError("Every attribute has weight 0, so there is nothing to compare.")
     weighted = [attributes[slot] for slot in slots if weight_of[slot] > 0]
-    if settings.metric == "cosine" and (
-        others := [each.name for each in weighted if each.has_words or each.distance]
-    ):
-        raise KnnError(
-            f"cosine compares numbers only. Give weight 0 to {listing(others)}, or use another metric."
-        )
+    if settings.metric == "cosine" and (others := [each.name for each in weighted if each.has_words or each.distance]):
+        raise KnnError(f"cosine compares numbers only. Give weight 0 to {listing(others)}, or use another metric.")
     if settings.uses_class_shares:
         _check_classes(training, sum(attribute.type == "nominal" for attribute in weighted))
     skip = (settings.missing or metric.missing) == "skip"
@@ -138,9 +134,7 @@ def _check_classes(training: Training, nominal_attributes: int) -> None:
 def _local(training: Training, slot: int, weight: float, settings: Settings, skip: bool) -> Local:
     attribute, gap = training.schema.attributes[slot], None if skip else 1.0
     if settings.metric == "hamming" or attribute.distance:
-        return Local(
-            slot, "overlap" if settings.metric == "hamming" else str(attribute.distance), weight, gap=gap
-        )
+        return Local(slot, "overlap" if settings.metric == "hamming" else str(attribute.distance), weight, gap=gap)
     if attribute.type == "ordinal":
         return Local(slot, "difference", weight, len(attribute.words) - 1.0, gap)
     if attribute.type == "nominal":
@@ -148,17 +142,13 @@ def _local(training: Training, slot: int, weight: float, settings: Settings, ski
             return Local(slot, "overlap", weight, gap=gap)
         kind = "hvdm" if settings.metric == "hvdm" else "vdm"
         shares = _class_shares(training.tally(slot), len(attribute.words), kind, settings.smoothing)
-        return Local(
-            slot, kind, weight, gap=gap, lookup=(np.arange(len(attribute.words), dtype=float), shares)
-        )
+        return Local(slot, kind, weight, gap=gap, lookup=(np.arange(len(attribute.words), dtype=float), shares))
     scaling = settings.scale or METRICS[settings.metric].scale
     if math.isnan(attribute.summary.low):
         return Local(slot, "difference", weight, gap=gap)
     if scaling == "rank":
         numbers, quantiles = _quantiles(training.tally(slot))
-        return Local(
-            slot, "rank", weight, 1.0 if len(numbers) > 1 else math.inf, gap, lookup=(numbers, quantiles)
-        )
+        return Local(slot, "rank", weight, 1.0 if len(numbers) > 1 else math.inf, gap, lookup=(numbers, quantiles))
     return _difference(attribute, slot, weight, scaling, gap, METRICS[settings.metric].unit_gap)
 
 
@@ -167,22 +157,14 @@ def _difference(
 ) -> Local:
     summary = attribute.summary
     low, high = attribute.range or (summary.low, summary.high)
-    scale = {"none": 1.0, "range": high - low, "std": summary.deviation, "4std": 4 * summary.deviation}[
-        scaling
-    ]
+    scale = {"none": 1.0, "range": high - low, "std": summary.deviation, "4std": 4 * summary.deviation}[scaling]
     if scale == 0:
         return Local(slot, "difference", weight, math.inf, gap)
     if gap is None or unit_gap:
         return Local(slot, "difference", weight, scale, gap)
     # Examples may lie outside a declared range, and a gap must not be nearer than they are.
     return Local(
-        slot,
-        "difference",
-        weight,
-        scale,
-        (high - low) / scale,
-        min(low, summary.low),
-        max(high, summary.high),
+        slot, "difference", weight, scale, (high - low) / scale, min(low, summary.low), max(high, summary.high)
     )
 
 

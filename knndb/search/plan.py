@@ -17,6 +17,8 @@ from knndb.search.queries import Queries, Request
 from knndb.search.training import Training
 from knndb.storage.session import Relation
 
+_FEW_COUNTS = 16
+
 
 @dataclass
 class Part:
@@ -63,9 +65,7 @@ class Plan:
         self.condition = " AND ".join(f"({each})" for each in conditions)
         self.timestamps = [(f"a{slot}", kind) for slot, kind in sorted(condition.timestamps.items())]
 
-        self._columns: dict[str, pa.Array | Floats | Ints] = {
-            "query": np.arange(len(queries), dtype=np.int32)
-        }
+        self._columns: dict[str, pa.Array | Floats | Ints] = {"query": np.arange(len(queries), dtype=np.int32)}
         self.parts = self._parts()
         self.rare = [column for part in self.parts for column in part.rare]
         self.skips = measure.skip and any(map(self.has_gaps, measure.active))
@@ -83,16 +83,15 @@ class Plan:
         return in_examples or bool(np.isnan(self.query_cells[:, local.slot]).any())
 
     @property
-    def query_columns(self) -> list[str]:
-        return [*self._queries.column_names, "bound"]
+    def has_many_ties(self) -> bool:
+        """Whether thousands of examples may well be at one distance: a few counts, or a largest term that is one."""
+        counted = [len(part.columns) for part in self.parts if part.kind == "count"]
+        is_all_counts = len(counted) == len(self.parts) and sum(counted) <= _FEW_COUNTS
+        return is_all_counts or (self.measure.form == "largest" and bool(counted))
 
     @property
-    def width(self) -> int:
-        """Roughly how many columns each comparison reads."""
-        return sum(
-            len(part.masks) + len(part.unpacked) if part.kind == "count" else len(part.columns)
-            for part in self.parts
-        )
+    def query_columns(self) -> list[str]:
+        return [*self._queries.column_names, "bound"]
 
     def queries(self, rows: Ints, bounds: Floats) -> pa.Table:
         return self._queries.take(rows).append_column("bound", pa.array(bounds))
@@ -107,9 +106,7 @@ class Plan:
             if local.kind == "overlap" and not (has_gaps and self.measure.skip):
                 counted[local.weight] += names
                 continue
-            parts.append(
-                Part(local.kind, names, local.weight, has_gaps, local.scale, local.gap, local.low, local.high)
-            )
+            parts.append(Part(local.kind, names, local.weight, has_gaps, local.scale, local.gap, local.low, local.high))
             self._use(*names)
         parts += [Part("count", names, weight) for weight, names in counted.items()]
         for number, part in enumerate(parts):

@@ -32,12 +32,7 @@ class Queries:
         chosen = training.examples.take(rows)
         own = chosen.keys if leave_out else None
         return cls(
-            training.schema,
-            chosen.cells,
-            chosen.labels,
-            chosen.targets,
-            lambda: training.names(chosen.keys),
-            own,
+            training.schema, chosen.cells, chosen.labels, chosen.targets, lambda: training.names(chosen.keys), own
         )
 
     def __len__(self) -> int:
@@ -47,12 +42,7 @@ class Queries:
         own = None if self.own is None else self.own[rows]
         cells = self.cells.T.take(rows, axis=1).T
         return Queries(
-            self.schema,
-            cells,
-            self.labels.take(rows),
-            self.targets[rows],
-            lambda: self.names().take(rows),
-            own,
+            self.schema, cells, self.labels.take(rows), self.targets[rows], lambda: self.names().take(rows), own
         )
 
     def with_labels(self, labels: pa.Array) -> "Queries":

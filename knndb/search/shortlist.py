@@ -50,9 +50,13 @@ class Shortlist:
     def finds_own_bounds(self) -> bool:
         return False
 
-    def mean_floors(self, session: Session, rows: Ints) -> Floats:
+    def mean_floor_levels(self) -> list[int]:
+        """The levels that `mean_floors` takes, from the cheapest and loosest on."""
+        return []
+
+    def mean_floors(self, session: Session, rows: Ints, level: int) -> Floats:
         """For each query, no more than its mean distance to all the examples."""
-        return np.zeros(len(rows))
+        raise NotImplementedError
 
     def everything(self, session: Session, rows: Ints) -> list[str]:
         if self._bulk is None:
@@ -61,13 +65,9 @@ class Shortlist:
         return self.pair(session, np.repeat(rows, size), np.tile(np.arange(size), len(rows)))
 
     def pair(self, session: Session, query_rows: Ints, example_rows: Ints) -> list[str]:
-        pairs = {
-            "query": query_rows.astype(np.int32),
-            "example": self.plan.training.examples.keys[example_rows],
-        }
+        pairs = {"query": query_rows.astype(np.int32), "example": self.plan.training.examples.keys[example_rows]}
         session.put(
-            "paired",
-            pa.table(pairs | (self._bulk.sums(session, query_rows, example_rows) if self._bulk else {})),
+            "paired", pa.table(pairs | (self._bulk.sums(session, query_rows, example_rows) if self._bulk else {}))
         )
         return ["pairs"]
 
@@ -111,9 +111,7 @@ class TreeShortlist(Shortlist):
     def _top_level(self, queries: int) -> int:
         """A few queries are quicker to compare with all of a low level's boxes than to walk down to it."""
         sizes = [len(level) for level in self.tree.levels]
-        cheap = (
-            level for level, size in enumerate(sizes) if queries * (size - 2 * FAN_OUT) <= _LEVEL_OVERHEAD
-        )
+        cheap = (level for level, size in enumerate(sizes) if queries * (size - 2 * FAN_OUT) <= _LEVEL_OVERHEAD)
         return next(cheap, len(sizes) - 1)
 
     def _with_shared_values(self, session: Session) -> list[str]:
@@ -122,25 +120,19 @@ class TreeShortlist(Shortlist):
         session.keep("paired", "search/shared", plan=self.plan)
         return ["leaves", "pairs"]
 
-    def mean_floors(self, session: Session, rows: Ints) -> Floats:
-        if self.plan.rare:  # the floors take every rare value for a mismatch
-            return super().mean_floors(session, rows)
+    def mean_floor_levels(self) -> list[int]:
+        if self.plan.rare:  # the floors would take every rare value for a mismatch
+            return []
+        return [level for level, nodes in enumerate(self.tree.levels) if len(nodes) > 4 * FAN_OUT or not level][::-1]
+
+    def mean_floors(self, session: Session, rows: Ints, level: int) -> Floats:
         session.put("boxes", self.plan.index.boxes)
-        level = next(
-            at
-            for at, nodes in enumerate(self.tree.levels)
-            if len(nodes) <= 4000 or nodes is self.tree.levels[-1]
-        )
-        found = session.fetch(
-            "search/mean_distance", plan=self.plan, level=level, examples=self.plan.training.size
-        )
+        found = session.fetch("search/mean_distance", plan=self.plan, level=level, examples=self.plan.training.size)
         return by_query(found, "mean", rows, 0)
 
 
 def by_query(table: pa.Table, column: str, rows: Ints, default: float) -> Floats:
     """A column of per-query results, in the order of `rows`."""
     values, order = np.full(len(rows), float(default)), np.argsort(rows)
-    values[order[np.searchsorted(rows[order], table["query"].to_numpy())]] = (
-        table[column].fill_null(default).to_numpy()
-    )
+    values[order[np.searchsorted(rows[order], table["query"].to_numpy())]] = table[column].fill_null(default).to_numpy()
     return values

@@ -23,7 +23,7 @@ from knndb.storage.store import Store
 
 # An index of another shape is passed over until the dataset next changes.
 _SHAPE = [1, LEAF_SIZE, FAN_OUT]
-_POINTS_AT_ONCE = 1 << 20
+_POINTS_AT_ONCE = 4 * 122_880  # whole row groups
 # Examples may be added to the leaves until they make up this share of the index.
 _GROWTH_BEFORE_REBUILD = 0.3
 
@@ -58,9 +58,7 @@ class StoredTraining(Training):
         return self._rows_about("word_distances", slot)
 
     def _rows_about(self, table: str, slot: int) -> pa.Table:
-        return self.remember(
-            (table, slot), lambda: self.store.table(table, attribute=self.schema.attributes[slot].key)
-        )
+        return self.remember((table, slot), lambda: self.store.table(table, attribute=self.schema.attributes[slot].key))
 
     def tally(self, slot: int) -> Tally:
         if not self.keeps_parent_scales:
@@ -78,13 +76,9 @@ class StoredTraining(Training):
         described = index_tables.description(self.store, self.dataset.key)
         if described is None or described["shape"] != _SHAPE or described["token"] != self.token:
             return None
-        layout = Layout(
-            **described["layout"] | {"axes": [Axis(**axis) for axis in described["layout"]["axes"]]}
-        )
+        layout = Layout(**described["layout"] | {"axes": [Axis(**axis) for axis in described["layout"]["axes"]]})
         points, boxes, nodes = index_tables.names(self.dataset.key)
-        return indexes.Index(
-            layout, points, Tree.from_arrow(self.store.table(nodes)), boxes, described["removed"]
-        )
+        return indexes.Index(layout, points, Tree.from_arrow(self.store.table(nodes)), boxes, described["removed"])
 
 
 def build_index(training: StoredTraining) -> None:
@@ -94,10 +88,9 @@ def build_index(training: StoredTraining) -> None:
     if len(training.schema.attributes) > WIDE:
         return
     measure = fit(training, Settings(), {})
-    arrangement, tree = indexes.arrange(
-        training, measure, range(len(training.schema.attributes)), with_tree=True
-    )
+    arrangement, tree = indexes.arrange(training, measure, range(len(training.schema.attributes)), with_tree=True)
     assert tree is not None
+    pa.default_memory_pool().release_unused()
     points, _, nodes = index_tables.names(key)
     order = arrangement.order
     index_tables.create(store, points, arrangement.points(order[:_POINTS_AT_ONCE]))
@@ -109,27 +102,19 @@ def build_index(training: StoredTraining) -> None:
 
 def update_index(training: StoredTraining, before: indexes.Index | None, gone: Ints, added: Ints) -> None:
     """Take the examples with the keys `gone` out of their leaves, and put those `added` into theirs."""
-    if (
-        before is None
-        or before.tree is None
-        or abs(training.size / before.tree.size[0] - 1) > _GROWTH_BEFORE_REBUILD
-    ):
+    if before is None or before.tree is None or abs(training.size / before.tree.size[0] - 1) > _GROWTH_BEFORE_REBUILD:
         build_index(training)
         return
     layout, tree = before.layout, before.tree
     new = training.examples.take(training.examples.rows_of(added))
     columns = {f"a{slot}": values for slot, values in enumerate(new.cells.T)}
     uncommon = [
-        name
-        for name in layout.common
-        if (layout.positions(name, columns[name]) < 0)[~np.isnan(columns[name])].any()
+        name for name in layout.common if (layout.positions(name, columns[name]) < 0)[~np.isnan(columns[name])].any()
     ]
     layout = dataclasses.replace(layout, crowded=sorted({*layout.crowded, *uncommon}))
     leaves = tree.start[tree.descend(layout.space(columns, len(new)))]
     # Numbered among the new examples alone, a copy's number is too low, which is safe.
-    arrangement = indexes.Arrangement(
-        new, layout, columns, new.copy_numbers(training.schema.compared), leaves
-    )
+    arrangement = indexes.Arrangement(new, layout, columns, new.copy_numbers(training.schema.compared), leaves)
     index_tables.remove_points(training.store, before.points, gone)
     training.store.append(before.points, arrangement.points(arrangement.order))
     _finish(training, layout, tree, before.removed + len(gone))
@@ -139,10 +124,5 @@ def _finish(training: StoredTraining, layout: Layout, tree: Tree, removed: int) 
     store, key = training.store, training.dataset.key
     points, boxes, _ = index_tables.names(key)
     index_tables.create(store, boxes, indexes.boxes_around(store.bulk, points, layout, tree))
-    described = {
-        "shape": _SHAPE,
-        "token": training.token,
-        "removed": removed,
-        "layout": dataclasses.asdict(layout),
-    }
+    described = {"shape": _SHAPE, "token": training.token, "removed": removed, "layout": dataclasses.asdict(layout)}
     index_tables.describe(store, key, json.dumps(described))

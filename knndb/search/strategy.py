@@ -35,12 +35,7 @@ _LARGEST_EMBEDDING = 250_000_000
 
 
 def choose(
-    engine: Engine,
-    training: Training,
-    measure: Measure,
-    queries: Queries,
-    request: Request,
-    pilot: bool = True,
+    engine: Engine, training: Training, measure: Measure, queries: Queries, request: Request, pilot: bool = True
 ) -> Shortlist:
     is_wide, count, size = bool(bulk_of(measure, training)), len(queries), training.size
     if is_wide and engine.cluster:
@@ -65,7 +60,7 @@ def choose(
     assert chosen.index.tree is not None
     shortlist = TreeShortlist(chosen, chosen.index.tree)
     if pilot and count > 10 * _PILOT_QUERIES and not engine.cluster:
-        kind_of_search = ("pilot", measure.key, request.k, request.where, float(np.mean(request.radius or 0)))
+        kind_of_search = ("pilot", measure.key, request.k, request.where, str(request.radius))
         leaves, pairs = training.remember(kind_of_search, lambda: _pilot(engine, shortlist))
         shortlist.batch = int(np.clip(_LEAVES_IN_MEMORY / max(leaves, 1), 16, shortlist.batch))
         if by_matrix < count * (pairs + 8 * leaves) * per_pair:
@@ -77,9 +72,7 @@ def plan_for(
     engine: Engine, training: Training, measure: Measure, queries: Queries, request: Request, with_tree: bool
 ) -> Plan:
     condition = (
-        Condition()
-        if request.where is None
-        else translate(request.where, training, queries, bool(engine.cluster))
+        Condition() if request.where is None else translate(request.where, training, queries, bool(engine.cluster))
     )
     index = _index(engine, training, measure, condition, with_tree, len(queries))
     return Plan(training, measure, index, queries, request, condition)
@@ -101,11 +94,7 @@ def _matrix_seconds(training: Training, measure: Measure, count: int, is_wide: b
         for local in measure.active
     )
     # Under other powers the floors are too far below the distances to be of much use.
-    if (
-        measure.form == "largest"
-        or measure.power not in (1, 2)
-        or dimensions * training.size > _LARGEST_EMBEDDING
-    ):
+    if measure.form == "largest" or measure.power not in (1, 2) or dimensions * training.size > _LARGEST_EMBEDDING:
         return 0 if is_wide else math.inf
     per_pair = (_MATRIX_PAIR + dimensions * _MATRIX_DIMENSION) * (2 if is_linear else 1)
     return training.size * (count * per_pair + dimensions * _EMBEDDING_CELL)
@@ -149,10 +138,6 @@ def _index(
     def staged(name: str) -> Relation:
         relation = getattr(index, name)
         rows = functools.partial(store.table, relation) if isinstance(relation, str) else lambda: relation
-        return (
-            None
-            if relation is None
-            else cluster.staged(rows, training.token and (training.token, identity, name))
-        )
+        return None if relation is None else cluster.staged(rows, training.token and (training.token, identity, name))
 
     return dataclasses.replace(index, points=staged("points"), boxes=staged("boxes"))

@@ -80,11 +80,7 @@ class Training:
         codes, count = examples.class_codes + 1, len(examples.classes) + 1
         numbers = np.bincount(codes, ~np.isnan(examples.targets), count)[1:]
         return pa.table(
-            {
-                "label": examples.classes,
-                "size": np.bincount(codes, minlength=count)[1:],
-                "is_number": numbers > 0,
-            }
+            {"label": examples.classes, "size": np.bincount(codes, minlength=count)[1:], "is_number": numbers > 0}
         )
 
     @property

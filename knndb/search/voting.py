@@ -32,9 +32,7 @@ def vote(
     has_outliers = not np.bincount(neighbours["query"].to_numpy(), minlength=count).all()
     if has_outliers or own_labels is not None or task == "regress":
         own = {} if own_labels is None else {"own_label": own_labels}
-        session.put(
-            "asked", pa.table({"query": np.arange(count, dtype=np.int32), "is_blank": is_blank} | own)
-        )
+        session.put("asked", pa.table({"query": np.arange(count, dtype=np.int32), "is_blank": is_blank} | own))
     session.put("neighbours", neighbours)
     session.put("classes", classes)
     ballots = session.fetch("vote/ballots", settings=settings)

@@ -15,11 +15,7 @@ _OURS = "knndb"
 
 
 def is_on_this_machine(master: str | None) -> bool:
-    return (master or LOCAL).startswith("local") or urlsplit(master).hostname in (
-        "127.0.0.1",
-        "localhost",
-        "::1",
-    )
+    return (master or LOCAL).startswith("local") or urlsplit(master).hostname in ("127.0.0.1", "localhost", "::1")
 
 
 def session_for(master: str | None) -> Any:
@@ -29,15 +25,10 @@ def session_for(master: str | None) -> Any:
     if (running := SparkSession.getActiveSession()) is not None:
         context = running.sparkContext
         is_ours = context.appName == _OURS
-        if (
-            context.master == (master or (LOCAL if is_ours else context.master))
-            and not context._jsc.sc().isStopped()
-        ):
+        if context.master == (master or (LOCAL if is_ours else context.master)) and not context._jsc.sc().isStopped():
             return running
         if not is_ours:
-            raise KnnError(
-                f"This program already runs Spark on {context.master}. Pass that session as spark=."
-            )
+            raise KnnError(f"This program already runs Spark on {context.master}. Pass that session as spark=.")
         running.stop()
     _check_java()
     _check_master(master or LOCAL)
@@ -66,9 +57,7 @@ def _configuration(master: str | None) -> dict[str, str]:
 def _check_java() -> None:
     home = os.environ.get("JAVA_HOME")
     if not shutil.which("java", path=str(Path(home, "bin")) if home else None):
-        raise KnnError(
-            "Spark needs Java 17 or later. Install it, and put `java` on the PATH or set JAVA_HOME."
-        )
+        raise KnnError("Spark needs Java 17 or later. Install it, and put `java` on the PATH or set JAVA_HOME.")
 
 
 def _check_master(master: str) -> None:

@@ -46,8 +46,7 @@ def current_version(store: Store, name: str) -> Any:
 
 def read(store: Store, name: str, version: Any) -> Dataset:
     rows = sorted(
-        store.select("attributes", dataset=version.dataset, version=version.version),
-        key=lambda row: row.position,
+        store.select("attributes", dataset=version.dataset, version=version.version), key=lambda row: row.position
     )
     words = store.fetch("store/words", dataset=version.dataset, version=version.version)
     owners = words["attribute"].to_numpy()
@@ -55,27 +54,15 @@ def read(store: Store, name: str, version: Any) -> Dataset:
 
     def attribute(row: Any) -> Attribute:
         span = slice(*np.searchsorted(owners, [row.attribute, row.attribute + 1]))
-        summary = Summary(
-            *(math.nan if each is None else each for each in (row.low, row.high, row.deviation))
-        )
+        summary = Summary(*(math.nan if each is None else each for each in (row.low, row.high, row.deviation)))
         declared = None if row.declared_low is None else (row.declared_low, row.declared_high)
         vocabulary = Words(spellings[span], keys[span])
         return Attribute(
-            row.name,
-            row.type,
-            row.compared,
-            vocabulary,
-            declared,
-            row.distance,
-            summary,
-            row.missing,
-            row.attribute,
+            row.name, row.type, row.compared, vocabulary, declared, row.distance, summary, row.missing, row.attribute
         )
 
     stored = json.loads(version.conventions)
-    conventions = Conventions(
-        **{name: tuple(it) if isinstance(it, list) else it for name, it in stored.items()}
-    )
+    conventions = Conventions(**{name: tuple(it) if isinstance(it, list) else it for name, it in stored.items()})
     schema = Schema(tuple(map(attribute, rows)), conventions)
     return Dataset(
         version.dataset,
@@ -116,29 +103,19 @@ def write(store: Store, dataset: Dataset, previous: Dataset | None) -> None:
         created_at=formats.now(),
     )
     attributes = dataset.schema.attributes
-    rows = pa.Table.from_pylist(
-        [_attribute_row(slot, attribute) for slot, attribute in enumerate(attributes)]
-    )
+    rows = pa.Table.from_pylist([_attribute_row(slot, attribute) for slot, attribute in enumerate(attributes)])
     store.append("attributes", rows, dataset=dataset.key, version=dataset.version)
-    stored = (
-        {attribute.key: len(attribute.words) for attribute in previous.schema.attributes} if previous else {}
-    )
+    stored = {attribute.key: len(attribute.words) for attribute in previous.schema.attributes} if previous else {}
     if added := [_new_words(each, stored.get(each.key, 0)) for each in attributes if each.has_words]:
         store.append("words", pa.concat_tables(added))
 
 
 def _attribute_row(slot: int, attribute: Attribute) -> dict[str, Any]:
     low, high = attribute.range or (None, None)
-    summary = {
-        name: None if math.isnan(it) else it for name, it in dataclasses.asdict(attribute.summary).items()
-    }
-    described = {
-        name: getattr(attribute, name) for name in ("name", "type", "compared", "distance", "missing")
-    }
+    summary = {name: None if math.isnan(it) else it for name, it in dataclasses.asdict(attribute.summary).items()}
+    described = {name: getattr(attribute, name) for name in ("name", "type", "compared", "distance", "missing")}
     return (
-        {"position": slot, "attribute": attribute.key, "declared_low": low, "declared_high": high}
-        | described
-        | summary
+        {"position": slot, "attribute": attribute.key, "declared_low": low, "declared_high": high} | described | summary
     )
 
 

@@ -57,9 +57,6 @@ registry.register(DuckDBDialect.name, __name__, DuckDBDialect.__name__)
 
 def wrap(raw: duckdb.DuckDBPyConnection) -> sa.Connection:
     engine = sa.create_engine(
-        f"{DuckDBDialect.name}://",
-        creator=lambda: _Connection(raw),
-        poolclass=sa.NullPool,
-        paramstyle="qmark",
+        f"{DuckDBDialect.name}://", creator=lambda: _Connection(raw), poolclass=sa.NullPool, paramstyle="qmark"
     )
     return engine.connect()

@@ -16,19 +16,13 @@ _ROWS_AT_ONCE = 4_000_000
 
 
 def read(store: Store, dataset: Dataset) -> Examples:
-    rows = store.fetch(
-        "store/examples", dataset=dataset.key, version=dataset.version, columns="label, target, draw"
-    )
+    rows = store.fetch("store/examples", dataset=dataset.key, version=dataset.version, columns="label, target, draw")
     keys = rows["example"].to_numpy()
     order = np.argsort(keys, kind="stable")
     rows = rows if (order == np.arange(len(order))).all() else rows.take(order)
     labels = whole(rows["label"]).cast(pa.large_string())
     return Examples(
-        keys[order],
-        _cells(store, dataset, keys[order]),
-        labels,
-        floats(rows["target"]),
-        rows["draw"].to_numpy(),
+        keys[order], _cells(store, dataset, keys[order]), labels, floats(rows["target"]), rows["draw"].to_numpy()
     )
 
 
@@ -43,9 +37,7 @@ def _cells(store: Store, dataset: Dataset, keys: Ints) -> Floats:
     select = templates.render("store/numbers", attributes=attributes.tolist())
     for batch in store.connection.sql(select).to_arrow_reader(1 << 18):
         rows = row_of.take(batch["example"].to_numpy(), mode="clip")
-        cells.ravel()[slot_of.take(batch["attribute"].to_numpy()) * cells.shape[1] + rows] = floats(
-            batch["number"]
-        )
+        cells.ravel()[slot_of.take(batch["attribute"].to_numpy()) * cells.shape[1] + rows] = floats(batch["number"])
     return cells[:, :-1].T
 
 
@@ -55,11 +47,7 @@ def names(store: Store, dataset: Dataset, keys: Ints | None = None) -> pa.Array:
         if keys is not None:
             session.put("wanted", pa.table({"example": np.unique(keys)}))
         rows = session.fetch(
-            "store/examples",
-            dataset=dataset.key,
-            version=dataset.version,
-            columns="name",
-            wanted=keys is not None,
+            "store/examples", dataset=dataset.key, version=dataset.version, columns="name", wanted=keys is not None
         )
     found = rows["example"].to_numpy()
     order = np.argsort(found, kind="stable")
@@ -95,18 +83,9 @@ def new_keys(store: Store, dataset_key: int, count: int) -> Ints:
 
 def add(store: Store, dataset: Dataset, examples: Examples, ids: pa.Array, **marks: int) -> None:
     """Make examples part of a dataset from this version on."""
-    rows = {
-        "example": examples.keys,
-        "name": ids,
-        "label": examples.labels,
-        "target": nullable(examples.targets),
-    }
+    rows = {"example": examples.keys, "name": ids, "label": examples.labels, "target": nullable(examples.targets)}
     store.append(
-        "examples",
-        pa.table(rows | {"draw": examples.draws}),
-        dataset=dataset.key,
-        since=dataset.version,
-        **marks,
+        "examples", pa.table(rows | {"draw": examples.draws}), dataset=dataset.key, since=dataset.version, **marks
     )
 
 
@@ -132,14 +111,12 @@ def _value_rows(
         text, values[slot] = values[slot], None
         owner = np.full(len(keys), attribute.key, np.int32)
         text = no_text if text is None else text
-        yield pa.table(
-            {"attribute": owner, "example": keys, "value": text, "number": nullable(cells[:, slot])}
-        )
+        yield pa.table({"attribute": owner, "example": keys, "value": text, "number": nullable(cells[:, slot])})
 
 
 def end(store: Store, dataset: Dataset, keys: Ints | None) -> None:
     """Leave examples, or all of them, out of a dataset from this version on."""
-    with store.holding(wanted=pa.table({"example": np.empty(0, np.int32) if keys is None else keys})):
+    with store.bulk.holding("wanted", pa.table({"example": np.empty(0, np.int32) if keys is None else keys})):
         store.connection.execute(
             templates.render(
                 "store/end_examples", dataset=dataset.key, version=dataset.version, wanted=keys is not None

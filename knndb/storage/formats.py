@@ -46,9 +46,7 @@ def upgrade(connection: duckdb.DuckDBPyConnection) -> None:
         connection.begin()
         for definition in _definitions():
             connection.execute(templates.render(f"views/{definition.stem}"))
-        connection.execute(
-            "DELETE FROM _knndb.definitions; INSERT INTO _knndb.definitions VALUES (?)", [_digest()]
-        )
+        connection.execute("DELETE FROM _knndb.definitions; INSERT INTO _knndb.definitions VALUES (?)", [_digest()])
         connection.commit()
 
 
@@ -71,9 +69,7 @@ def refuse_taken_names(connection: duckdb.DuckDBPyConnection, *kinds: str) -> No
     ours = set(re.findall(r"CREATE OR REPLACE (?:VIEW|MACRO) main\.(\w+)", source))
     here = "database_name = current_database() AND schema_name = 'main'"
     selects = [f"SELECT {kind}_name FROM duckdb_{kind}s() WHERE {here}" for kind in kinds]
-    taken = [
-        name for (name,) in connection.execute(" UNION ".join(selects)).fetchall() if name.lower() in ours
-    ]
+    taken = [name for (name,) in connection.execute(" UNION ".join(selects)).fetchall() if name.lower() in ours]
     if taken:
         raise KnnError(
             f"This database has its own {listing(taken)}, and knndb needs such names for its views. "

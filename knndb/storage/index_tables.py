@@ -24,13 +24,13 @@ def describe(store: Store, dataset: int, text: str) -> None:
 
 
 def create(store: Store, name: str, rows: pa.Table) -> None:
-    with store.holding(incoming=rows):
+    with store.bulk.holding("incoming", rows):
         store.connection.execute(f"CREATE OR REPLACE TABLE {name} AS FROM incoming")
 
 
 def remove_points(store: Store, points: str, keys: Ints) -> None:
     if len(keys):
-        with store.holding(gone=pa.table({"example": keys})):
+        with store.bulk.holding("gone", pa.table({"example": keys})):
             store.connection.execute(f"DELETE FROM {points} WHERE example IN (FROM gone)")
 
 

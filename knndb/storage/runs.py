@@ -34,9 +34,7 @@ def drop(store: Store, run: Any) -> None:
         store.delete(table, run=run.run)
     drop_measures(store, run.dataset, run.run)
     if centroids := [row.example for row in store.select("examples", dataset=run.dataset, run=run.run)]:
-        attributes = [
-            row.attribute for row in store.select("attributes", dataset=run.dataset, version=run.version)
-        ]
+        attributes = [row.attribute for row in store.select("attributes", dataset=run.dataset, version=run.version)]
         store.delete("example_values", attribute=attributes, example=centroids)
         store.delete("examples", dataset=run.dataset, run=run.run)
 

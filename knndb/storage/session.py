@@ -1,5 +1,7 @@
 """Runs SQL files over Arrow tables on one DuckDB connection."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, Protocol
 
 import duckdb
@@ -34,6 +36,9 @@ class _Stream:
         batches = rows.to_batches(_ROWS_PER_BATCH) if isinstance(rows, pa.Table) else [rows]
         self._table = pa.Table.from_batches(batches, rows.schema)
 
+    def empty(self) -> None:
+        self._table = self._table.schema.empty_table()
+
     def __arrow_c_stream__(self, requested_schema: Any = None) -> Any:
         return self._table.__arrow_c_stream__(requested_schema)
 
@@ -48,6 +53,14 @@ class DuckDBSession:
             self.connection.execute(f"CREATE OR REPLACE TEMP VIEW {name} AS FROM {relation}")
         else:
             self.connection.register(name, _Stream(relation))
+
+    @contextmanager
+    def holding(self, name: str, rows: pa.Table) -> Iterator[None]:
+        """Like `put`, for the length of a block. A transaction would keep the rows alive until it ends."""
+        self.connection.register(name, stream := _Stream(rows))
+        yield
+        self.connection.unregister(name)
+        stream.empty()
 
     def keep(self, name: str, template: str, /, **context: Any) -> None:
         self.put(name, self.fetch(template, **context))

@@ -136,18 +136,8 @@ class Store:
         """Insert many rows, matched by column name."""
         if len(rows):
             columns = "".join(f"{int(value)} AS {name}, " for name, value in constants.items())
-            with self.holding(incoming=rows):
-                self.connection.execute(
-                    f"INSERT INTO {_qualified(table)} BY NAME SELECT {columns}* FROM incoming"
-                )
-
-    @contextmanager
-    def holding(self, **tables: pa.Table) -> Iterator[None]:
-        for name, table in tables.items():
-            self.bulk.put(name, table)
-        yield
-        for name in tables:
-            self.connection.unregister(name)
+            with self.bulk.holding("incoming", rows):
+                self.connection.execute(f"INSERT INTO {_qualified(table)} BY NAME SELECT {columns}* FROM incoming")
 
     def report(self, template: str, /, **parameters: Any) -> pa.Table:
         """Run a file of sql/report with bound parameters."""
@@ -180,9 +170,7 @@ def _open(access: Access, create: bool) -> duckdb.DuckDBPyConnection:
         return _configured(connection, access)
     if not path.exists():
         if not create:
-            raise KnnError(
-                f"No database at {path}. `knndb load` creates one; --db or $KNNDB_DB names another."
-            )
+            raise KnnError(f"No database at {path}. `knndb load` creates one; --db or $KNNDB_DB names another.")
         _create(path)
     read_only = access.is_read_only
     connection = files.connect(path, read_only, access.wait)
@@ -234,7 +222,5 @@ def _configured(connection: duckdb.DuckDBPyConnection, access: Access) -> duckdb
     try:
         connection.execute("SET memory_limit = ?", [access.memory])
     except duckdb.Error as error:
-        raise UsageError(
-            f"--memory takes a size such as 4GB, not {access.memory!r}: {first_line(error)}"
-        ) from error
+        raise UsageError(f"--memory takes a size such as 4GB, not {access.memory!r}: {first_line(error)}") from error
     return connection

@@ -2,7 +2,7 @@
 {% from "search/columns.sql" import distance %}
 {% from "search/pairs.sql" import compared %}
 {% if level is defined %}
-SELECT q.query, sum(x.size * {{ distance(plan, floor=true) }}) / {{ examples }} AS mean
+SELECT q.query, sum(x.examples * {{ distance(plan, floor=true) }}) / {{ examples }} AS mean
 FROM queries q CROSS JOIN (SELECT * FROM boxes WHERE level = {{ level }}) x
 GROUP BY q.query
 {% else %}

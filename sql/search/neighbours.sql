@@ -8,12 +8,24 @@ WITH candidates AS (
     {{ at_most(limit) if not k }}
 )
 {% if k %}
--- Sorting is dear, so the candidates are first cut down by an aggregate.
-, nearest AS (
-    SELECT candidates.*
+-- Sorting is dear, so aggregates first drop the candidates beyond the k-th, and hopeless ties with it.
+, top AS (
+    SELECT candidates.*, kth
     FROM candidates
-    JOIN (SELECT query, {{ kth_smallest("distance", k) }} AS kth FROM candidates GROUP BY query) USING (query)
+    JOIN (
+        SELECT query, {{ kth_smallest("distance", k) }} AS kth FROM candidates GROUP BY query
+    ) USING (query)
     WHERE kth IS NULL OR {{ within("distance", "kth") }}
+),
+nearest AS (
+    SELECT query, example, label, target, draw, distance
+    FROM top
+    {% if many_ties %}
+    LEFT JOIN (
+        SELECT query, {{ kth_smallest("draw", most) }} AS last_draw FROM top WHERE {{ within("kth", "distance") }} GROUP BY query
+    ) USING (query)
+    WHERE last_draw IS NULL OR draw <= last_draw OR NOT {{ within("kth", "distance") }}
+    {% endif %}
 )
 {% endif %}
 SELECT query, CAST(rank AS INTEGER) AS rank, CAST(place AS INTEGER) AS place, example, label, target, distance

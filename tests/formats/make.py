@@ -22,23 +22,10 @@ CASES = [
 
 
 def fill(db):
-    db.load(
-        "cases",
-        CASES[:5],
-        label="outcome",
-        id="ref",
-        keep=["note"],
-        ordinal={"meal": ["none", "snack", "full"]},
-    )
+    db.load("cases", CASES[:5], label="outcome", id="ref", keep=["note"], ordinal={"meal": ["none", "snack", "full"]})
     db.weights.set("cases", "mine", weight=2)
     db.classify(
-        "cases",
-        query={"weight": 61, "town": "Molde"},
-        k=2,
-        vdm=True,
-        scale="rank",
-        weights="mine",
-        run="first",
+        "cases", query={"weight": 61, "town": "Molde"}, k=2, vdm=True, scale="rank", weights="mine", run="first"
     )
     db.load("cases", CASES[5:], append=True)
     db.examples.relabel("cases", {"e": "over"})
@@ -54,21 +41,15 @@ def main():
         with knndb.open(path := Path(folder, "fixture.duckdb")) as db:
             fill(db)
             db.compact()
-            views = db.sql("SELECT view_name FROM duckdb_views() WHERE NOT internal ORDER BY ALL")[
-                "view_name"
-            ]
-            tables = {
-                view: db.sql(f"SELECT CAST(COLUMNS(*) AS VARCHAR) FROM {view} ORDER BY ALL") for view in views
-            }
+            views = db.sql("SELECT view_name FROM duckdb_views() WHERE NOT internal ORDER BY ALL")["view_name"]
+            tables = {view: db.sql(f"SELECT CAST(COLUMNS(*) AS VARCHAR) FROM {view} ORDER BY ALL") for view in views}
         stem.with_suffix(".duckdb.gz").write_bytes(gzip.compress(path.read_bytes(), mtime=0))
     shown = {
         view: {"columns": table.columns, "rows": [list(row.values()) for row in table]}
         for view, table in tables.items()
     }
     stem.with_suffix(".json").write_text(
-        "{\n"
-        + ",\n".join(f"{json.dumps(view)}: {json.dumps(rows)}" for view, rows in shown.items())
-        + "\n}\n"
+        "{\n" + ",\n".join(f"{json.dumps(view)}: {json.dumps(rows)}" for view, rows in shown.items()) + "\n}\n"
     )
 
 

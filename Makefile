@@ -1,0 +1,44 @@
+PYTHON ?= python3
+BIN := .venv/bin
+DEMO := $(BIN)/knndb --db build/demo.duckdb
+BENCH := $(BIN)/python benchmarks
+DATA_OPTION := $(if $(DATA),--data $(DATA))
+
+.PHONY: demo test test-spark lint docs bench bench-waiting bench-features bench-scale bench-accuracy bench-spark
+
+demo: .venv/with-plot
+	@mkdir -p build && rm -f build/demo.duckdb build/demo.duckdb.wal
+	$(DEMO) load penguins examples/penguins.csv --label species --format table
+	$(DEMO) classify penguins examples/new_penguins.csv --run monday --format table
+	$(DEMO) sql "SELECT rank, example, label, distance FROM neighbours WHERE run = 'monday' AND query = '2' ORDER BY rank" --format table
+	$(DEMO) explain monday 2 --format table
+
+test: .venv/with-dev
+	$(BIN)/pytest -n auto
+
+test-spark: .venv/with-dev .venv/with-spark
+	$(BIN)/pytest -m spark
+
+lint: .venv/with-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+docs: .venv/with-dev
+	$(BIN)/python docs/refresh.py
+
+bench: .venv/with-bench
+	$(BENCH)/search.py $(DATA_OPTION) $(ONLY)
+
+bench-waiting bench-features bench-scale bench-accuracy: bench-%: .venv/with-bench
+	$(BENCH)/$*.py $(DATA_OPTION) $(ONLY)
+
+bench-spark: .venv/with-bench .venv/with-spark
+	$(BENCH)/on_spark.py $(ONLY)
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/with-%: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable '.[$*]'
+	@touch $@

@@ -1,0 +1,80 @@
+"""Runs the examples in the docs, and writes what they print into them. `make docs` calls this.
+
+A page's blocks run in order, in a folder of their own that holds examples/:
+`console` has commands and their output, `sh` has commands, and `python` and `sql` are what they say.
+tests/test_docs.py fails if a page is not as this would leave it.
+"""
+
+import contextlib
+import os
+import re
+import shlex
+import shutil
+import tempfile
+from pathlib import Path
+from unittest import mock
+
+import click
+import duckdb
+from click.testing import CliRunner
+
+from knndb.cli import cli, output
+
+ROOT = Path(__file__).resolve().parent.parent
+REFERENCE = ROOT / "docs" / "commands.md"
+PAGES = [ROOT / "README.md", *sorted(set(ROOT.glob("docs/*.md")) - {REFERENCE})]
+
+
+def on_a_terminal(line):
+    with mock.patch.object(output, "is_terminal", lambda: True), mock.patch.dict(os.environ, COLUMNS="80"):
+        result = CliRunner().invoke(cli, shlex.split(line, comments=True)[1:], catch_exceptions=False)
+    assert result.exit_code == 0, f"{line}\n{result.output}"
+    return result.output
+
+
+def refreshed(page):
+    """Call this in an empty folder."""
+    shutil.copytree(ROOT / "examples", "examples")
+    variables = {}
+
+    def run(block):
+        language, body = block[1], block[2]
+        lines = re.findall(r"^(?:\$ )?(knndb (?:.*\\\n)*.*)", body, re.MULTILINE)
+        if language == "console":
+            body = "".join(f"$ {line}\n{on_a_terminal(line.replace(chr(92) + chr(10), ''))}" for line in lines)
+        elif language == "sh":
+            for line in lines:
+                on_a_terminal(line.replace("\\\n", ""))
+        elif language == "python":
+            exec(body, variables)
+        else:
+            with duckdb.connect("knndb.duckdb", read_only=True) as client:
+                assert client.sql(body).fetchall(), f"no rows from {body}"
+        return f"```{language}\n{body}```"
+
+    return re.sub(r"```(console|sh|python|sql)\n(.*?)```", run, page.read_text(), flags=re.DOTALL)
+
+
+def commands(group=cli, path="knndb"):
+    yield path, group
+    for name, command in getattr(group, "commands", {}).items():
+        yield from commands(command, f"{path} {name}")
+
+
+def reference():
+    sections = ["# Commands\n\nMade from the commands' own `--help` by `make docs`."]
+    for path, command in commands():
+        text = command.get_help(click.Context(command, info_name=path, terminal_width=100))
+        sections.append(f"## {path}\n\n```text\n{text}\n```")
+    return "\n\n".join(sections) + "\n"
+
+
+if __name__ == "__main__":
+    REFERENCE.write_text(reference())
+    for each in PAGES:
+        if each.name != "spark.md":  # `make test-spark` runs that one
+            with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+                each.write_text(refreshed(each))
+                for picture in re.findall(r"pictures/([\w-]+\.png)", each.read_text()):
+                    if Path(picture).exists():
+                        shutil.copy(picture, ROOT / "docs" / "pictures")
