@@ -21,7 +21,8 @@ def searches():
     yield "classify", "d", {"metric": "minkowski", "p": 3}
     yield "classify", "d", {"metric": "cosine", "weights": "numbers"}
     for options in (
-        {"scale": "rank"}, {"vdm": True}, {"weights": "numbers"}, {"k": 200}, {"radius": 0.01}, {"vote": "dudani"}, {"vote": "inverse"},
+        {"scale": "rank"}, {"vdm": True}, {"weights": "numbers"}, {"k": 200}, {"radius": 0.01},
+        {"vote": "dudani"}, {"vote": "inverse"},
         {"vote": "fuzzy", "memberships": "keller"}, {"prototypes": "centroid"}, {"prototypes": "medoid"},
         {"where": "example.town = query.town"}, {"where": "example.x0 < query.x0 - 0.1"},
     ):  # fmt: skip

@@ -15,7 +15,8 @@ PATIENCE = 5  # seconds; a slower peer is timed on fewer queries, and its time i
 
 def workloads(data):
     for name, metric in [
-        ("adult", "mixed"), ("adult", "heom"), ("diamonds", "mixed"), ("connect-4", "hamming"), ("letter", "heom"), ("shuttle", "heom"),
+        ("adult", "mixed"), ("adult", "heom"), ("diamonds", "mixed"),
+        ("connect-4", "hamming"), ("letter", "heom"), ("shuttle", "heom"),
     ]:  # fmt: skip
         yield name, metric, lambda name=name: public(data, name), None
     yield "1M points", "euclidean", lambda: clustered(1_050_000, 4), 50_000

@@ -64,7 +64,7 @@ def commands(group=cli, path="knndb"):
 def reference():
     sections = ["# Commands\n\nMade from the commands' own `--help` by `make docs`."]
     for path, command in commands():
-        text = command.get_help(click.Context(command, info_name=path, terminal_width=100))
+        text = command.get_help(click.Context(command, info_name=path, terminal_width=100, **cli.context_settings))
         sections.append(f"## {path}\n\n```text\n{text}\n```")
     return "\n\n".join(sections) + "\n"
 

@@ -66,7 +66,7 @@ def _fitted(widths: list[int], is_number: list[bool], room: int) -> list[int]:
         cut = [each if number else min(each, most) for each, number in zip(widths, is_number, strict=True)]
         if sum(cut) + len(_GAP) * (len(cut) - 1) <= room:
             return cut
-    return [min(each, max(_NARROWEST_TEXT, room // 3)) for each in widths]
+    return [min(each, max(_NARROWEST_TEXT, room // 3)) for each in widths[:-1]] + [min(widths[-1], 2 * room // 3)]
 
 
 def _panels(widths: list[int], room: int, repeated: int) -> Iterator[list[int]]:

@@ -14,10 +14,13 @@ _ROWS_IN_A_GLANCE = 20
 
 
 class Table:
-    """Rows that convert to pandas, Polars or Arrow. Iterate for dictionaries; index by name for a column."""
+    """Rows that convert to pandas, Polars or Arrow. Iterate for dictionaries; index by name for a column.
 
-    def __init__(self, arrow: pa.Table, repeated: int = 1) -> None:
-        self._arrow, self._repeated = arrow, repeated
+    `notes` are what the command line would add on standard error.
+    """
+
+    def __init__(self, arrow: pa.Table, notes: Sequence[str] = (), repeated: int = 1) -> None:
+        self._arrow, self.notes, self._repeated = arrow, list(notes), repeated
 
     @property
     def columns(self) -> list[str]:
@@ -72,21 +75,21 @@ class Run(Table):
     """What `classify`, `regress` or `neighbours` found. `name` is None if the run was not stored."""
 
     def __init__(self, arrow: pa.Table, name: str | None, settings: dict[str, Any], notes: Sequence[str]) -> None:
-        super().__init__(arrow)
-        self.name, self.settings, self.notes = name, settings, list(notes)
+        super().__init__(arrow, notes)
+        self.name, self.settings = name, settings
 
 
 class Report(Table):
     """Several findings. As a table it is the main one; each finding is an attribute, and a key of `to_dict()`.
 
-    `sections` are the sentences and tables that show it to a person, and `notes` are warnings.
+    `sections` are the sentences and tables that show it to a person.
     """
 
     def __init__(
         self, main: pa.Table, facts: Mapping[str, Any], sections: Sequence[str | Table], notes: Sequence[str] = ()
     ) -> None:
-        super().__init__(main)
-        self._facts, self.sections, self.notes = dict(facts), list(sections), list(notes)
+        super().__init__(main, notes)
+        self._facts, self.sections = dict(facts), list(sections)
 
     def __getattr__(self, name: str) -> Any:
         if name not in vars(self).get("_facts", ()):

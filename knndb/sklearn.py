@@ -11,18 +11,16 @@ from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted, column_or_1d, validate_data
 
 from knndb.api.database import Database
 from knndb.arrays import floats
-from knndb.errors import KnnError, require_extra
+from knndb.errors import KnnError
 from knndb.readers.frames import from_frame
 from knndb.readers.matrices import from_matrix
 from knndb.settings import WEIGHT_METHODS, Settings
-
-require_extra("sklearn", "sklearn")
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin  # noqa: E402
-from sklearn.utils.multiclass import check_classification_targets  # noqa: E402
-from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted, column_or_1d, validate_data
 
 _LABEL, _ID = "(label)", "(row)"
 _LOAD_OPTIONS = ("nominal", "ordinal", "keep", "case")
@@ -47,7 +45,7 @@ class _Fitted:
         elif weights is not None:
             if not isinstance(weights, Mapping):
                 raise KnnError(
-                    f"`weights` are the attributes': a dictionary or one of {WEIGHT_METHODS}. See `vote` for the neighbours'."
+                    f"`weights` takes a dictionary or one of {WEIGHT_METHODS}; `vote` weighs the neighbours."
                 )
             db.weights.set("examples", "weights", weights)
         return db
@@ -55,6 +53,10 @@ class _Fitted:
 
 class _Estimator(BaseEstimator):  # type: ignore[misc]
     weights: Any
+
+    def _remember(self, parameters: dict[str, Any]) -> None:
+        for name in self._get_param_names():
+            setattr(self, name, parameters[name])
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -66,6 +68,10 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         check_consistent_length(np.empty(len(table)), labels)
         parameters = self.get_params()
         load = {option: parameters.pop(option) for option in _LOAD_OPTIONS}
+        load["ordinal"] = {name: it for name, it in self._levels.items() if name not in load["nominal"]} | dict(
+            load["ordinal"] or {}
+        )
+        load["nominal"] = [*load["nominal"], *(name for name in self._categories if name not in load["ordinal"])]
         self._options = parameters | {"weights": None if self.weights is None else "weights", "save": False}
         Settings(**parameters | {"weights": None})
         self._fitted = _Fitted(table.append_column(_LABEL, pa.array(labels)), load, self.weights, regress)
@@ -79,7 +85,8 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
             X = validate_data(self, X, reset=reset, dtype=None, ensure_all_finite=False)
             sheet = from_matrix("X", _as_numbers_if_possible(X), {})
         if reset:
-            self._names = sheet.names
+            self._names, self._levels = sheet.names, sheet.levels
+            self._categories = [name for name in sheet.declared_types if name not in sheet.levels]
         return pa.table([*sheet.columns, np.arange(len(sheet))], names=[*self._names, _ID])
 
     def _answer(self, task: str, X: Any, **more: Any) -> pa.Table:
@@ -107,14 +114,31 @@ class KNNClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
     """
 
     def __init__(
-        self, k: int | None = None, *, radius: float | None = None, ties: str = "all", metric: str = "mixed",
-        p: float | None = None, scale: str | None = None, missing: str | None = None, average: bool = False,
-        vdm: bool = False, smoothing: float = 0.0, weights: Mapping[str, float] | str | None = None, where: str | None = None,
-        vote: str = "majority", fuzzifier: float = 2.0, memberships: str = "crisp", balance: bool = False,
-        prototypes: str | None = None, nominal: Sequence[str] = (), ordinal: Mapping[str, Sequence[str]] | None = None,
-        keep: Sequence[str] = (), case: str | None = None,
-    ) -> None:  # fmt: skip
-        vars(self).update({name: value for name, value in locals().items() if name != "self"})
+        self,
+        k: int | None = None,
+        *,
+        radius: float | None = None,
+        ties: str = "all",
+        metric: str = "mixed",
+        p: float | None = None,
+        scale: str | None = None,
+        missing: str | None = None,
+        average: bool = False,
+        vdm: bool = False,
+        smoothing: float = 0.0,
+        weights: Mapping[str, float] | str | None = None,
+        where: str | None = None,
+        vote: str = "majority",
+        fuzzifier: float = 2.0,
+        memberships: str = "crisp",
+        balance: bool = False,
+        prototypes: str | None = None,
+        nominal: Sequence[str] = (),
+        ordinal: Mapping[str, Sequence[str]] | None = None,
+        keep: Sequence[str] = (),
+        case: str | None = None,
+    ) -> None:
+        self._remember(locals())
 
     def fit(self, X: Any, y: Any) -> Self:
         y = self._targets(y, dtype=None)
@@ -144,13 +168,27 @@ class KNNRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
     """Parameters are as for `KNNClassifier`. A row without neighbours gets NaN."""
 
     def __init__(
-        self, k: int | None = None, *, radius: float | None = None, ties: str = "all", metric: str = "mixed",
-        p: float | None = None, scale: str | None = None, missing: str | None = None, average: bool = False,
-        weights: Mapping[str, float] | str | None = None, where: str | None = None, vote: str = "majority",
-        fuzzifier: float = 2.0, aggregate: str = "mean", nominal: Sequence[str] = (),
-        ordinal: Mapping[str, Sequence[str]] | None = None, keep: Sequence[str] = (), case: str | None = None,
-    ) -> None:  # fmt: skip
-        vars(self).update({name: value for name, value in locals().items() if name != "self"})
+        self,
+        k: int | None = None,
+        *,
+        radius: float | None = None,
+        ties: str = "all",
+        metric: str = "mixed",
+        p: float | None = None,
+        scale: str | None = None,
+        missing: str | None = None,
+        average: bool = False,
+        weights: Mapping[str, float] | str | None = None,
+        where: str | None = None,
+        vote: str = "majority",
+        fuzzifier: float = 2.0,
+        aggregate: str = "mean",
+        nominal: Sequence[str] = (),
+        ordinal: Mapping[str, Sequence[str]] | None = None,
+        keep: Sequence[str] = (),
+        case: str | None = None,
+    ) -> None:
+        self._remember(locals())
 
     def fit(self, X: Any, y: Any) -> Self:
         self._fit(X, self._targets(y, dtype=float), regress=True)

@@ -108,3 +108,9 @@ def test_where(sales, where, expected):
 def test_a_bad_condition_is_explained(sales, where, message):
     with pytest.raises(knndb.KnnError, match=message):
         sales.neighbours("d", query={"rooms": 2}, where=where)
+
+
+@pytest.mark.parametrize("other", ["01", "1.0"])
+def test_where_tells_apart_labels_that_are_the_same_number(db, other):
+    db.load("d", [{"x": 1, "y": "1"}, {"x": 2, "y": other}], label="y")
+    assert db.neighbours("d", query={"x": 0}, where=f"example.y = '{other}'")["label"] == [other]

@@ -29,7 +29,7 @@ def test_command_reference_is_up_to_date():
 
 
 @pytest.mark.parametrize(
-    ("path", "command"), docs["commands"](), ids=lambda each: each if isinstance(each, str) else ""
+    ("path", "command"), list(docs["commands"]()), ids=lambda each: each if isinstance(each, str) else ""
 )
 def test_help_has_an_example_that_runs(stored, path, command):
     examples = re.findall(r"^ *(knndb .*)", command.help, re.MULTILINE)

@@ -64,7 +64,8 @@ def test_local_distances_in_the_view_make_up_the_stored_distance(mixed, distance
     )
     parts = db.sql(
         f"SELECT distance, {formula} AS rebuilt, sum(share) AS shares, sum(contribution) AS added "
-        "FROM contributions JOIN neighbours USING (run, query, example) WHERE run = ? GROUP BY query, example, distance",
+        "FROM contributions JOIN neighbours USING (run, query, example) "
+        "WHERE run = ? GROUP BY query, example, distance",
         [found.name],
     )
     assert len(parts) == len(found)
@@ -93,6 +94,12 @@ def test_the_macro_equals_the_search(mixed, metric):
             expected[column] for column in ("rank", "example", "label")
         ]
         assert found["distance"] == pytest.approx(expected["distance"])
+
+
+def test_the_macro_works_on_a_database_that_has_only_been_loaded(penguins):
+    expected = penguins.neighbours("penguins", query={"bill_length_mm": 43.1, "sex": "female"}, save=False)
+    found = penguins.sql("FROM nearest('penguins', MAP {'bill_length_mm': '43.1', 'sex': 'female'}, k := 5)")
+    assert found["example"] == expected["example"]
 
 
 @pytest.mark.parametrize(
@@ -136,7 +143,8 @@ def test_the_rival_is_the_nearest_of_another_class_as_of_the_run(penguins, optio
 def test_explain_points_out_odd_values_and_fits_80_columns(stored, monkeypatch):
     monkeypatch.setenv("COLUMNS", "80")
     run(
-        "classify penguins -q island=Atlantis -q body_mass_g=9000 -q year=2008 -q sex=male -q bill_length_mm=40 -q bill_depth_mm=18 --run odd"
+        "classify penguins -q island=Atlantis -q body_mass_g=9000 -q year=2008 "
+        "-q sex=male -q bill_length_mm=40 -q bill_depth_mm=18 --run odd"
     )
     problems = {
         row["attribute"]: row["problem"] for row in json.loads(run("explain odd 1 --format json").stdout)["warnings"]

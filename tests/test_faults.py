@@ -227,7 +227,7 @@ def test_a_terminal_gets_a_table_and_a_progress_bar():
         *KNNDB, "neighbours", "d", "big.csv", stdout=terminal, stderr=terminal, env=os.environ | {"TERM": "xterm"}
     ):
         os.close(terminal)
-        with contextlib.suppress(OSError), open(screen, "rb", buffering=0) as reader:
+        with contextlib.suppress(OSError), os.fdopen(screen, "rb", buffering=0) as reader:
             while chunk := reader.read(65536):
                 shown += chunk
     assert b"Searching" in shown

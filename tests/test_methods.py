@@ -216,7 +216,9 @@ def test_tune_scores_as_evaluate_does(db, score, regress):
 
 def test_the_correction_loop(penguins):
     before = penguins.classify("penguins", PENGUINS, k=1)
-    penguins.examples.relabel("penguins", {200: "adelie"})
+    assert list(penguins.examples.relabel("penguins", {200: "adelie"})) == [
+        {"example": "200", "before": "Gentoo", "after": "Adelie"}
+    ]
     suspects = penguins.audit("penguins")
     assert [suspects[0][column] for column in ("example", "label", "suggested")] == ["200", "Adelie", "Gentoo"]
     difference = penguins.runs.diff(before.name, penguins.classify("penguins", PENGUINS, k=1).name)
@@ -224,6 +226,15 @@ def test_the_correction_loop(penguins):
     assert list(difference.differences) == [{"setting": "version", "before": "1", "after": "2"}]
     penguins.examples.relabel("penguins", suspects.to_arrow()[:1])
     assert "200" not in penguins.audit("penguins")["example"]
+
+
+def test_relabel_never_takes_an_attribute_for_the_label(db):
+    examples = [{"id": at, "label": f"n{at}", "y": "a"} for at in range(3)]
+    db.load("d", examples, label="y")
+    db.examples.relabel("d", [row | {"y": "b"} for row in examples])
+    db.examples.relabel("d", {0: "c"})
+    db.examples.remove("d", np.int64(1))
+    assert db.datasets.export("d")["y"] == ["c", "b"]
 
 
 def test_audit_finds_conflicting_duplicates_and_isolated_examples(db):

@@ -128,5 +128,6 @@ def test_a_huge_radius_is_refused(db):
 
 
 def test_help_imports_nothing_heavy():
-    probe = "import sys, knndb.cli; print(sorted({'duckdb', 'numpy', 'pyarrow', 'sqlalchemy', 'jinja2', 'rich'} & sys.modules.keys()))"
+    heavy = {"duckdb", "numpy", "pyarrow", "sqlalchemy", "jinja2", "rich"}
+    probe = f"import sys, knndb.cli; print(sorted({heavy} & sys.modules.keys()))"
     assert subprocess.run([sys.executable, "-c", probe], capture_output=True, text=True).stdout == "[]\n"

@@ -54,7 +54,8 @@ def test_the_views_and_the_macro_work_in_duckdb_1_4(stored, tmp_path):
         selects = [f"SELECT count(*) FROM (SELECT DISTINCT * FROM {view})" for view in VIEWS]
         selects += ["SELECT round(sum(local_distance), 6) FROM contributions"]
         selects += [
-            "SELECT rank, example, round(distance, 9) FROM nearest('penguins', MAP {'sex': 'male', 'body_mass_g': '4000'}, k := 3, metric := 'hvdm', weights := 'w')"
+            "SELECT rank, example, round(distance, 9) FROM nearest('penguins', "
+            "MAP {'sex': 'male', 'body_mass_g': '4000'}, k := 3, metric := 'hvdm', weights := 'w')"
         ]
         expected = [[list(row.values()) for row in db.sql(select)] for select in selects]
     python("-m", "pip", "install", "--target", "old", "duckdb==1.4.*")

@@ -133,6 +133,19 @@ def test_every_source(db):
         db.load("e", "in.xlsx")
 
 
+def test_pandas_own_types(db):
+    frame = pd.DataFrame(
+        {
+            "month": pd.period_range("2020-01", periods=3, freq="M"),
+            "band": pd.cut([1, 5, 9], [0, 3, 6, 9]),
+            "code": pd.Categorical([7, 8, 7]),
+            "n": pd.array([1, None, 3], "Int64"),
+        }
+    )
+    assert db.load("d", frame)["type"] == ["nominal", "ordinal", "nominal", "numeric"]
+    assert db.neighbours("d", query=frame.iloc[1], metric="gower")["distance"] == pytest.approx([0, 2.5 / 3, 2.5 / 3])
+
+
 def test_standard_input_and_no_header():
     run("load d - --no-header --label column4", input=CLEAN.partition("\n")[2].encode())
     found = rows(f"classify d {write('q.csv', '2,Saint Malo,2024-02-02')} --no-header -k 1")
@@ -158,7 +171,9 @@ def test_queries_may_be_saved_differently_and_labels_keep_one_spelling(db):
         ("a,b\n" + "2024-01-01,x\n" * 20 + "2024-02-30,x\n", ["row 22", "2024-02-30"]),
         ("a,A,b\n1,2,x\n", ["two columns"]),
         ("a,,b\n1,2,x\n", ["column 2"]),
-        ("a,b\n1,x\n\n2\n", ["row 4", "1 fields"]),
+        ("a,b\n1,x\n\n2\n", ["row 4", "2 fields, not 1"]),
+        ("name,x,kind\na,1,p\nb,2,q\nTotal,3,\n", ["row 4", "totals"]),
+        ("id,x\na,1\n,2\nc,3\n", ["row 3", "no id"]),
         ('a,b\n1,x\n2,"y\n3,z\n', ["row 3", "quote"]),
         ("a,b\n1,x\na,b\n2,y\n", ["row 3", "header"]),
         ("1.5,x\n2.5,y\n", ["--no-header"]),
@@ -180,6 +195,12 @@ def test_options_settle_what_is_ambiguous(db):
     found = loaded(db, write("in.csv", text), dates="month-first", decimal="comma", case="keep")
     assert found[0] == {"a": "2024-01-02", "b": 1.234, "c": "Aa", "kind": "x"}
     assert db.classify("d", query={"c": "AA"}, k=1, metric="gower")["prediction"] == ["y"]
+
+
+def test_negative_numbers_and_a_note_on_a_column_of_mostly_numbers(db):
+    report = db.load("d", write("in.csv", "x,few\n(1.5),1\n\N{MINUS SIGN}2,2\n-3,3\n4,many\n"))
+    assert db.datasets.export("d")["x"] == [-1.5, -2, -3, 4]
+    assert "'many'" in report.notes[0]
 
 
 def test_types_come_from_all_rows(db):
@@ -223,7 +244,7 @@ def test_a_mistyped_name_gets_the_closest(stored, command, hint):
 
 
 def test_repeated_ids_and_absent_columns_are_errors(db):
-    with pytest.raises(knndb.KnnError, match="row 2.*repeats"):
+    with pytest.raises(knndb.KnnError, match=r"row 2.*repeats"):
         db.load("d", write("in.csv", "ref,x\na,1\na,2\n"), id="ref")
     db.load("d", write("in.csv", "ref,x,z\na,1,1\nb,2,2\n"), id="ref")
     with pytest.raises(knndb.KnnError, match="already has an example with the id 'b'"):

@@ -207,6 +207,21 @@ def test_results_do_not_depend_on_order_batch_or_threads():
     assert [each[:35] for each in answers[0]] == answers[2]
 
 
+def test_a_search_is_not_misled_by_what_an_earlier_one_left_in_memory(db, monkeypatch):
+    data, queries = random_data.numeric(1, 1500, 16), random_data.numeric(2, 10, 16)
+    random_data.load(db, "d", data)
+    force_shortlist(monkeypatch, "matrix")
+    for distance in (
+        {"metric": "manhattan", "scale": "range"},
+        {},
+        {"metric": "heom"},
+        {"metric": "heom", "average": True},
+    ):
+        for wanted in {"k": 5}, {"radius": 0.08}:
+            found = db.neighbours("d", random_data.as_table(queries), save=False, **distance, **wanted)
+            check_neighbours(found, data, queries, distance, **wanted)
+
+
 def test_progress_counts_batches():
     calls = []
     with knndb.open(":memory:", threads=2, progress=lambda *call: calls.append(call)) as db:

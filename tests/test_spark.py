@@ -1,14 +1,9 @@
 """The Spark engine, on real Spark. `make test-spark` runs those marked `spark`."""
 
-import contextlib
-import json
 import os
 import signal
-import socket
 import subprocess
 import sys
-import time
-import urllib.request
 from pathlib import Path
 
 import numpy as np
@@ -17,12 +12,11 @@ import pyarrow.parquet as pq
 import pytest
 import random_data
 from conftest import NEW_PENGUINS, rows, run, write
+from spark_cluster import LOOPBACK, free_port, standalone
 from test_faults import KNNDB, started, wait_for
 from test_search import DISTANCES, name_of, with_weight_set
 
 import knndb
-
-LOOPBACK = os.environ | {"SPARK_LOCAL_IP": "127.0.0.1"}
 
 
 @pytest.fixture(scope="module")
@@ -46,7 +40,9 @@ def mixed():
 
 def assert_same(found, expected):
     assert len(expected) > 0
-    assert list(found) == [pytest.approx(row, rel=1e-12, abs=0) for row in expected]
+    for column in expected.columns:
+        is_float = pa.types.is_floating(expected.to_arrow()[column].type)
+        assert found[column] == (pytest.approx(expected[column], rel=1e-12, abs=0) if is_float else expected[column])
 
 
 @pytest.mark.spark
@@ -126,11 +122,6 @@ def test_wide_data_is_refused_before_spark_starts(db):
         db.classify("d", random_data.as_table(data), engine="spark", master="spark://127.0.0.1:1")
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
-
-
 @pytest.mark.spark
 @pytest.mark.parametrize("lacking", ["java", "master"])
 def test_what_is_lacking_is_named(stored, lacking):
@@ -157,56 +148,6 @@ def test_ctrl_c_stores_nothing_and_leaves_no_scratch_files(stored):
         os.killpg(child.pid, signal.SIGINT)
         assert "Traceback" not in child.communicate(timeout=90)[1]
     assert (child.returncode, len(rows("runs list")), list(Path("staging").glob("knndb-job-*"))) == (1, 1, [])
-
-
-@contextlib.contextmanager
-def daemon(kind, *arguments):
-    import pyspark
-
-    home = Path(pyspark.__file__).parent
-    command = [
-        home / "bin" / "spark-class",
-        f"org.apache.spark.deploy.{kind}",
-        "--host",
-        "127.0.0.1",
-        *map(str, arguments),
-    ]
-    environment = LOOPBACK | {"SPARK_HOME": str(home), "SPARK_MASTER_OPTS": "-Dspark.master.rest.enabled=false"}
-    with subprocess.Popen(
-        command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, start_new_session=True
-    ) as child:
-        try:
-            yield child
-        finally:
-            with contextlib.suppress(ProcessLookupError):
-                os.killpg(child.pid, signal.SIGKILL)
-
-
-@contextlib.contextmanager
-def standalone(workers, folder):
-    """A master with one-core workers on loopback. Yields its URL and the workers' processes."""
-    port, web = free_port(), free_port()
-    url = f"spark://127.0.0.1:{port}"
-
-    def alive():
-        with (
-            contextlib.suppress(OSError, ValueError),
-            urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"http://127.0.0.1:{web}/json/") as page,
-        ):
-            return json.load(page)["aliveworkers"]
-
-    with contextlib.ExitStack() as stack:
-        stack.enter_context(daemon("master.Master", "--port", port, "--webui-port", web))
-        sizes = ["--cores", 1, "--memory", "2g", "--webui-port", 0]
-        children = [
-            stack.enter_context(daemon("worker.Worker", *sizes, "--work-dir", folder / f"worker{at}", url))
-            for at in range(workers)
-        ]
-        deadline = time.monotonic() + 120
-        while alive() != workers:
-            assert time.monotonic() < deadline, "the cluster did not come up"
-            time.sleep(0.3)
-        yield url, children
 
 
 @pytest.mark.spark

@@ -87,7 +87,8 @@ def test_random_edits_and_runs_match_a_simple_model(seed):
             assert sorted(db.sql("FROM examples")["example"]) == sorted(examples)
             for name, expected in runs.items():
                 found = db.sql(
-                    "SELECT example, label, number FROM neighbours JOIN neighbour_values USING (run, query, example) WHERE run = ? ORDER BY rank",
+                    "SELECT example, label, number FROM neighbours JOIN neighbour_values USING (run, query, example) "
+                    "WHERE run = ? ORDER BY rank",
                     [name],
                 )
                 assert [tuple(row.values()) for row in found] == expected
@@ -201,9 +202,8 @@ def test_a_database_of_each_released_format_opens_whole(number):
         shutil.copyfileobj(packed, file)
     with knndb.open() as db:
         for view, expected in json.loads((FORMATS / f"{number}.json").read_text()).items():
-            found = db.sql(
-                f"SELECT CAST(COLUMNS(*) AS VARCHAR) FROM (SELECT {', '.join(expected['columns'])} FROM {view}) ORDER BY ALL"
-            )
+            columns = ", ".join(f"CAST({column} AS VARCHAR) AS {column}" for column in expected["columns"])
+            found = db.sql(f"SELECT {columns} FROM {view} ORDER BY ALL")
             assert [list(row.values()) for row in found] == expected["rows"], view
         query = {"weight": 70, "meal": "snack", "town": "Bergen"}
         assert db.classify("cases", query=query, model="best")["prediction"] == ["under"]

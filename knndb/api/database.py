@@ -16,7 +16,7 @@ from knndb.methods import audit, explanation, prototypes, runs, validation
 from knndb.methods.plane import survey
 from knndb.methods.prediction import answer
 from knndb.pictures import Picture
-from knndb.reports import answers, evaluation
+from knndb.reports import answers, corrections, evaluation
 from knndb.reports import dataset as dataset_report
 from knndb.reports import explanation as explanation_report
 from knndb.results import Report, Run, Table
@@ -129,7 +129,12 @@ class Database:
                     found, training.classes if shares else None, has_actual=rows.labels is not None
                 )
             stored_as = runs.save(store, training.dataset, found, rows.texts, run) if save else None
-            return Run(table, stored_as, dataclasses.asdict(found.settings), answers.notes(found, training.schema))
+            return Run(
+                table,
+                stored_as,
+                dataclasses.asdict(found.settings),
+                answers.notes(found, training, typed_in=source is None),
+            )
 
     def evaluate(
         self,
@@ -210,8 +215,8 @@ class Database:
         run: str | Run,
         query: str | int,
         *,
-        neighbours: int = 8,
-        attributes: int = 20,
+        neighbours: int = 5,
+        attributes: int | None = None,
         plot: FilePath | None = None,
     ) -> Report:
         """Why a query of a stored run got its answer. The two counts limit what is displayed, not the data."""
@@ -223,10 +228,11 @@ class Database:
             version = store.select("versions", dataset=row.dataset, version=row.version)[0]
             training = self._workspace.training(store, store.select("datasets", dataset=row.dataset)[0].name, version)
             found = explanation.explain(Engine(store), training, row, str(query))
-        most = (whole_number("neighbours", neighbours, least=1), whole_number("attributes", attributes, least=1))
+        neighbours = whole_number("neighbours", neighbours, least=1)
+        attributes = None if attributes is None else whole_number("attributes", attributes, least=1)
         if picture:
-            picture.draw("explanation", found, most[0])
-        return explanation_report.describe(found, *most)
+            picture.draw("explanation", found, neighbours)
+        return explanation_report.describe(found, neighbours, attributes)
 
     def plot(
         self,
@@ -252,7 +258,8 @@ class Database:
         """The examples whose neighbours disagree with their label; or conflicting `duplicates`, or `isolated` ones."""
         check_choice("check", check, AUDITS)
         with self._workspace.searching(name, options) as search:
-            return Table(audit.audit(search.engine, search.training, check, search.settings, search.weights.values))
+            suspects = audit.audit(search.engine, search.training, check, search.settings, search.weights.values)
+            return corrections.audited(suspects, search.training, check)
 
     def sql(self, select: str, parameters: Sequence[Any] | Mapping[str, Any] | None = None) -> Table:
         """Run one SELECT. Pass values as `parameters`, for `?` or `$name`."""

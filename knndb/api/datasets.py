@@ -15,6 +15,7 @@ from knndb.display import count
 from knndb.errors import KnnError, UsageError, listing
 from knndb.methods import corrections, export, loading
 from knndb.options import LOCAL_DISTANCES, TYPES, LoadOptions, ReadOptions, checked_range
+from knndb.reports.corrections import relabelled
 from knndb.reports.dataset import describe
 from knndb.results import Report, Table
 from knndb.search.stored import StoredTraining
@@ -89,9 +90,7 @@ def _check_same_meaning(before: StoredTraining, given: LoadOptions) -> None:
         for kind in ("numeric", "nominal")
     }
     if changed := [option for option, is_same in same.items() if not is_same]:
-        raise UsageError(
-            f"--append keeps the dataset's own options, and --{changed[0]} differs. See `attributes set`, or use --replace."
-        )
+        raise UsageError(f"--{changed[0]} differs from the dataset's, which --append keeps. See `attributes set`.")
 
 
 class Datasets:
@@ -125,7 +124,7 @@ class Datasets:
             made = store.select("runs", dataset=key)
             if made and not yes:
                 raise KnnError(
-                    f"Dropping {name!r} would drop its runs {listing(run.name for run in made)}. Pass --yes to go ahead."
+                    f"Dropping {name!r} would drop its runs {listing(run.name for run in made)}. Confirm with --yes."
                 )
             for run in made:
                 runs.drop(store, run)
@@ -138,39 +137,45 @@ class Examples:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
 
-    def remove(self, name: str, ids: Iterable[Any] | str) -> int:
+    def remove(self, name: str, ids: Iterable[Any] | str | int) -> int:
         """Take examples out of a dataset, by id. Returns its new version."""
-        wanted = [ids] if isinstance(ids, str | int) else list(ids)
+        wanted = list(ids) if isinstance(ids, Iterable) and not isinstance(ids, str) else [ids]
         if not wanted:
             raise UsageError("Name at least one example to remove.")
         with self._workspace.using(writes=True) as store, store.transaction():
             training = corrections.remove(self._workspace.training(store, name), [str(each) for each in wanted])
         return training.dataset.version
 
-    def relabel(self, name: str, changes: Any, **options: Any) -> int:
-        """Give examples new labels, and return the dataset's new version.
+    def relabel(self, name: str, changes: Any, **options: Any) -> Report:
+        """Give examples new labels, and report what changed.
 
-        `changes` maps ids to labels, or is a table or file with the columns `example` (or the dataset's
-        id) and `suggested`, `label` or the dataset's label: the first of these that it has.
+        `changes` maps ids to labels, or is a table or file with the dataset's id column or `example`,
+        and the first that it has of `suggested`, the dataset's label column and `label`.
         """
         reading = ReadOptions(**sort_options(options, ReadOptions)[0])
-        if isinstance(changes, Mapping):
-            changes = [{"example": example, "label": label} for example, label in changes.items()]
         with self._workspace.using(writes=True) as store, store.transaction():
             before = self._workspace.training(store, name)
             conventions = before.schema.conventions
-            wanted = [("example", conventions.id), ("suggested", "label", conventions.label)]
-            file = Columns(
-                readers.read(changes, reading, [each for group in wanted for each in group if each]), reading
-            )
+            ids, labels = (_headings(before, conventions.id, "example"), _headings(before, conventions.label, "label"))
+            if not isinstance(changes, Mapping) and before.schema.slots.get("suggested") is None:
+                labels = ["suggested", *labels]
+            if isinstance(changes, Mapping):
+                changes = [{ids[0]: example, labels[0]: label} for example, label in changes.items()]
+            file = Columns(readers.read(changes, reading, ids + labels), reading)
             if not len(file.sheet):
                 raise KnnError(f"{file.sheet.origin} names no example to relabel.")
             names = Names(file.sheet.names, "column", file.sheet.origin)
-            ids, labels = (
-                names[next((each for each in group if each and names.get(each) is not None), str(group[-2]))]
-                for group in wanted
-            )
-            return corrections.relabel(before, file, ids, labels).dataset.version
+            positions = [
+                names[next((each for each in choices if names.get(each) is not None), choices[-1])]
+                for choices in (ids, labels)
+            ]
+            return relabelled(before, *corrections.relabel(before, file, *positions))
+
+
+def _headings(training: StoredTraining, own: str | None, general: str) -> list[str]:
+    """What a column may be called: as in the dataset, or by a general name that is not an attribute's."""
+    is_free = training.schema.slots.get(general) is None
+    return [name for name in (own, general if is_free else None) if name] or [f"({general})"]
 
 
 class Attributes:

@@ -66,6 +66,12 @@ class Runs:
         sections: list[str | Table] = [
             f"From run {first!r} to {second!r}, {len(changed):,} of {count(len(shared), 'answer')} changed."
         ]
+        if a.task == "classify" and len(judged := shared.filter(shared["actual"].is_valid())):
+            was, now = (
+                pc.mean(pc.equal(judged[side], judged["actual"]).fill_null(False)).as_py()
+                for side in ("before", "after")
+            )
+            sections.append(f"Against the queries' own labels, accuracy went from {was:.2%} to {now:.2%}.")
         sections += ["What differs:", differences] if rows else ["The settings, weights and data are the same."]
         if len(changed):
             filled = [

@@ -5,7 +5,6 @@ import json
 from collections.abc import Mapping
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from knndb.api.workspace import Workspace, check_name, find_model, refuse_replacing
 from knndb.errors import KnnError, listing
@@ -17,9 +16,6 @@ from knndb.search.stored import StoredTraining
 from knndb.settings import WEIGHT_METHODS, amount, check_choice
 from knndb.storage import weights as stored
 from knndb.storage.store import Store
-
-# With no word from the user, a label of more distinct numbers than this is a quantity.
-_MOST_NUMBERED_CLASSES = 20
 
 
 class Weights:
@@ -67,10 +63,7 @@ class Weights:
             training = self._workspace.training(store, name)
             if stored.exists(store, training.dataset, weight_set) and not replace:
                 raise refuse_replacing("weight set", weight_set)
-            if regress is None:
-                regress = (
-                    len(training.classes) > _MOST_NUMBERED_CLASSES and pc.all(training.classes["is_number"]).as_py()
-                )
+            regress = training.has_numeric_label if regress is None else regress
             recipe = stored.Recipe(method, bool(regress), float(power))
             learned = weighting.learn(Engine(store, self._workspace.progress), training, recipe)
             with store.transaction():

@@ -1,6 +1,7 @@
 """What every part of the API shares: the open database, its datasets in memory, and the handling of errors."""
 
 import contextlib
+import dataclasses
 import json
 import threading
 from collections.abc import Iterator, Mapping
@@ -111,6 +112,8 @@ class Workspace:
             saved = {} if model is None else json.loads(find_model(store, training, model).settings)
             settings = Settings(**saved | ({"smoothing": 0} if given.get("vdm") is False else {}) | given)
             chosen = weights.read(store, training.dataset, settings.weights)
+            if chosen.values and not any(training.schema.slots.get(each) is not None for each in chosen.values):
+                raise KnnError(f"The weights {settings.weights!r} are for attributes that {name!r} no longer has.")
             with _cluster(settings, spark) as cluster:
                 engine = Engine(store, self.progress, cluster)
                 yield Search(training, settings, frozenset(saved | given), chosen, ReadOptions(**reading), engine)
@@ -142,7 +145,7 @@ def refuse_replacing(kind: str, name: str, remedy: str = "") -> KnnError:
 
 def later_file(source: Any, options: ReadOptions, conventions: Conventions) -> Columns:
     """A source that comes after a dataset's first, and is prepared as that one was."""
-    prepared = ReadOptions(**vars(options) | {"size": conventions.image_size, "grey": conventions.grey})
+    prepared = dataclasses.replace(options, size=conventions.image_size, grey=conventions.grey)
     sheet = readers.read(source, prepared, [name for name in conventions.columns if name])
     return Columns(sheet, options, ReadOptions(decimal=conventions.decimal, dates=conventions.dates))
 
@@ -151,7 +154,7 @@ def query_rows(search: Search, source: Any, query: Mapping[str, Any] | None) -> 
     if (source is None) == (query is None):
         raise UsageError("Give either a file of queries or one query's values (-q attribute=value).")
     training = search.training
-    conventions, source = training.schema.conventions, query if source is None else source
+    conventions, source = training.schema.conventions, source if query is None else dict(query)
     file = later_file(source, search.reading, conventions)
     has_labels = Names(file.sheet.names, "column").get(conventions.label) is not None or file.sheet.unnamed
     classes = training.remember("class words", lambda: class_words(training)) if has_labels else Words()

@@ -12,7 +12,7 @@ from knndb.display import count
 from knndb.options import CASES, LOCAL_DISTANCES, TYPES
 
 
-def _columns(option: str, help: str) -> Any:
+def _columns(option: str, help: str) -> options.Decorator:
     return click.option(f"--{option}", multiple=True, metavar="COL", help=help)
 
 
@@ -167,7 +167,8 @@ def remove(name: str, ids: tuple[str, ...]) -> None:
 def relabel(name: str, changes: tuple[str, ...], source: str | None, **given: Any) -> None:
     """Give examples new labels.
 
-    A file needs the column `example`, and the new labels in `suggested` or, without that, in `label`.
+    A file needs the dataset's id column or `example`. The new labels are the first that it has of
+    `suggested`, the dataset's label column and `label`.
 
     \b
     Example:
@@ -176,8 +177,8 @@ def relabel(name: str, changes: tuple[str, ...], source: str | None, **given: An
     if bool(changes) == (source is not None):
         raise click.UsageError("Give either ID=LABEL pairs or --file.")
     with database(writes=True) as db:
-        version = db.examples.relabel(name, source or options.pairs(changes, "ID=LABEL"), **given)
-    say(f"Relabelled; {name!r} is now at version {version}.")
+        report = db.examples.relabel(name, source or options.pairs(changes, "ID=LABEL"), **given)
+    say(*report.notes)
 
 
 @click.group()

@@ -45,7 +45,7 @@ def evaluate(name: str, sources: tuple[str, ...], **given: Any) -> Any:
 def tune(name: str, **given: Any) -> Any:
     """Choose k, the vote rule, the distance and the weights by validation.
 
-    Any search option that you give is pinned.
+    Any search option that you give is pinned; the others are searched, whatever their usual default.
 
     \b
     Example:
@@ -83,17 +83,17 @@ def prototypes(name: str, new: str, **given: Any) -> Any:
 @click.argument("run")
 @click.argument("query")
 @click.option(
-    "--neighbours", type=int, default=8, metavar="N", show_default=True, help="The most neighbours to display."
+    "--neighbours", type=int, default=5, metavar="N", show_default=True, help="The most neighbours to display."
 )
 @click.option(
-    "--attributes", type=int, default=20, metavar="N", show_default=True, help="The most attributes to display."
+    "--attributes", type=int, metavar="N", help="The most attributes to display.  [default: 10, if there are over 20]"
 )
 @options.plot
 @prints_rows
 def explain(run: str, query: str, **given: Any) -> Any:
     """Show why a query of a stored run got its answer.
 
-    QUERY is its id, or else its row number.
+    QUERY is as the run's column `query` shows it.
 
     \b
     Example:

@@ -1,19 +1,19 @@
 """Options that several commands share. One that is not given is None, so that the API's default applies."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
 from knndb.options import DATE_ORDERS, DECIMALS
 from knndb.settings import CHOICES
 
-_F = TypeVar("_F", bound=Callable[..., Any])
-_Decorator = Callable[[_F], _F]
+Command = Callable[..., Any]
+Decorator = Callable[[Command], Command]
 
 
-def together(*decorators: Any) -> _Decorator[_F]:
-    def apply(command: _F) -> _F:
+def together(*decorators: Decorator) -> Decorator:
+    def apply(command: Command) -> Command:
         for decorator in reversed(decorators):
             command = decorator(command)
         return command
@@ -21,11 +21,11 @@ def together(*decorators: Any) -> _Decorator[_F]:
     return apply
 
 
-def flag(*names: str, help: str) -> Any:
+def flag(*names: str, help: str) -> Decorator:
     return click.option(*names, is_flag=True, default=None, help=help)
 
 
-def _choice(option: str, help: str) -> Any:
+def _choice(option: str, help: str) -> Decorator:
     return click.option(f"--{option}", type=click.Choice(CHOICES[option], case_sensitive=False), help=help)
 
 
@@ -61,16 +61,16 @@ query = click.option(
     callback=lambda _, __, given: pairs(given, "ATTR=VALUE") or None,
     help="A value of one query; repeat for each. One left out is missing.",
 )
-folds: Any = together(
+folds = together(
     click.option("--folds", type=int, metavar="N", help="Validate by N stratified folds."),
     click.option("--group", metavar="COL", help="Keep the examples that share this column's value in one fold."),
 )
 
-spelling: Any = together(
+spelling = together(
     click.option("--decimal", type=click.Choice(DECIMALS), help="The decimal mark, if 1,234 leaves it open."),
     click.option("--dates", type=click.Choice(DATE_ORDERS), help="The order in dates, if 01/02/03 leaves it open."),
 )
-reading: Any = together(
+reading = together(
     flag("--no-header", help="The first row is data. Columns are named column1, column2, ..."),
     click.option("--delimiter", metavar="CHAR", help="The separator, if it is not a comma, semicolon, tab or bar."),
     click.option("--encoding", metavar="NAME", help="The encoding, if it is not UTF-8, UTF-16 or Windows-1252."),
@@ -80,7 +80,7 @@ reading: Any = together(
     click.option("--select", metavar="SQL", help="A query to run at a database URL."),
 )
 
-distance: Any = together(
+distance = together(
     _choice("metric", "The distance.  [default: mixed]"),
     click.option("-p", type=float, help="The power of minkowski.  [default: 2]"),
     _choice("scale", "What numeric differences are divided by.  [default: the metric's]"),
@@ -91,24 +91,24 @@ distance: Any = together(
     click.option("--weights", metavar="SET", help="Weigh the attributes by this weight set."),
     click.option("--model", metavar="MODEL", help="Use what `tune --save` chose, but for options given here."),
 )
-neighbourhood: Any = together(
+neighbourhood = together(
     click.option("-k", type=int, help="How many neighbours.  [default: 5]"),
     click.option("--radius", type=float, help="Take the examples within this distance; with -k, the nearest k."),
     _choice("ties", "Keep every example tied with the k-th, or cut at k.  [default: all]"),
     click.option("--where", metavar="SQL", help="A condition on example.COL and query.COL, applied before the top k."),
     _choice("prototypes", "Search one prototype for each class; k is then 1 by default."),
 )
-voting: Any = together(
+voting = together(
     _choice("vote", "How neighbours' votes are weighted; dudani is the modified kNN.  [default: majority]"),
     click.option("--fuzzifier", type=float, metavar="M", help="The m of fuzzy kNN.  [default: 2]"),
     _choice("memberships", "The examples' class memberships in fuzzy kNN.  [default: crisp]"),
     click.option("--balance/--no-balance", default=None, help="Divide each vote by the size of its class."),
     _choice("aggregate", "How a regression combines the labels.  [default: mean]"),
 )
-engine: Any = together(
+engine = together(
     _choice("search", "scan compares every pair; the result is the same.  [default: auto]"),
     _choice("engine", "Where the search runs.  [default: duckdb]"),
     click.option("--master", metavar="URL", help="The Spark master.  [default: local mode]"),
     click.option("--staging", metavar="DIR", help="A folder that Spark's workers can read too."),
 )
-search: Any = together(neighbourhood, distance, voting, engine)
+search = together(neighbourhood, distance, voting, engine)

@@ -101,4 +101,4 @@ def _emit(result: "Table", format_: str | None, output: Path | None) -> None:
         # The rows went to a program or a file; the rest of the report is for whoever is watching.
         rest = [each for each in result.sections if isinstance(each, str) or each.to_arrow() is not result.to_arrow()]
         say(*section_lines(rest, width))
-    say(*getattr(result, "notes", ()))
+    say(*section_lines(result.notes, width))

@@ -25,9 +25,8 @@ class _Root(click.Group):
             sys.stdout.flush()
             return result
         except KnnError as error:
-            failure = click.ClickException(printable(str(error)))
-            failure.exit_code = 2 if isinstance(error, UsageError) else 1
-            raise failure from error
+            say(f"Error: {error}")
+            ctx.exit(2 if isinstance(error, UsageError) else 1)
         except MemoryError as error:
             raise click.ClickException("Out of memory; nothing was changed. Try fewer rows at a time.") from error
         except UnicodeError as error:
@@ -60,7 +59,7 @@ class _Root(click.Group):
 )
 @click.version_option(package_name="knndb")
 @click.pass_context
-def cli(ctx: click.Context, **access: Any) -> None:
+def cli(ctx: click.Context, /, **access: Any) -> None:
     """Exact k-nearest-neighbour classification and regression, inside a DuckDB file.
 
     \b

@@ -8,7 +8,7 @@ from knndb.cli import options
 from knndb.cli.output import prints_rows
 from knndb.cli.root import database
 
-makes_a_run: Any = options.together(
+makes_a_run = options.together(
     click.argument("name"),
     click.argument("sources", nargs=-1, metavar="[FILE]"),
     options.query,

@@ -9,7 +9,7 @@ from knndb.cli.output import prints_rows
 from knndb.cli.root import database, say
 from knndb.settings import WEIGHT_METHODS
 
-names_a_set: Any = options.together(click.argument("name"), click.argument("weight_set", metavar="SET"))
+names_a_set = options.together(click.argument("name"), click.argument("weight_set", metavar="SET"))
 
 
 @click.group()

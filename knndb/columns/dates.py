@@ -85,7 +85,7 @@ def _days(text: str, order: str) -> float:
 
     try:
         if re.search("[a-zA-Z]", text):
-            return (parser.parse(text, dayfirst=True).date() - _EPOCH).days
+            return float((parser.parse(text, dayfirst=True).date() - _EPOCH).days)
         first, second, third = re.findall(r"\d+", text)
         orders = {"day-first": (third, second, first), "month-first": (third, first, second)}
         year, month, day = (first, second, third) if len(first) == 4 or order not in orders else orders[order]

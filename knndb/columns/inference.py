@@ -33,7 +33,7 @@ def infer_schema(file: Columns, options: LoadOptions) -> Schema:
         if roles[position] == "ignore" or (roles[position] == "id" and declared[position] != "nominal"):
             raise UsageError(f"Column {sheet.names[position]!r} is given both --{roles[position]} and a type.")
     missing = MISSING_AMONG_NUMBERS if options.na is None else tuple(fold(each) for each in options.na)
-    levels = {names[name]: values for name, values in options.ordinal.items()}
+    levels = {names[name]: values for name, values in {**sheet.levels, **options.ordinal}.items()}
     ranges = {names[name]: checked_range(name, bounds) for name, bounds in options.range.items()}
 
     attributes: dict[int, Attribute] = {}
@@ -95,13 +95,14 @@ def evident_id(file: Columns, taken: set[int]) -> int | None:
     names = Names(file.sheet.names, "column")
     candidates = [names.get(file.sheet.id), names.get("id"), 0 if fold(file.sheet.names[0]) in _PANDAS_INDEX else None]
     return next(
-        (
-            at
-            for at in candidates
-            if at is not None and at not in taken and len(file.all[at].distinct) == len(file.sheet)
-        ),
+        (at for at in candidates if at is not None and at not in taken and _is_all_different(file.all[at])),
         None,
     )
+
+
+def _is_all_different(column: Column) -> bool:
+    """A few empty cells do not make ids an attribute; they are reported when the ids are read."""
+    return len(column.distinct) == int(column.counts.sum()) >= len(column) / 2
 
 
 def _is_row_index(column: Column) -> bool:

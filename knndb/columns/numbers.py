@@ -22,7 +22,8 @@ class NumberSpellings:
     """Which of a column's distinct values are numbers, under each decimal mark."""
 
     def __init__(self, values: pa.Array) -> None:
-        self._bare = _without_unit(pc.replace_substring(values, "\N{MINUS SIGN}", "-"))
+        signed = pc.replace_substring_regex(values, r"^(?:\x{2212}(.*)|\((.*\d.*)\))$", r"-\1\2")  # as in accounts
+        self._bare = _without_unit(signed)
         self._fits = {mark: mask(pc.match_substring_regex(self._bare, pattern)) for mark, pattern in _PATTERNS.items()}
 
     @property

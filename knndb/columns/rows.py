@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from knndb import limits
 from knndb.arrays import Floats, Mask, mask
 from knndb.columns.column import AmbiguityError, Column, Columns, Reading
 from knndb.columns.inference import evident_id
@@ -126,11 +127,13 @@ def read_attribute(
     if attribute.has_words:
         return _read_words(column, attribute, conventions, is_training)
     if attribute.type == "numeric":
-        reading, expected = column.as_numbers(conventions.missing_in_numbers), "a finite number"
+        reading, expected = column.as_numbers(conventions.missing_in_numbers), "a number"
     else:
         reading, expected = (column.as_dates(attribute.type, conventions.missing_in_numbers), f"a {attribute.type}")
     if len(reading.strays):
         others = f", nor are {len(reading.strays) - 1:,} more" if len(reading.strays) > 1 else ""
+        if np.isfinite(reading.numbers[reading.strays[0]]):
+            expected = f"within the limit of {limits.LARGEST_NUMBER:g}"
         options = f", name it as missing with --na, or pass --nominal {column.name} or --ignore {column.name}"
         raise KnnError(
             f"{column.describe(reading.strays[0])} is not {expected}{others}. "

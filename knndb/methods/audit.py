@@ -3,8 +3,8 @@
 import numpy as np
 import pyarrow as pa
 
-from knndb.arrays import whole
-from knndb.methods.prediction import Answer, answer
+from knndb.arrays import Ints, whole
+from knndb.methods.prediction import answer
 from knndb.search.engine import Engine
 from knndb.search.queries import Queries
 from knndb.search.training import Training
@@ -15,12 +15,14 @@ def audit(engine: Engine, training: Training, check: str, settings: Settings, we
     examples = training.examples
     rows = np.arange(training.size) if check == "isolated" else np.flatnonzero(examples.is_labelled)
     if check == "duplicates":
-        tables = {"audited": _audited(training, rows).append_column("twins", pa.array(_twin_groups(training, rows)))}
+        tables = {
+            "audited": _audited(training, rows).append_column(
+                "twins", pa.array(examples.fingerprints(training.schema.compared)[rows])
+            )
+        }
     else:
         task = "classify" if check == "labels" else "neighbours"
-        found: Answer = answer(
-            engine, training, task, settings, weights, Queries.from_examples(training, rows, leave_out=True)
-        )
+        found = answer(engine, training, task, settings, weights, Queries.from_examples(training, rows, leave_out=True))
         tables = {"audited": _audited(training, rows), "ballots": found.outcome.ballots}
         if check == "labels":
             tables |= {"scores": found.outcome.scores, "predicted": found.outcome.predictions}
@@ -31,12 +33,8 @@ def audit(engine: Engine, training: Training, check: str, settings: Settings, we
     return suspects.set_column(0, "example", training.names(whole(suspects["example"]).to_numpy()))
 
 
-def _audited(training: Training, rows: np.ndarray) -> pa.Table:
+def _audited(training: Training, rows: Ints) -> pa.Table:
     examples = training.examples
     return pa.table(
         {"query": np.arange(len(rows)), "example": examples.keys[rows], "label": examples.labels.take(rows)}
     )
-
-
-def _twin_groups(training: Training, rows: np.ndarray) -> np.ndarray:
-    return training.examples.fingerprints(training.schema.compared)[rows]

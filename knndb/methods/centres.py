@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -23,10 +23,10 @@ _TRIED_EARLY = 32
 def find(engine: Engine, training: Training, measure: Measure, method: str) -> Examples:
     if method == "centroid":
         return training.remember("centroids", lambda: _centroids(training))
-    return training.remember(("medoids", measure.key), lambda: _medoids(engine, training, measure))
+    return training.remember(("medoids", measure), lambda: _medoids(engine, training, measure))
 
 
-def _members(examples: Examples) -> list[Ints]:
+def _members(examples: Examples) -> Sequence[Ints]:
     order = np.argsort(examples.class_codes, kind="stable")
     return np.split(order, np.searchsorted(examples.class_codes[order], np.arange(len(examples.classes))))[1:]
 

@@ -46,7 +46,9 @@ def remove(before: StoredTraining, ids: Sequence[str]) -> StoredTraining:
     return versions.finish(store, dataset, remaining, before, (keys, keys[:0]))
 
 
-def relabel(before: StoredTraining, changes: Columns, id_position: int, label_position: int) -> StoredTraining:
+def relabel(
+    before: StoredTraining, changes: Columns, id_position: int, label_position: int
+) -> tuple[StoredTraining, pa.Table]:
     store, old, conventions = before.store, before.examples, before.schema.conventions
     if conventions.label is None:
         raise KnnError(f"Dataset {before.dataset.name!r} has no label column. Load it again with --label.")
@@ -64,7 +66,8 @@ def relabel(before: StoredTraining, changes: Columns, id_position: int, label_po
     dataset, keys = before.dataset.next_version(), old.keys[rows]
     stored_examples.end(store, dataset, keys)
     stored_examples.add(store, dataset, examples.take(rows), ids)
-    return versions.finish(store, dataset, examples, before, (keys, keys))
+    moves = pa.table({"example": ids, "before": old.labels.take(rows), "after": new_labels})
+    return versions.finish(store, dataset, examples, before, (keys, keys)), moves
 
 
 def change_attribute(

@@ -60,7 +60,8 @@ def survey(
         raise KnnError(
             f"To be drawn, the query needs values for {attributes[slots[0]].name!r} and {attributes[slots[1]].name!r}."
         )
-    xs, ys = (_ticks(training, slot, query) for slot in slots)
+    shown = training.examples.take(np.argsort(training.examples.draws)[spread_sample(training.size, _MOST_POINTS)])
+    xs, ys = (_ticks(training, shown, slot, query) for slot in slots)
     cells = (
         np.full((len(xs) * len(ys), len(attributes)), np.nan)
         if query is None
@@ -76,7 +77,6 @@ def survey(
     if query is not None:
         asked = answer(engine, training, task, settings, weights, query)
         from_query = _distances_to(engine, training, settings, weights, points, query)
-    shown = training.examples.take(np.argsort(training.examples.draws)[spread_sample(training.size, _MOST_POINTS)])
     classes = training.classes.sort_by([("size", "descending"), ("label", "ascending")])["label"].to_pylist()
     label = training.schema.conventions.label
     return Plane(
@@ -119,12 +119,12 @@ def _axes(engine: Engine, training: Training, names: tuple[str | None, str | Non
     return chosen
 
 
-def _ticks(training: Training, slot: int, query: Queries | None) -> Floats:
+def _ticks(training: Training, shown: Examples, slot: int, query: Queries | None) -> Floats:
     attribute = (training.schema if query is None else query.schema).attributes[slot]
     if attribute.has_words:
         return np.arange(len(attribute.words), dtype=float)
-    summary = training.schema.attributes[slot].summary
-    ends = [summary.low, summary.high, *([] if query is None else [query.cells[0, slot]])]
+    drawn = shown.cells[~np.isnan(shown.cells[:, slot]), slot]
+    ends = [*(drawn if len(drawn) else [attribute.summary.low]), *([] if query is None else [query.cells[0, slot]])]
     margin = _MARGIN * (max(ends) - min(ends)) or 0.5
     return np.linspace(min(ends) - margin, max(ends) + margin, _STEPS)
 

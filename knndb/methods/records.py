@@ -49,7 +49,7 @@ def run_tables(
     def numbers_used(local: Local) -> Floats:
         examples = answer.searched.examples
         rows = examples.rows_of(np.unique(outcome.ballots["example"].to_numpy()))
-        used = np.unique(np.r_[numbers[:, local.slot], examples.cells[rows, local.slot]])
+        used: Floats = np.unique(np.r_[numbers[:, local.slot], examples.cells[rows, local.slot]])
         return used[~np.isnan(used)]
 
     described = {"run": run, "name": name, "dataset": dataset.key, "version": dataset.version, "task": answer.task}

@@ -51,7 +51,8 @@ class ClassScores:
 
     @property
     def f1(self) -> Floats:
-        return 2 * self.hits / np.maximum(self.support + self.calls, 1)
+        f1: Floats = 2 * self.hits / np.maximum(self.support + self.calls, 1)
+        return f1
 
     def summary(self) -> dict[str, float]:
         return {

@@ -38,11 +38,11 @@ def finish(
     if not len(examples):
         raise KnnError("That would leave no examples. To remove a whole dataset, use `datasets drop`.")
     pa.default_memory_pool().release_unused()
-    index_before = previous and previous.stored_index()
+    index_before = previous.stored_index() if previous else None
     schema = summarised(dataset.schema, examples.cells, keep_scales=dataset.parent is not None)
     training = StoredTraining(store, dataclasses.replace(dataset, schema=schema, size=len(examples)))
     training.examples = examples
-    datasets.write(store, training.dataset, previous and previous.dataset)
+    datasets.write(store, training.dataset, previous.dataset if previous else None)
     if gone_and_added is None:
         stored.build_index(training)
     else:

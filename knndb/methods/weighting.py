@@ -80,7 +80,7 @@ def _relieff(engine: Engine, training: Training, rows: Ints, measure: Measure) -
     priors = np.bincount(codes[rows]) / len(rows)
     if not 1 < len(priors) <= _MOST_CLASSES:
         raise KnnError(
-            f"ReliefF needs from 2 to {_MOST_CLASSES} classes, not {len(priors):,}. For a numeric label, pass --regress."
+            f"ReliefF needs from 2 to {_MOST_CLASSES} classes, not {len(priors):,}. For a number, pass --regress."
         )
     sample, scores = rows[:_RELIEF_SAMPLE], np.zeros(len(training.schema.compared))
     for code, prior in enumerate(priors):

@@ -1,5 +1,7 @@
 """The confusion matrix, or predicted against actual."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.figure import Figure
 
@@ -33,7 +35,9 @@ def _confusion(report: Report) -> Figure:
                 column, row, f"{times:,}", ha="center", va="center", color=ink, fontsize=10 if len(labels) < 12 else 7
             )
     names = [short(label) for label in labels]
-    slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if sum(map(len, names)) > 7 * side else {}
+    slant: dict[str, Any] = (
+        {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if sum(map(len, names)) > 7 * side else {}
+    )
     axes.set_xticks(range(len(labels)), names, **slant)
     axes.set_yticks(range(len(labels)), names)
     which = f"; the {len(labels)} largest classes" * (len(labels) < len(report.classes))

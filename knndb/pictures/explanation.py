@@ -21,7 +21,8 @@ def draw(found: Explanation, most_neighbours: int) -> Figure:
         shown = [*shown, found.rival]
     drawn = (_bars if found.schema.conventions.image_size is None else _images)(found, shown)
     verdict = "" if found.outcome["prediction"] is None else f": {short(cell(found.outcome['prediction']), 40)}"
-    drawn.suptitle(f"Query {short(found.query, 40)}{verdict}", x=0.01, ha="left", fontweight="bold")
+    which = f" (the nearest {most_neighbours} of {len(found.neighbours)})" * (most_neighbours < len(found.neighbours))
+    drawn.suptitle(f"Query {short(found.query, 40)}{verdict}{which}", x=0.01, ha="left", fontweight="bold")
     return drawn
 
 

@@ -55,7 +55,7 @@ def _places(plane: Plane, examples: Examples) -> list[Floats]:
 
 def _draw_classes(axes: Any, plane: Plane) -> list[tuple[Any, str]]:
     named = plane.classes if len(plane.classes) <= len(COLOURS) else plane.classes[: len(COLOURS) - 1]
-    colours, markers = [*COLOURS[: len(named)], GREY], [*MARKERS[: len(named)], "."]
+    colours, markers = [*COLOURS[: len(named)], GREY], [*MARKERS[: len(named)], "p"]
     position = {label: at for at, label in enumerate(named)}
 
     def kinds(labels: Any) -> Any:
@@ -90,7 +90,7 @@ def _draw_classes(axes: Any, plane: Plane) -> list[tuple[Any, str]]:
 
 
 def _draw_quantities(axes: Any, plane: Plane, grid: Answer) -> None:
-    shades = {"cmap": SCALE, "norm": Normalize(np.nanmin(plane.examples.targets), np.nanmax(plane.examples.targets))}
+    shades = {"cmap": SCALE, "norm": Normalize(*np.nanquantile(plane.examples.targets, [0, 1]))}
     estimates = floats(grid.outcome.predictions["estimate"]).reshape(len(plane.ys), -1)
     axes.pcolormesh(plane.xs, plane.ys, estimates, alpha=0.35, rasterized=True, **shades)
     marks = axes.scatter(
@@ -105,7 +105,7 @@ def _draw_query(axes: Any, plane: Plane, asked: Answer) -> list[tuple[Any, str]]
     rings = axes.scatter(*_places(plane, near), 85, "none", edgecolors="black", linewidths=1)
     star = axes.scatter(*asked.queries.cells[0, plane.slots], 260, "white", marker="*", edgecolors="black", zorder=5)
     reach = asked.settings.radius if asked.settings.k is None else max(ballots["distance"].to_pylist(), default=0)
-    distances = np.reshape(plane.from_query, (len(plane.ys), -1))
+    distances = np.asarray(plane.from_query).reshape(len(plane.ys), -1)
     if not any(each.has_words for each in plane.attributes) and distances.min() < reach < distances.max():
         axes.contour(plane.xs, plane.ys, distances, [reach], colors="black", linewidths=0.9, linestyles="dashed")
     verdict = "" if asked.task == "neighbours" else f": {short(cell(asked.outcome.predictions[1][0].as_py()))}"

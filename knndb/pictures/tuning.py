@@ -2,9 +2,9 @@
 
 from matplotlib.figure import Figure
 
-from knndb.methods.scoring import LOWER_IS_BETTER
 from knndb.pictures.style import COLOURS, figure
 from knndb.reports import as_options
+from knndb.reports.tuning import error_name
 from knndb.results import Report
 
 
@@ -25,8 +25,7 @@ def draw(report: Report) -> Figure:
     axes.set_xscale("log")
     axes.set_xticks(ks, [str(k) for k in ks])
     axes.minorticks_off()
-    measure = report.scored_by if report.scored_by in LOWER_IS_BETTER else f"1 - {report.scored_by}"
-    axes.set(xlabel="k", ylabel=f"error ({measure})")
+    axes.set(xlabel="k", ylabel=f"error ({error_name(report.scored_by)})")
     axes.set_title(
         f"Validation error with {as_options(report.settings | {'k': None}) or 'the default settings'}", wrap=True
     )

@@ -44,7 +44,7 @@ def read(source: Any, options: ReadOptions, expected: Collection[str] = ()) -> S
         return from_matrix("the array", source, {})
     if isinstance(source, Mapping):
         return from_records("the query", [source])
-    if hasattr(source, "__arrow_c_stream__") or hasattr(source, "iloc"):
+    if getattr(source, "ndim", 2) == 2 and (hasattr(source, "__arrow_c_stream__") or hasattr(source, "iloc")):
         return from_frame(source)
     if not isinstance(source, Sequence):
         raise KnnError(f"Expected a path, a table or a list of dictionaries, not {type(source).__name__}.")
@@ -67,7 +67,7 @@ def files_of(source: str) -> list[Path]:
     if source == "-":
         return [Path("/dev/stdin")]
     path = Path(source).expanduser()
-    return [path] if path.exists() else [Path(match) for match in sorted(glob.glob(str(path), recursive=True))]
+    return [path] if path.exists() else sorted(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
 
 
 def _matches(source: str) -> list[Path]:

@@ -28,7 +28,7 @@ _BLOCK_BYTES = 1 << 24
 def read_delimited(origin: str, text: str, options: ReadOptions, expected: Collection[str]) -> Sheet:
     start = text[:_HEAD_CHARACTERS]
     if "\0" in start:
-        raise KnnError(f"{origin} is not a text file. If it is one, name its encoding with --encoding.")
+        raise KnnError(f"{origin} holds NUL characters. It is not text, is damaged, or needs --encoding.")
     delimiter = options.delimiter or max(_DELIMITERS, key=lambda each: _fitness(origin, start, each, expected))
     head, offsets = _head(origin, start, delimiter)
     header = None if options.no_header else head[header_position(origin, head, expected)]
@@ -125,7 +125,7 @@ def _parse(
         if not ragged:
             raise KnnError(f"{origin} cannot be read as CSV: {first_line(error)}") from error
         raise KnnError(
-            f"{origin}, row {ragged[0].number + skipped} has {ragged[0].actual_columns} fields, not {width}: "
+            f"{origin}, row {ragged[0].number + skipped} should have {width} fields, not {ragged[0].actual_columns}: "
             f"{ragged[0].text[:60]!r}. Correct or remove it; a value that holds {delimiter!r} needs quotes."
         ) from error
     return list(table.columns), blank_rows

@@ -1,5 +1,6 @@
 """Typed tables: pandas, Polars, Arrow and Parquet."""
 
+import contextlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 
 from knndb.errors import KnnError, first_line
-from knndb.readers.records import column_of
+from knndb.readers.records import as_text, column_of
 from knndb.readers.sheet import Sheet, from_arrow
 
 _ORIGIN = "the table"
@@ -22,14 +23,23 @@ def from_frame(frame: Any) -> Sheet:
     named = list(frame.items()) if index is None else [(index, frame.index.to_series()), *frame.items()]
     sheet = from_arrow(_ORIGIN, [str(name) for name, _ in named], [_pandas_column(*pair) for pair in named])
     sheet.id = None if index is None else str(index)
+    ordered = {str(name).strip(): series.cat for name, series in named if getattr(series.dtype, "ordered", False)}
+    sheet.levels = {
+        name: [str(as_text(level)) for level in each.categories]
+        for name, each in ordered.items()
+        if len(each.categories) > 1
+    }
+    sheet.declared_types = {**sheet.declared_types, **dict.fromkeys(sheet.levels, "ordinal")}
     return sheet
 
 
 def _pandas_column(name: Any, series: Any) -> pa.Array:
-    try:
-        return pa.array(series, from_pandas=True)
-    except (pa.ArrowException, OverflowError):  # values of several types
-        return column_of(_ORIGIN, str(name), series.astype(object).where(series.notna(), None).tolist())
+    """Values of several types, and pandas' own such as periods and intervals, go by their text."""
+    with contextlib.suppress(pa.ArrowException, OverflowError):
+        column = pa.array(series, from_pandas=True)
+        if not isinstance(getattr(column.type, "value_type", column.type), pa.BaseExtensionType):
+            return column
+    return column_of(_ORIGIN, str(name), series.astype(object).where(series.notna(), None).tolist())
 
 
 def read_parquet(paths: Sequence[Path]) -> Sheet:

@@ -15,6 +15,7 @@ from knndb.readers.sheet import Sheet
 from knndb.text import fold
 
 HEAD_ROWS = 200
+_TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
 _NUMBER = re.compile(r"[+-]?[0-9]*[.,]?[0-9]+")
 
 
@@ -69,6 +70,7 @@ def sheet_from_grid(origin: str, header: Sequence[str] | None, columns: list[pa.
         return Sheet(origin, names, columns, row_numbers, unnamed=True)
     sheet = Sheet(origin, [names[at] for at in used], columns, row_numbers)
     _refuse_second_header(sheet)
+    _refuse_total(sheet)
     return sheet
 
 
@@ -83,3 +85,13 @@ def _refuse_second_header(sheet: Sheet) -> None:
             rows = rows[mask(pc.equal(column.take(rows), name))]
     if len(rows):
         raise KnnError(f"{sheet.place(rows[0])} repeats the header. Remove that row.")
+
+
+def _refuse_total(sheet: Sheet) -> None:
+    """A last row of sums would pass for an example, and stretch every range."""
+    last = [column[-1].as_py() for column in sheet.columns] if len(sheet) > 2 else []
+    at = next((at for at, cell in enumerate(last) if cell is not None), None)
+    if at is None or None not in last or not _TOTAL.fullmatch(last[at]):
+        return
+    if pc.sum(pc.equal(sheet.columns[at], last[at])).as_py() == 1:
+        raise KnnError(f"{sheet.place(len(sheet) - 1)} looks like a row of totals. Remove it, or fill its gaps with ?.")

@@ -42,7 +42,9 @@ def from_matrix(origin: str, matrix: Any, extras: dict[str, Any]) -> Sheet:
     check_width(origin, width)
     is_grey = matrix.ndim == 3 or matrix.shape[3:] == (1,)
     are_pictures = is_grey or matrix.shape[3:] == (len(_CHANNELS),)
-    names = _pixel_names(*matrix.shape[1:3], is_grey) if are_pictures else [str(at) for at in range(width)]
+    names = (
+        _pixel_names(matrix.shape[1], matrix.shape[2], is_grey) if are_pictures else [str(at) for at in range(width)]
+    )
     flat = [*np.ascontiguousarray(matrix.reshape(len(matrix), width).T), *extras.values()]
     names += extras
     columns = [

@@ -2,10 +2,11 @@
 
 import datetime
 import json
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from numbers import Real
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from knndb.errors import KnnError
@@ -14,7 +15,8 @@ from knndb.readers.sheet import Sheet, from_arrow
 
 def as_text(value: Any) -> str | None:
     """Spell a value as a CSV file would, so that every source goes through one interpretation."""
-    if value is None or (isinstance(value, float) and math.isnan(value)):
+    is_pandas_gap = type(value).__name__ in ("NAType", "NaTType")
+    if value is None or is_pandas_gap or (isinstance(value, Real) and value != value):
         return None
     if isinstance(value, bool):
         return str(value).lower()
@@ -27,15 +29,15 @@ def as_text(value: Any) -> str | None:
 
 def column_of(origin: str, name: str, values: Sequence[Any]) -> pa.Array:
     try:
-        if not any(isinstance(value, list | tuple | dict | bytes) for value in values):
+        if not any(isinstance(value, list | tuple | np.ndarray | dict | bytes) for value in values):
             return pa.array([as_text(value) for value in values], pa.string())
-        return pa.array([value and [float(item) for item in _items(value)] for value in values])
+        return pa.array([None if value is None else [float(item) for item in _items(value)] for value in values])
     except (TypeError, ValueError) as error:
         raise KnnError(f"{origin}: column {name!r} must hold numbers, text or lists of numbers.") from error
 
 
-def _items(value: Any) -> Sequence[Any]:
-    if not isinstance(value, list | tuple):
+def _items(value: Any) -> Iterable[Any]:
+    if not isinstance(value, list | tuple | np.ndarray):
         raise TypeError(value)
     return value
 

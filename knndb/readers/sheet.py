@@ -26,6 +26,7 @@ class Sheet:
     unnamed: bool = False  # the source has no header, so the names are made up
     semicolons: bool = False
     declared_types: Mapping[str, str] = field(default_factory=dict)
+    levels: Mapping[str, Sequence[str]] = field(default_factory=dict)
     label: str | None = None  # the source's own idea of its label and id columns
     id: str | None = None
     image_size: str | None = None

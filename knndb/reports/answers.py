@@ -5,12 +5,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from knndb.arrays import whole
-from knndb.columns.schema import Schema
 from knndb.display import count
 from knndb.errors import listing
 from knndb.methods.prediction import Answer
 from knndb.methods.scoring import class_codes
+from knndb.search.training import Training
 from knndb.storage.store import Store
+
+_MOST_NOTES = 5
 
 
 def predictions(answer: Answer, classes: pa.Table | None, has_actual: bool) -> pa.Table:
@@ -38,15 +40,25 @@ def neighbours(store: Store, answer: Answer) -> pa.Table:
         return session.fetch("store/neighbour_rows")
 
 
-def notes(answer: Answer, schema: Schema) -> list[str]:
-    """A value that no example has is at the same distance from all, which is often a slip."""
-    found = []
+def notes(answer: Answer, training: Training, typed_in: bool) -> list[str]:
+    """Things that are allowed, but are often slips."""
+    found, schema = [], training.schema
     for slot in schema.compared:
         known, asked = schema.attributes[slot], answer.queries.schema.attributes[slot]
         if len(asked.words) > len(known.words) and known.distance != "edit":
             found.append(
                 f"No example has {known.name} = {listing(asked.words.spellings[len(known.words) :].to_pylist(), 3)}."
             )
+    found = found[:_MOST_NOTES]
+    gaps = [
+        schema.attributes[local.slot].name
+        for local in answer.measure.active
+        if typed_in and np.isnan(answer.queries.cells[0, local.slot])
+    ]
+    if gaps and not answer.measure.skip:
+        found.append(f"The query lacks {listing(gaps, 3)}, which adds to every distance; --missing skip would not.")
+    if answer.task == "classify" and training.has_numeric_label:
+        found.append(f"The {len(training.classes):,} numbers of the label were taken for classes; see `regress`.")
     if answer.task != "neighbours" and (outliers := pc.sum(answer.outcome.predictions["outlier"]).as_py()):
         found.append(f"{count(outliers, 'query', 'queries')} found no neighbours; see the column outlier.")
-    return found[-5:]
+    return found

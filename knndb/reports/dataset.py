@@ -6,6 +6,7 @@ import pyarrow.compute as pc
 
 from knndb.columns.schema import Attribute
 from knndb.display import count
+from knndb.errors import listing
 from knndb.methods.explanation import spelled_ends
 from knndb.results import Report, Table, table_of
 from knndb.search.stored import StoredTraining
@@ -13,7 +14,7 @@ from knndb.search.stored import StoredTraining
 _COLUMNS = ("column", "role", "type", "missing", "values")
 _ROWS_SHOWN = 60
 _WORDS_SHOWN = 12
-_MOST_CLASSES = 20
+_MOST_CLASSES = 40
 
 
 def describe(training: StoredTraining, opening: str | None = None, **more_facts: Any) -> Report:
@@ -42,14 +43,25 @@ def describe(training: StoredTraining, opening: str | None = None, **more_facts:
             Table(table_of(shown, _COLUMNS)),
             f"… and {len(rows) - len(shown):,} more columns; --format csv lists all.",
         ]
-    if len(classes) > _MOST_CLASSES and pc.all(classes["is_number"]).as_py():
+    if training.has_numeric_label:
         sections.append("The labels are numbers: `knndb regress` predicts them as such.")
     elif len(classes):
-        sections.append(Table(class_counts.to_arrow()[: 2 * _MOST_CLASSES]))
-        sections += [f"… and {len(classes) - 2 * _MOST_CLASSES:,} more classes."] * (len(classes) > 2 * _MOST_CLASSES)
+        sections.append(Table(class_counts.to_arrow()[:_MOST_CLASSES]))
+        sections += [f"… and {len(classes) - _MOST_CLASSES:,} more classes."] * (len(classes) > _MOST_CLASSES)
     facts = {"dataset": dataset.name, "version": dataset.version, "label": conventions.label, "examples": dataset.size}
     facts |= {"unlabelled": unlabelled, "parent": dataset.parent, "attributes": Table(main), "classes": class_counts}
-    return Report(main, facts | more_facts, sections)
+    return Report(
+        main, facts | more_facts, sections, [note for each in schema.attributes for note in _doubts(each)][:5]
+    )
+
+
+def _doubts(attribute: Attribute) -> list[str]:
+    """A column with too few numbers for a stray to be an error may still have been meant as numbers."""
+    words = attribute.words.spellings[:_ROWS_SHOWN].to_pylist()
+    strays = [word for word in words if word.strip("-+.,0123456789")]
+    if attribute.type != "nominal" or not attribute.compared or not 0 < 2 * len(strays) < len(words):
+        return []
+    return [f"{attribute.name!r} is mostly numbers, but was read as nominal because of {listing(strays, 3)}."]
 
 
 def _row(*values: Any) -> dict[str, Any]:

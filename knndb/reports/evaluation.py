@@ -54,9 +54,7 @@ def _classification(trial: Trial, training: Training, heading: str) -> Report:
         sections += [per_class, "Confusion matrix, with a column for each prediction:", matrix]
     else:
         sections.append(f"--format json has the figures for each of the {len(labels):,} classes.")
-        notes += ["The labels are numbers: --regress scores them as such."] * bool(
-            pc.all(training.classes["is_number"]).as_py()
-        )
+        notes += ["The labels are numbers: --regress scores them as such."] * training.has_numeric_label
     facts = summary | {"method": trial.method, "classes": per_class, "confusion": confusion}
     return Report(pa.Table.from_pylist([summary]), facts, sections, notes)
 
@@ -67,8 +65,8 @@ def _regression(trial: Trial, training: Training, heading: str) -> Report:
     usual = float(np.nanmedian(training.examples.targets))
     summary["baseline_mae"] = float(np.abs(actual - usual).mean())
     sections = [
-        f"Mean absolute error {cell(summary['mae'])} over {count(int(summary['total']), 'prediction')}; always answering "
-        f"the median, {cell(usual)}, scores {cell(summary['baseline_mae'])}.",
+        f"Mean absolute error {cell(summary['mae'])} over {count(int(summary['total']), 'prediction')}; "
+        f"always answering the median, {cell(usual)}, scores {cell(summary['baseline_mae'])}.",
         f"Root mean squared error {cell(summary['rmse'])}, R² {cell(summary['r2'])}.",
         heading,
     ]

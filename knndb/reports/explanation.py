@@ -23,11 +23,13 @@ _CONTRIBUTION = (
 )
 _SEPARATING = ("attribute", "query", "neighbour", "rival", "extra_distance")
 _MOST_LISTED = 5
+_SHOWN_IN_FULL, _SHOWN_OF_MANY = 20, 10
 
 
-def describe(found: Explanation, most_neighbours: int, most_attributes: int) -> Report:
+def describe(found: Explanation, most_neighbours: int, most_attributes: int | None) -> Report:
     parts = {(row["example"], row["attribute"]): row for row in found.contributions}
     compared = [attribute.name for attribute in found.schema.attributes if attribute.compared]
+    most_attributes = most_attributes or (_SHOWN_IN_FULL if len(compared) <= _SHOWN_IN_FULL else _SHOWN_OF_MANY)
     rows = [parts[each["example"], name] for each in found.neighbours for name in compared]
     contributions = table_of(rows, _CONTRIBUTION)
     settings = json.loads(found.run.settings)
@@ -128,7 +130,7 @@ def _rival(
     ally = next(
         (each for each in found.neighbours if each["label"] == found.outcome["prediction"]), found.neighbours[0]
     )
-    separating = []
+    separating: list[Row] = []
     for name in compared:
         ours, theirs = parts[ally["example"], name], parts[rival["example"], name]
         if (theirs["local_distance"] or 0) > (ours["local_distance"] or 0) and theirs["contribution"] > ours[
@@ -145,9 +147,12 @@ def _rival(
         f"The nearest example of another class is {rival['example']} ({rival['label']}), at {cell(rival['distance'])}."
     )
     if not separating:
-        return facts, [f"{sentence} In no attribute is it farther off than {ally['example']} ({ally['label']})."]
+        return facts, [f"{sentence} In no attribute does it match worse than {ally['example']} ({ally['label']})."]
     rows = [row | {side: _short(row[side]) for side in _SEPARATING[1:4]} for row in separating[:_MOST_LISTED]]
     table = table_of(rows, _SEPARATING).rename_columns(
         ["attribute", "query", ally["example"], rival["example"], "extra distance"]
     )
-    return facts, [f"{sentence} It is farther off than {ally['example']} ({ally['label']}) in:", Table(table)]
+    return facts, [
+        f"{sentence} It matches worse than {ally['example']} ({ally['label']}) in these attributes:",
+        Table(table),
+    ]

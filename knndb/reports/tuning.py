@@ -5,7 +5,7 @@ from typing import Any
 
 from knndb.display import cell, count
 from knndb.methods.scoring import LOWER_IS_BETTER
-from knndb.methods.tuning import Candidate, Tuned
+from knndb.methods.tuning import KS, Candidate, Tuned
 from knndb.reports import as_options
 from knndb.results import Report, Table, table_of
 from knndb.settings import Settings
@@ -25,21 +25,31 @@ def describe(tuned: Tuned, score: str, saved: Settings | None, model: str | None
         leaders.setdefault(_family(each), each)
     rows = [{"rank": rank, score: each.score} | _columns(each) for rank, each in enumerate(leaders.values(), start=1)]
     ranking, errors = table_of(rows, list(rows[0])), Table(table_of(curve, ("k", "error")))
-    varied = [name for name in rows[0] if name in ("rank", score, "k", "vote") or len({row[name] for row in rows}) > 1]
+    varied = [
+        name
+        for name in rows[0]
+        if name in (score, "k", "vote") or (name != "rank" and len({row[name] for row in rows[:_RANKS_SHOWN]}) > 1)
+    ]
     settings = (saved or best.settings).chosen()
     sections: list[str | Table] = [
         f"Best: {as_options(settings)}"
         + f", with weights learned by {_weights(best)}" * (saved is None and bool(best.weights.recipe)),
         f"It scored {cell(best.score)} ({score}) on {count(tuned.queries, 'example')} in {count(tuned.folds, 'fold')}. "
         f"As the best of {len(tuned.candidates):,} settings, it may do a little worse on new cases.",
-        "Error for each k, with the other settings as in the best:",
+        f"Error ({error_name(score)}) for each k, with the other settings as in the best:",
         errors,
         "The leading settings, each at its best k:",
         Table(ranking.select(varied)[:_RANKS_SHOWN]),
         f"Saved. Use it with --model {model}." if model else "Add --save MODEL to keep these settings.",
     ]
+    is_at_edge = best.settings.k == KS[-1] and len(curve) > 1
+    notes = [f"k = {KS[-1]} is the largest that was tried; `evaluate -k` scores a larger one."] * is_at_edge
     facts = {"settings": settings, "weights": _weights(best), "scored_by": score, "score": best.score, "model": model}
-    return Report(ranking, facts | {"errors": errors, "ranking": Table(ranking)}, sections)
+    return Report(ranking, facts | {"errors": errors, "ranking": Table(ranking)}, sections, notes)
+
+
+def error_name(score: str) -> str:
+    return score if score in LOWER_IS_BETTER else f"1 - {score}"
 
 
 def _family(candidate: Candidate) -> tuple[Settings, object]:

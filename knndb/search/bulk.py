@@ -22,7 +22,7 @@ class Bulk:
         names = [plan.measure.columns(local)[0] for local in members]
         self._queries = _side_by_side(plan.coordinates, names)
         self._examples = training.remember(
-            ("bulk", plan.measure.key), lambda: _side_by_side(coordinates_of(training, plan.measure), names)
+            ("bulk", plan.measure), lambda: _side_by_side(coordinates_of(training, plan.measure), names)
         )
         self._pairs_at_once = max(1, _CELLS_AT_ONCE // len(members))
         self._has_gaps = any(map(plan.has_gaps, members))
@@ -42,7 +42,7 @@ class Bulk:
                 self._repeated[parameter] = nullable(np.tile(np.array(values, float), self._pairs_at_once))
 
     def sums(self, session: Session, query_rows: Ints, example_rows: Ints) -> dict[str, Floats]:
-        sums = {"bulk": np.zeros(len(query_rows)), "bulk_weight": np.zeros(len(query_rows))}
+        sums: dict[str, Floats] = {"bulk": np.zeros(len(query_rows)), "bulk_weight": np.zeros(len(query_rows))}
         as_arrow = nullable if self._has_gaps else pa.array
         for first in range(0, len(query_rows), self._pairs_at_once):
             chosen = slice(first, first + self._pairs_at_once)

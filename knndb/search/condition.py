@@ -72,7 +72,7 @@ def translate(where: str, training: Training, queries: Queries, for_spark: bool)
         if slot > len(attributes):
             condition.uses_ids = True
             return f"{side}.example_word" if side == "x" else "q.id"
-        if pc.all(training.classes["is_number"]).as_py():
+        if _are_plain_numbers(training):
             return f"{side}.target"
         subject = Attribute(
             "label", "nominal", words=Words.of(training.classes["label"].combine_chunks(), conventions.keep_case)
@@ -84,6 +84,15 @@ def translate(where: str, training: Training, queries: Queries, for_spark: bool)
         if len(queries) and np.isnan(queries.cells[:, slot]).all():
             raise KnnError(f"--where uses query.{attributes[slot].name}, but no query has a value for it.")
     return condition
+
+
+def _are_plain_numbers(training: Training) -> bool:
+    """Labels compare as numbers, unless some are codes such as 01, or two classes are one number."""
+    labels = training.classes["label"]
+    if not pc.all(training.classes["is_number"]).as_py() or pc.any(pc.match_substring_regex(labels, r"^0\d")).as_py():
+        return False
+    shortest = pc.replace_substring_regex(labels, r"^(.*\..*[1-9])0+$|^(.*)\.0*$", r"\1\2")
+    return training.has_numeric_label or len(pc.unique(shortest)) == len(labels)
 
 
 def _check_is_one_expression(where: str) -> None:

@@ -88,7 +88,8 @@ class Embedding:
         reach = (local.gap or 0) * local.scale if has_gaps and not is_share and local.scale < math.inf else math.inf
 
         def centred(values: Floats) -> Floats:
-            return np.nan_to_num(values - middle).clip(-reach, reach) if has_gaps else values - middle
+            moved: Floats = values - middle
+            return np.nan_to_num(moved).clip(-reach, reach) if has_gaps else moved
 
         if self._is_linear:
             return self._thermometer(column, centred(known), centred, weight / local.scale)
@@ -103,7 +104,7 @@ class Embedding:
 
         def place(values: Floats, are_examples: bool) -> Floats:
             found = np.where(np.isnan(values) & are_examples, len(common), position_among(common, values))
-            return (found == places) * math.sqrt(weight / 2)
+            return np.where(found == places, math.sqrt(weight / 2), 0.0)
 
         return _Piece(column, len(places), place, is_exact=not has_others)
 
@@ -112,5 +113,5 @@ class Embedding:
         distinct = np.unique(known)
         edges = distinct[np.unique(np.linspace(0, len(distinct) - 1, self._steps + 1).round().astype(int))]
         lows, widths = edges[:-1, None], np.diff(edges)[:, None]
-        factors = np.sqrt(weight / widths)
+        factors = math.sqrt(weight) / np.sqrt(widths)
         return _Piece(column, len(lows), lambda values, _: (centred(values) - lows).clip(0, widths) * factors, False)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import pyarrow as pa
 
@@ -52,7 +52,7 @@ class Engine:
             self.progress(task, done, total)
 
     @contextmanager
-    def _mapper(self, jobs: int) -> Iterator[Callable[..., Iterator[_R]]]:
+    def _mapper(self, jobs: int) -> Iterator[Callable[..., Iterator[Any]]]:
         if min(jobs, self.workers) <= 1:
             yield map
             return

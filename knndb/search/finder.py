@@ -2,7 +2,7 @@
 
 import contextlib
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from typing import Any, TypeVar
 
 import duckdb
@@ -56,6 +56,12 @@ def find(engine: Engine, training: Training, measure: Measure, queries: Queries,
                 tables += [table.cast(NEIGHBOURS) for table in found]
                 _check_count(total := total + sum(map(len, found)))
     neighbours = pa.concat_tables(tables)
+    if request.k and request.radius is None and not (request.is_filtered or measure.skip):
+        # An empty answer would pass for an outlier, so a fault in a shortlist must not go unseen.
+        available = (training.labelled if request.labelled_only else training.size) - (queries.own is not None)
+        fewest = np.bincount(neighbours["query"].to_numpy(), minlength=len(queries))[rows].min()
+        if fewest < min(request.k, available):
+            raise KnnError("The index lost some neighbours, which is a fault in knndb. --search scan avoids it.")
     if pc.any(pc.is_inf(neighbours["distance"])).as_py():
         raise KnnError("Distances are too large for a floating-point number. Use --scale range, or a smaller -p.")
     return neighbours
@@ -76,7 +82,7 @@ def _blaming(where: str | None) -> Iterator[None]:
 
 def in_batches(
     engine: Engine, shortlist: Shortlist, rows: Ints, step: Callable[[Batch], _T], most: int
-) -> Iterator[tuple[Ints, _T]]:
+) -> Generator[tuple[Ints, _T], None, None]:
     def work(batch: Ints) -> tuple[Ints, _T]:
         with engine.session() as session:
             return batch, step(Batch(session, shortlist, batch))

@@ -94,7 +94,7 @@ def arrange(
 
 
 def coordinates_of(training: Training, measure: Measure) -> dict[str, Floats]:
-    return training.remember(("coordinates", measure.key), lambda: measure.coordinates(training.examples.cells))
+    return training.remember(("coordinates", measure), lambda: measure.coordinates(training.examples.cells))
 
 
 def copy_numbers(training: Training, measure: Measure) -> Ints:

@@ -26,7 +26,7 @@ def embedding_for(plan: Plan) -> Embedding:
     training, measure = plan.training, plan.measure
     gappy = {local.slot for local in measure.active if plan.has_gaps(local)}
     return training.remember(
-        ("embedding", measure.key, *sorted(gappy)),
+        ("embedding", measure, *sorted(gappy)),
         lambda: Embedding(measure, coordinates_of(training, measure), gappy, is_wide=bool(plan.bulk)),
     )
 
@@ -210,8 +210,8 @@ class _Floors:
             count = min(count, self._count)
             return np.argpartition(self._grouped.reshape(queries, -1)[:, : self._count], count - 1, axis=1)[:, :count]
         best = np.argpartition(self._least, count - 1, axis=1)[:, :count]
-        members: Ints = self._grouped[np.arange(queries)[:, None], :, best].argmin(axis=2)
-        return members * groups + best
+        columns: Ints = self._grouped[np.arange(queries)[:, None], :, best].argmin(axis=2) * groups + best
+        return columns
 
     def at_most(self, limits: Floats) -> tuple[Ints, Ints]:
         rounded_up = np.nextafter(limits.clip(max=_FAR_AWAY / 2).astype(np.float32), np.float32(np.inf))

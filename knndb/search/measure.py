@@ -1,7 +1,7 @@
 """Works a metric out for a set of examples: each attribute's kind of distance, weight, scale and gap."""
 
 import math
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -30,14 +30,14 @@ class Local:
     high: float | None = None
     # For rank, the distinct values and their quantiles. For vdm and hvdm, each word's class shares,
     # and a last row for words never seen.
-    lookup: tuple[Floats, Floats] | None = field(default=None, compare=False)
+    lookup: tuple[Floats, Floats] | None = field(default=None, compare=False, repr=False)
 
     def stand_ins(self, numbers: Floats) -> Floats:
         """A row of coordinates for each number, NaN where it is missing."""
         assert self.lookup is not None
         known, coordinates = self.lookup
         if self.kind == "rank":
-            found = np.interp(numbers, known, coordinates)[:, None]
+            found: Floats = np.interp(numbers, known, coordinates)[:, None]
         else:
             codes = np.where((numbers >= 0) & (numbers < len(known)), numbers, -1)
             found = coordinates[codes.astype(np.int64)]
@@ -47,6 +47,8 @@ class Local:
 
 @dataclass(frozen=True)
 class Measure:
+    """Equal measures on the same examples give equal distances, so one can name what was built for it."""
+
     metric: str
     form: str  # sum, largest or cosine
     power: float
@@ -66,10 +68,6 @@ class Measure:
     @property
     def divisor(self) -> float:
         return self.all_weight if self.average else 1.0
-
-    @cached_property
-    def key(self) -> Hashable:
-        return self.form, self.power, self.skip, self.smoothing, self.locals
 
     def columns(self, local: Local) -> list[str]:
         """The names of the columns that a search compares for an attribute."""

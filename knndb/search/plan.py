@@ -97,7 +97,7 @@ class Plan:
         return self._queries.take(rows).append_column("bound", pa.array(bounds))
 
     def _parts(self) -> list[Part]:
-        parts, counted = [], defaultdict(list)
+        parts, counted = [], defaultdict[float, list[str]](list)
         in_bulk = {local.slot for local in self.bulk}
         for local in self.measure.active:
             if local.slot in in_bulk:

@@ -60,7 +60,7 @@ def choose(
     assert chosen.index.tree is not None
     shortlist = TreeShortlist(chosen, chosen.index.tree)
     if pilot and count > 10 * _PILOT_QUERIES and not engine.cluster:
-        kind_of_search = ("pilot", measure.key, request.k, request.where, str(request.radius))
+        kind_of_search = ("pilot", measure, request.k, request.where, str(request.radius))
         leaves, pairs = training.remember(kind_of_search, lambda: _pilot(engine, shortlist))
         shortlist.batch = int(np.clip(_LEAVES_IN_MEMORY / max(leaves, 1), 16, shortlist.batch))
         if by_matrix < count * (pairs + 8 * leaves) * per_pair:
@@ -126,7 +126,7 @@ def _index(
     if index is None or (
         with_tree and 50 * count > training.size and index.distortion(measure) > _DISTORTION_WORTH_A_TREE
     ):
-        identity = ("index", measure.key, with_tree, *sorted(condition.slots))
+        identity = ("index", measure, with_tree, *sorted(condition.slots))
         with engine.store.session() as session:
             index = training.remember(
                 identity, lambda: indexes.in_memory(session, training, measure, condition.slots, with_tree)

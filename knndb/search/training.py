@@ -18,6 +18,7 @@ from knndb.examples import Examples
 
 _T = TypeVar("_T")
 _REMEMBERED = 10
+_MOST_NUMBERED_CLASSES = 20
 
 
 @dataclass(frozen=True)
@@ -87,6 +88,11 @@ class Training:
     def labelled(self) -> int:
         return int(pc.sum(self.classes["size"]).as_py() or 0)
 
+    @property
+    def has_numeric_label(self) -> bool:
+        """Whether the label looks like a quantity. That only ever sets a default or prompts a hint."""
+        return len(self.classes) > _MOST_NUMBERED_CLASSES and bool(pc.all(self.classes["is_number"]).as_py())
+
     def tally(self, slot: int) -> Tally:
         numbers = self.examples.cells[:, slot]
         known = ~np.isnan(numbers)
@@ -102,7 +108,8 @@ class Training:
         return _Derived(self, examples, refit=False)
 
     def remember(self, key: Hashable, make: Callable[[], _T]) -> _T:
-        """Keep the last few things built from these examples, such as indexes."""
+        """Keep the last few things built from these examples, such as indexes. `key` must cover all else
+        that `make` depends on."""
         with self._lock:
             if key not in self._remembered:
                 self._remembered[key] = make()

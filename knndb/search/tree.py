@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, fields
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -115,7 +116,7 @@ def grow(points: Floats, category_stretches: Floats, rows: Ints) -> tuple[Tree, 
         start = np.concatenate([start[splits], (start + lefts)[splits]])
         size = np.concatenate([lefts[splits], (size - lefts)[splits]])
     merged = {name: np.concatenate([level[name] for level in levels]) for name in levels[0]}
-    compact = {name: it.astype(np.int32) if it.dtype == np.int64 else it for name, it in merged.items()}
+    compact: dict[str, Any] = {name: it.astype(np.int32) if it.dtype == np.int64 else it for name, it in merged.items()}
     return Tree(**compact), leaves
 
 

@@ -1,6 +1,7 @@
 """From neighbours to predictions. The rules themselves are in sql/vote."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +14,7 @@ from knndb.storage.session import Session
 @dataclass(frozen=True)
 class Outcome:
     ballots: pa.Table  # the neighbours, with their votes
-    scores: pa.Table | None  # each class's score and share; None for regression
+    scores: Any  # a table of each class's score and share; None for regression
     predictions: pa.Table  # a row for each query, in order
 
 

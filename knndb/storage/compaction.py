@@ -21,10 +21,9 @@ def compact(store: Store, path: Path) -> None:
     ).fetchall()[0]
     files.remove_drafts(path)
     with files.draft_beside(path) as draft:
-        oldest = max(version.rstrip("+"), files.STORAGE_VERSION)
-        connection.execute(
-            f"ATTACH {templates.text_literal(f'duckdb:{draft}')} AS _knndb_copy (STORAGE_VERSION {templates.text_literal(oldest)})"
-        )
+        address = templates.text_literal(f"duckdb:{draft}")
+        oldest = templates.text_literal(max(version.rstrip("+"), files.STORAGE_VERSION))
+        connection.execute(f"ATTACH {address} AS _knndb_copy (STORAGE_VERSION {oldest})")
         try:
             connection.execute(f"""COPY FROM DATABASE "{name.replace('"', '""')}" TO _knndb_copy""")
             connection.execute("CHECKPOINT _knndb_copy")

@@ -62,7 +62,8 @@ def read(store: Store, name: str, version: Any) -> Dataset:
         )
 
     stored = json.loads(version.conventions)
-    conventions = Conventions(**{name: tuple(it) if isinstance(it, list) else it for name, it in stored.items()})
+    stored |= {name: tuple(it) for name, it in stored.items() if isinstance(it, list)}
+    conventions = Conventions(**stored)
     schema = Schema(tuple(map(attribute, rows)), conventions)
     return Dataset(
         version.dataset,

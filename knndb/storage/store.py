@@ -120,7 +120,7 @@ class Store:
 
     def next_key(self, table: str, column: str, **where: Any) -> int:
         with self.transaction():
-            largest = sa.select(sa.func.max(sa.column(column))).select_from(_table(table))
+            largest: sa.Select[Any] = sa.select(sa.func.max(sa.column(column))).select_from(_table(table))
             return int(self._core.execute(largest.where(*_matching(where))).all()[0][0] or 0) + 1
 
     def insert(self, table: str, /, **values: Any) -> None:

@@ -12,7 +12,14 @@ WITH asked AS (
         CAST(radius AS DOUBLE) AS reach, CAST(p AS DOUBLE) AS minkowski_power
 ),
 chosen AS MATERIALIZED (
-    SELECT d.dataset, d.version, set_name, reach, m.measure, m.form, m.average, m.skip,
+    -- Mistakes are raised in columns, not in filters, which DuckDB may apply before the joins.
+    SELECT d.dataset, d.version, set_name, reach, m.form, m.average, m.skip,
+        CASE WHEN d.dataset IS NULL THEN error('No dataset ' || dataset_name)
+            WHEN m.measure IS NULL THEN error('No metric ' || metric_name || ' for this dataset')
+            WHEN set_name IS NOT NULL AND s.name IS NULL THEN error('No weight set ' || set_name)
+            WHEN wanted NOT BETWEEN 1 AND v.examples THEN error('k must be from 1 to ' || v.examples)
+            WHEN reach < 0 OR minkowski_power <= 0 THEN error('radius must not be negative, and p must be above 0')
+            ELSE m.measure END AS measure,
         CASE WHEN metric_name = 'minkowski' THEN minkowski_power ELSE m.power END AS power,
         CASE WHEN wanted IS NULL AND reach IS NULL THEN {{ default_k }} ELSE wanted END AS top,
         v.conventions ->> 'case' IS NOT DISTINCT FROM 'keep' AS keep_case,
@@ -23,13 +30,6 @@ chosen AS MATERIALIZED (
     LEFT JOIN _knndb.versions v USING (dataset, version)
     LEFT JOIN _knndb.measures m ON m.dataset = d.dataset AND m.run IS NULL AND m.metric = metric_name
     LEFT JOIN _knndb.weight_sets s ON s.dataset = d.dataset AND s.name = set_name
-    WHERE CASE
-        WHEN coalesce(d.dataset, 0 * length(metric_name)) = 0 THEN error('No dataset ' || dataset_name)
-        WHEN m.measure IS NULL THEN error('No metric ' || metric_name || ' for this dataset')
-        WHEN set_name IS NOT NULL AND s.name IS NULL THEN error('No weight set ' || set_name)
-        WHEN wanted NOT BETWEEN 1 AND v.examples THEN error('k must be from 1 to ' || v.examples)
-        WHEN reach < 0 OR minkowski_power <= 0 THEN error('radius must not be negative, and p must be above 0')
-        ELSE true END
 ),
 typed_in AS (
     SELECT CAST(entry.key AS VARCHAR) AS name, trim(CAST(entry.value AS VARCHAR)) AS text
@@ -42,9 +42,10 @@ matched AS (
     JOIN _knndb.attributes a USING (dataset, version)
     FULL JOIN typed_in ON {{ folded("typed_in.name") }} = {{ folded("a.name") }}
 ),
-query_cells AS (
-    SELECT matched.attribute, name, type, CASE WHEN code IS NOT NULL OR NOT is_gap THEN text END AS query_value,
-        CASE WHEN code IS NOT NULL THEN code
+query_cells AS MATERIALIZED (
+    SELECT matched.attribute, name, CASE WHEN code IS NOT NULL OR NOT is_gap THEN text END AS query_value,
+        CASE WHEN matched.attribute IS NULL THEN error('No attribute ' || typed_name)
+            WHEN code IS NOT NULL THEN code
             WHEN is_gap OR text IS NULL THEN NULL
             WHEN type = 'nominal' THEN -1
             WHEN type = 'ordinal' THEN error('No level ' || text || ' in ' || name)
@@ -55,16 +56,18 @@ query_cells AS (
     FROM matched
     LEFT JOIN _knndb.words w ON w.attribute = matched.attribute
         AND CASE WHEN keep_case THEN w.folded = nfc_normalize(text) ELSE w.folded = {{ folded("text") }} END
-    WHERE CASE WHEN matched.attribute IS NULL THEN error('No attribute ' || typed_name) ELSE true END
 ),
 weighted AS MATERIALIZED (
-    SELECT ma.* REPLACE (coalesce(w.weight, 1) AS weight), chosen.form, chosen.power, query_number, query_value
+    SELECT ma.* REPLACE (
+            CASE WHEN ma.weight = 0 THEN error('cosine compares numbers only; give weight 0 to ' || name)
+                ELSE coalesce(w.weight, 1) END AS weight
+        ),
+        chosen.form, chosen.power, query_number, query_value
     FROM chosen
     JOIN _knndb.measure_attributes ma USING (measure)
     JOIN (FROM query_cells OFFSET 0) query_cells USING (attribute)
     LEFT JOIN _knndb.weights w ON w.dataset = chosen.dataset AND w.weight_set = set_name AND lower(w.attribute) = lower(name)
-    WHERE CASE WHEN coalesce(w.weight, 1) = 0 THEN false
-        WHEN ma.weight = 0 THEN error('cosine compares numbers only; give weight 0 to ' || name) ELSE true END
+    WHERE coalesce(w.weight, 1) > 0
 ),
 lengths AS (
     SELECT example, sqrt(sum({{ squared("query_number") }})) AS query_length, sqrt(sum({{ squared("number") }})) AS example_length
