@@ -1,5 +1,6 @@
 """The Spark engine beside a NEAREST join on the same distance, on a standalone cluster of one-core workers."""
 
+import os
 import sys
 import tempfile
 from pathlib import Path
@@ -13,10 +14,11 @@ import knndb
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
 from spark_cluster import standalone
 
-QUERIES, JOINED_QUERIES = 10_000, 200
+QUERIES, JOINED_QUERIES = 50_000, 100
 
 
 def session(url):
+    os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
     settings = {"spark.ui.enabled": "false", "spark.ui.showConsoleProgress": "false", "spark.executor.memory": "2g"}
     settings |= {"spark.driver.host": "127.0.0.1", "spark.driver.bindAddress": "127.0.0.1", "spark.log.level": "OFF"}
     return SparkSession.builder.master(url).config(map=settings).getOrCreate()

@@ -34,12 +34,13 @@ def load(
     if append:
         return _append(workspace, name, source, LoadOptions(**meaning), ReadOptions(**reading))
     # The source is read first, so that a bad one leaves no new database behind and holds no lock.
-    rows = _new_rows(source, LoadOptions(**meaning), ReadOptions(**reading))
+    with workspace.creating():
+        rows = _new_rows(source, LoadOptions(**meaning), ReadOptions(**reading))
     with workspace.using(writes=True, create=True) as store:
         replaced = workspace.training(store, name).dataset if store.select("datasets", name=name) else None
         if replaced and not replace:
             raise refuse_replacing("dataset", name, "--append or ")
-        with store.transaction():
+        with store.large_transaction():
             training = loading.create(store, name, rows, replaced)
         workspace.remember(training)
         return describe(training, f"Loaded {name!r}")

@@ -24,7 +24,7 @@ from knndb.search.engine import Engine, Progress
 from knndb.search.stored import StoredTraining
 from knndb.settings import Settings, sort_options
 from knndb.storage import datasets, interrupts, weights
-from knndb.storage.store import Access, Store
+from knndb.storage.store import Access, Store, creating
 from knndb.text import Names
 
 _DATASETS_IN_MEMORY = 4
@@ -57,15 +57,24 @@ class Workspace:
 
     @contextmanager
     def using(self, writes: bool = False, create: bool = False) -> Iterator[Store]:
-        """Open the database if need be, and turn its failures into ours."""
+        """Open the database if need be. With `create`, knndb may move into a user's own DuckDB file."""
+        with self._guarded(writes):
+            self._store = self._store or Store(self.access, create)
+            yield self._store
+
+    @contextmanager
+    def creating(self) -> Iterator[None]:
+        """If there is no database yet, there is one after the block, unless the block fails."""
+        with self._guarded(writes=True), creating(self.access.path):
+            yield
+
+    @contextmanager
+    def _guarded(self, writes: bool) -> Iterator[None]:
         if writes and self.access.is_read_only:
-            raise KnnError(
-                f"{self.access.path} is read-only. A search can use --no-save; for other changes, work on a copy."
-            )
+            raise KnnError(f"{self.access.path} is read-only. A search can use --no-save; otherwise work on a copy.")
         try:
             with self._lock, interrupts.on_ctrl_c():
-                self._store = self._store or Store(self.access, create)
-                yield self._store
+                yield
         except duckdb.InterruptException as error:
             raise KeyboardInterrupt from error
         except (duckdb.Error, sa.exc.DBAPIError) as error:

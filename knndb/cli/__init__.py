@@ -2,7 +2,6 @@
 
 import atexit
 import gc
-import importlib.abc
 import io
 import sys
 
@@ -14,7 +13,7 @@ for module in datasets, searches, methods, weights, runs:
         cli.add_command(command)
 
 
-class _WithoutPandas(importlib.abc.MetaPathFinder):
+class _WithoutPandas:
     """pyarrow imports pandas if it can. No command needs it, and it would double the time to start."""
 
     def find_spec(self, fullname: str, *_: object, **__: object) -> None:
@@ -28,7 +27,6 @@ def main() -> None:
     gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(
-            encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace", write_through=False
-        )
+        encoding = None if sys.stdout.isatty() else "utf-8"
+        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace", write_through=False)
     cli(prog_name="knndb")

@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 from knndb.arrays import Floats, mask, nullable
 from knndb.columns import dates
 from knndb.columns.schema import Attribute
+from knndb.display import cell
 
 # Between these, Arrow and DuckDB both write a number in its shortest form, with no exponent.
 _PLAIN_FROM, _PLAIN_UP_TO = 1e-4, 1e10
@@ -40,3 +41,8 @@ def texts_to_store(attributes: tuple[Attribute, ...], cells: Floats) -> list[pa.
         spelled(attribute, numbers) if attribute.type in dates.SECONDS_PER_UNIT else None
         for attribute, numbers in zip(attributes, cells.T, strict=True)
     ]
+
+
+def spelled_ends(attribute: Attribute, ends: tuple[float, float]) -> str:
+    low, high = map(cell, ends if attribute.type == "numeric" else spelled(attribute, np.array(ends)).to_pylist())
+    return f"{low} to {high}"

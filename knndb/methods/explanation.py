@@ -10,9 +10,8 @@ import pyarrow as pa
 from knndb.columns.column import Columns
 from knndb.columns.rows import read_queries
 from knndb.columns.schema import Attribute, Schema
-from knndb.columns.spelling import spelled
+from knndb.columns.spelling import spelled, spelled_ends
 from knndb.columns.words import Words, text_array
-from knndb.display import cell
 from knndb.errors import unknown
 from knndb.methods import records
 from knndb.methods.prediction import answer
@@ -95,12 +94,7 @@ def _problem(attribute: Attribute, number: float | None) -> str | None:
     ends = attribute.range or (attribute.summary.low, attribute.summary.high)
     if not (number < ends[0] or number > ends[1]):
         return None
-    low, high = spelled_ends(attribute, ends)
-    return f"out of range ({low} to {high})"
-
-
-def spelled_ends(attribute: Attribute, ends: tuple[float, float]) -> list[str]:
-    return list(map(cell, ends if attribute.type == "numeric" else spelled(attribute, np.array(ends)).to_pylist()))
+    return f"out of range ({spelled_ends(attribute, ends)})"
 
 
 def _search_rival(

@@ -21,7 +21,7 @@ from knndb.text import fold
 
 # In order of preference: a comma is the likeliest to stand inside values.
 _DELIMITERS = "\t;|,"
-_HEAD_CHARACTERS = 1 << 22
+_HEAD_CHARACTERS = 1 << 20
 _BLOCK_BYTES = 1 << 24
 
 
@@ -71,7 +71,7 @@ def _fitness(origin: str, start: str, delimiter: str, expected: Collection[str])
     if delimiter not in start and delimiter != ",":
         return 0, -1
     try:
-        rows = [row for row in _head(origin, start[: _HEAD_CHARACTERS // 8], delimiter)[0] if row]
+        rows = [row for row in _head(origin, start[: _HEAD_CHARACTERS // 4], delimiter)[0] if row]
     except KnnError:
         return 0, -1
     wanted = {fold(name) for name in expected}
@@ -119,7 +119,7 @@ def _parse(
             pyarrow.csv.ParseOptions(
                 delimiter=delimiter, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=on_odd_row
             ),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
         )
     except pa.ArrowInvalid as error:
         if not ragged:

@@ -5,9 +5,9 @@ from typing import Any
 import pyarrow.compute as pc
 
 from knndb.columns.schema import Attribute
+from knndb.columns.spelling import spelled_ends
 from knndb.display import count
 from knndb.errors import listing
-from knndb.methods.explanation import spelled_ends
 from knndb.results import Report, Table, table_of
 from knndb.search.stored import StoredTraining
 
@@ -79,7 +79,7 @@ def _attribute_row(training: StoredTraining, attribute: Attribute) -> dict[str, 
         values = f"{len(in_use):,}: {', '.join(words)}"
     else:
         ends = attribute.range or (attribute.summary.low, attribute.summary.high)
-        values = " to ".join(spelled_ends(attribute, ends)) + " (declared)" * bool(attribute.range)
+        values = spelled_ends(attribute, ends) + " (declared)" * bool(attribute.range)
     role = (
         "kept" if not attribute.compared else f"compared by {attribute.distance}" if attribute.distance else "compared"
     )

@@ -13,7 +13,7 @@ LEAF_SIZE = 28
 FAN_OUT = 8
 # Splitting off one value moves the rest a whole unit away, but does nothing to tell them apart.
 _CATEGORY_SPREAD = 0.5
-_SAMPLED_CELLS = 1 << 21
+_SAMPLED_CELLS = 1 << 17
 
 
 @dataclass(frozen=True, eq=False)

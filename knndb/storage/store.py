@@ -6,6 +6,7 @@ import secrets
 import tempfile
 import threading
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -105,6 +106,14 @@ class Store:
         with contextlib.nullcontext() if self._core.in_transaction() else self._core.begin():
             yield
 
+    @contextmanager
+    def large_transaction(self) -> Iterator[None]:
+        """Commit straight to the file. Through the log, the rows would be written twice."""
+        self.connection.execute("SET checkpoint_threshold = '100KB'")
+        with self.transaction():
+            yield
+        self.connection.execute("RESET checkpoint_threshold")
+
     def select(self, table: str, **where: Any) -> Sequence[sa.Row[Any]]:
         with self.transaction():
             statement = sa.select(sa.text("*")).select_from(_table(table)).where(*_matching(where))
@@ -169,9 +178,7 @@ def _open(access: Access, create: bool) -> duckdb.DuckDBPyConnection:
         formats.upgrade(connection)
         return _configured(connection, access)
     if not path.exists():
-        if not create:
-            raise KnnError(f"No database at {path}. `knndb load` creates one; --db or $KNNDB_DB names another.")
-        _create(path)
+        raise KnnError(f"No database at {path}. `knndb load` creates one; --db or $KNNDB_DB names another.")
     read_only = access.is_read_only
     connection = files.connect(path, read_only, access.wait)
     try:
@@ -188,15 +195,28 @@ def _open(access: Access, create: bool) -> duckdb.DuckDBPyConnection:
         raise
 
 
-def _create(path: Path) -> None:
-    """The file appears whole or not at all, so that no crash leaves one that cannot be opened."""
+@contextmanager
+def creating(path: Path | None) -> Iterator[None]:
+    """Make a new database while the block runs, and put it in place only if the block succeeds.
+
+    The file appears whole or not at all, so no crash leaves one that cannot be opened.
+    """
+    if path is None or path.exists():
+        yield
+        return
     if not path.parent.is_dir():
         raise KnnError(f"Cannot create {path}: there is no folder {path.parent}.")
-    with files.draft_beside(path) as draft:
-        with files.create(draft) as connection:
-            formats.upgrade(connection)
-            connection.execute("CHECKPOINT")
+    with files.draft_beside(path) as draft, ThreadPoolExecutor(1) as pool:
+        made = pool.submit(_make_empty, draft)
+        yield
+        made.result()
         files.publish_new(draft, path)
+
+
+def _make_empty(path: Path) -> None:
+    with files.create(path) as connection:
+        formats.upgrade(connection)
+        connection.execute("CHECKPOINT")
 
 
 def _needs_upgrade(connection: duckdb.DuckDBPyConnection, path: Path, create: bool) -> bool:
