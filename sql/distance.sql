@@ -67,7 +67,8 @@
 {# For vectors of length 1, 1 - cosine is half their squared distance, which is exact near 0. A zero
    vector is at 1 from any other. Parallel vectors differ only by rounding, so that is taken for 0. #}
 {% macro cosine(total, query_is_zero, example_is_zero) -%}
-    coalesce(nullif(greatest(({{ total }} + abs({{ query_is_zero }} - {{ example_is_zero }})) * 0.5e0, 1e-26), 1e-26), 0e0)
+    {% set half = "(" ~ total ~ " + abs(" ~ query_is_zero ~ " - " ~ example_is_zero ~ ")) * 0.5e0" -%}
+    coalesce(nullif(greatest({{ half }}, 1e-26), 1e-26), 0e0)
 {%- endmacro %}
 
 {# ---- Ranking. #}

@@ -11,7 +11,8 @@
    and the number, value and (for cosine) vector length of the query and of the example.
    Out: the same, with local_distance and term; both are NULL for an attribute that is skipped. #}
 {% macro terms(cells, measures="_knndb.") -%}
-    {% set apart = "abs(query_number / coalesce(nullif(query_length, 0), 1) - example_number / coalesce(nullif(example_length, 0), 1))" %}
+    {% set apart = "abs(query_number / coalesce(nullif(query_length, 0), 1)
+        - example_number / coalesce(nullif(example_length, 0), 1))" %}
     {% set class_apart = "abs(of_query.coordinates[class] - of_example.coordinates[class])" %}
     SELECT *, {{ d.term("weight", "local_distance", "power") }} AS term
     FROM (
@@ -24,7 +25,8 @@
                 WHEN 'table' THEN {{ d.from_table("listed.distance", "query_number", "example_number") }}
                 {% for kind in ("vdm", "hvdm") %}
                 WHEN '{{ kind }}' THEN {{ d.value_difference(kind,
-                    "list_sum([" ~ d.class_term(kind, class_apart) ~ " FOR class IN range(1, len(of_query.coordinates) + 1)])") }}
+                    "list_sum([" ~ d.class_term(kind, class_apart) ~
+                        " FOR class IN range(1, len(of_query.coordinates) + 1)])") }}
                 {% endfor %}
             END,
             {{ d.missing("gap", "query_number", "low", "high", "scale") }}
@@ -32,7 +34,8 @@
         FROM {{ cells }} cell
         {% for side in ("query", "example") %}
         LEFT JOIN {{ measures }}measure_coordinates of_{{ side }}
-            ON of_{{ side }}.measure = cell.measure AND of_{{ side }}.attribute = cell.attribute AND of_{{ side }}.number = {{ side }}_number
+            ON of_{{ side }}.measure = cell.measure AND of_{{ side }}.attribute = cell.attribute
+                AND of_{{ side }}.number = {{ side }}_number
         LEFT JOIN (
             FROM _knndb.words WHERE attribute IN (SELECT attribute FROM _knndb.attributes WHERE distance = 'edit')
         ) {{ side }}_word ON {{ side }}_word.attribute = cell.attribute AND {{ side }}_word.code = {{ side }}_number
@@ -44,7 +47,8 @@
 
 {# The stored queries as attribute-value rows. #}
 {% macro query_cells(runs="_knndb.") -%}
-    SELECT run, query, name, generate_subscripts(numbers, 1) - 1 AS position, unnest(numbers) AS number, unnest(texts) AS value
+    SELECT run, query, name, generate_subscripts(numbers, 1) - 1 AS position,
+        unnest(numbers) AS number, unnest(texts) AS value
     FROM {{ runs }}queries
 {%- endmacro %}
 

@@ -6,7 +6,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
-from knndb.api import datasets, sql, tuning
+from knndb.api import load, sql, tuning
+from knndb.api.datasets import Datasets
+from knndb.api.editing import Attributes, Examples
 from knndb.api.runs import Runs
 from knndb.api.weights import Models, Weights
 from knndb.api.workspace import Workspace, check_name, query_rows, refuse_replacing
@@ -20,12 +22,12 @@ from knndb.reports import answers, corrections, evaluation
 from knndb.reports import dataset as dataset_report
 from knndb.reports import explanation as explanation_report
 from knndb.results import Report, Run, Table
-from knndb.search.engine import Engine, Progress
+from knndb.search.engine import Progress
 from knndb.search.queries import Queries
 from knndb.settings import AUDITS, PROTOTYPE_METHODS, amount, check_choice, whole_number
 from knndb.storage import compaction
 from knndb.storage import runs as stored_runs
-from knndb.storage.store import Access
+from knndb.storage.opening import Access
 
 Query = Mapping[str, Any]
 FilePath = str | os.PathLike[str]
@@ -60,9 +62,9 @@ class Database:
         self.path = None if name == ":memory:" else Path(name).expanduser().resolve()
         threads = _cores() if threads is None else whole_number("threads", threads, least=1)
         self._workspace = Workspace(Access(self.path, read_only, amount("wait", wait), threads, memory), progress)
-        self.datasets = datasets.Datasets(self._workspace)
-        self.examples = datasets.Examples(self._workspace)
-        self.attributes = datasets.Attributes(self._workspace)
+        self.datasets = Datasets(self._workspace)
+        self.examples = Examples(self._workspace)
+        self.attributes = Attributes(self._workspace)
         self.weights = Weights(self._workspace)
         self.models = Models(self._workspace)
         self.runs = Runs(self._workspace)
@@ -78,7 +80,7 @@ class Database:
 
     def load(self, name: str, source: Any, *, append: bool = False, replace: bool = False, **options: Any) -> Report:
         """Store a table as a dataset, and report how each column was read."""
-        return datasets.load(self._workspace, name, source, append, replace, options)
+        return load.load(self._workspace, name, source, append, replace, options)
 
     def classify(
         self, name: str, source: Any = None, *, query: Query | None = None, shares: bool = False, **options: Any
@@ -153,13 +155,8 @@ class Database:
         folds = None if folds is None else whole_number("folds", folds, least=2)
         picture = None if plot is None else Picture(plot)
         with self._workspace.searching(name, options) as search:
-            setup = (
-                search.engine,
-                search.training,
-                "regress" if regress else "classify",
-                search.settings,
-                search.weights,
-            )
+            task = "regress" if regress else "classify"
+            setup = search.engine, search.training, task, search.settings, search.weights
             if source is None:
                 trial = validation.on_itself(*setup, folds, group)
             else:
@@ -227,7 +224,7 @@ class Database:
             row = stored_runs.find(store, str(run.name if isinstance(run, Run) else run))
             version = store.select("versions", dataset=row.dataset, version=row.version)[0]
             training = self._workspace.training(store, store.select("datasets", dataset=row.dataset)[0].name, version)
-            found = explanation.explain(Engine(store), training, row, str(query))
+            found = explanation.explain(training, row, str(query))
         neighbours = whole_number("neighbours", neighbours, least=1)
         attributes = None if attributes is None else whole_number("attributes", attributes, least=1)
         if picture:
@@ -249,10 +246,9 @@ class Database:
         picture = Picture(output)
         with self._workspace.searching(name, options) as search:
             asked = None if query is None else Queries.from_rows(query_rows(search, None, query))
-            return picture.draw(
-                "plane",
-                survey(search.engine, search.training, search.settings, search.weights.values, (x, y), asked, regress),
-            )
+            weights = search.weights.values
+            plane = survey(search.engine, search.training, search.settings, weights, (x, y), asked, regress)
+        return picture.draw("plane", plane)
 
     def audit(self, name: str, *, check: str = "labels", **options: Any) -> Table:
         """The examples whose neighbours disagree with their label; or conflicting `duplicates`, or `isolated` ones."""

@@ -24,7 +24,8 @@ from knndb.search.engine import Engine, Progress
 from knndb.search.stored import StoredTraining
 from knndb.settings import Settings, sort_options
 from knndb.storage import datasets, interrupts, weights
-from knndb.storage.store import Access, Store, creating
+from knndb.storage.opening import Access, creating
+from knndb.storage.store import Store
 from knndb.text import Names
 
 _DATASETS_IN_MEMORY = 4
@@ -100,7 +101,8 @@ class Workspace:
 
     def training(self, store: Store, name: str, version: Any = None) -> StoredTraining:
         """A dataset as it is now, or at a given row of `versions`."""
-        version = version or datasets.current_version(store, name)
+        with store.transaction():
+            version = version or datasets.current_version(store, name)
         if version.token not in self._trainings:
             self.remember(StoredTraining(store, datasets.read(store, name, version)))
         return self._trainings[version.token]

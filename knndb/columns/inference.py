@@ -47,7 +47,7 @@ def infer_schema(file: Columns, options: LoadOptions) -> Schema:
         attributes[position] = Attribute(
             column.name,
             kind,
-            compared=not is_kept and _is_worth_comparing(column, kind, missing, is_stated=stated is not None),
+            compared=not is_kept and _is_worth_comparing(column, kind, missing, is_stated=position in declared),
             words=ordinal_words(column.name, levels[position], options.case) if kind == "ordinal" else Words(),
             range=ranges.get(position, (0.0, 255.0) if is_pixel else None),
         )

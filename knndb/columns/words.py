@@ -16,7 +16,7 @@ def text_array(values: Sequence[str | None] = ()) -> pa.Array:
 
 
 def fold_all(values: pa.Array, keep_case: bool) -> pa.Array:
-    if pc.any(pc.match_substring_regex(values, r"[^ -~]|  ")).as_py():
+    if pc.any(pc.or_(pc.invert(pc.ascii_is_printable(values)), pc.match_substring(values, "  "))).as_py():
         return text_array([fold(value, keep_case) for value in values.to_pylist()])
     return values if keep_case else pc.ascii_lower(values)
 

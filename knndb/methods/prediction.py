@@ -36,7 +36,7 @@ def answer(
     settings: Settings,
     weights: Mapping[str, float],
     queries: Queries,
-    other_class: bool = False,
+    but_class: str | None = None,
 ) -> Answer:
     check_task(training, task, settings)
     measure = fit(training, settings, weights)
@@ -45,7 +45,7 @@ def answer(
         searched = training.stand_ins(centres.find(engine, training, measure, settings.prototypes))
     available = (searched.size if task == "neighbours" else searched.labelled) - (queries.own is not None)
     settings = settings.but(k=_settled_k(settings, available))
-    request = dataclasses.replace(request_for(settings, task), other_class=other_class)
+    request = dataclasses.replace(request_for(settings, task), but_class=but_class)
     neighbours = finder.find(engine, searched, measure, queries, request)
     if task == "neighbours":
         return Answer(task, settings, searched, measure, queries, Outcome(neighbours, None, None))

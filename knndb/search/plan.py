@@ -43,6 +43,8 @@ class Part:
 
 
 class Plan:
+    """The SQL files read its public attributes. Column `a3` holds the attribute in slot 3; `c3` is derived from it."""
+
     def __init__(
         self,
         training: Training,
@@ -61,8 +63,7 @@ class Plan:
         self.most_copies = None
         if request.most and not request.is_filtered:
             self.most_copies = request.most + self.leaves_self_out + index.removed
-        conditions = [condition.sql] * bool(condition.sql) + ["x.label <> q.label"] * request.other_class
-        self.condition = " AND ".join(f"({each})" for each in conditions)
+        self.condition = condition.sql
         self.timestamps = [(f"a{slot}", kind) for slot, kind in sorted(condition.timestamps.items())]
 
         self._columns: dict[str, pa.Array | Floats | Ints] = {"query": np.arange(len(queries), dtype=np.int32)}
@@ -74,7 +75,9 @@ class Plan:
         self._add_lookups(queries, condition)
         if queries.own is not None:
             self._columns["self"] = queries.own
-        if request.is_filtered:
+        if request.but_class is not None:
+            self._columns["but_class"] = pa.repeat(request.but_class, len(queries))
+        if request.where is not None:
             self._columns |= {"label": queries.labels, "target": nullable(queries.targets)}
         self._queries = pa.table(self._columns)
 

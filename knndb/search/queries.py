@@ -1,10 +1,8 @@
 """What a search is asked: the queries, and which of their neighbours are wanted."""
 
-import dataclasses
 from collections.abc import Callable
 from dataclasses import dataclass
 
-import numpy as np
 import pyarrow as pa
 
 from knndb.arrays import Floats, Ints
@@ -45,9 +43,6 @@ class Queries:
             self.schema, cells, self.labels.take(rows), self.targets[rows], lambda: self.names().take(rows), own
         )
 
-    def with_labels(self, labels: pa.Array) -> "Queries":
-        return dataclasses.replace(self, labels=labels, targets=np.full(len(self), np.nan))
-
 
 @dataclass(frozen=True)
 class Request:
@@ -56,9 +51,9 @@ class Request:
     radius: float | Floats | None = None  # one for all queries, or one each
     labelled_only: bool = False
     where: str | None = None
-    other_class: bool = False  # only examples whose label is not the query's
+    but_class: str | None = None  # only examples with another label than this
     scan: bool = False
 
     @property
     def is_filtered(self) -> bool:
-        return self.where is not None or self.other_class
+        return self.where is not None or self.but_class is not None

@@ -3,7 +3,9 @@
 WITH spacing AS (
     SELECT query, example, label, nearest, mean_distance
     FROM audited
-    LEFT JOIN (SELECT query, min(distance) AS nearest, avg(distance) AS mean_distance FROM ballots GROUP BY query) USING (query)
+    LEFT JOIN (
+        SELECT query, min(distance) AS nearest, avg(distance) AS mean_distance FROM ballots GROUP BY query
+    ) USING (query)
 ),
 usual AS (
     SELECT quantile_cont(mean_distance, 0.25) AS low, quantile_cont(mean_distance, 0.75) AS high FROM spacing

@@ -15,7 +15,8 @@ asked AS (
 )
 SELECT asked.query, a.answer AS before, b.answer AS after, a.confidence AS confidence_before,
     b.confidence AS confidence_after, coalesce(b.actual, a.actual) AS actual,
-    coalesce(abs(a.estimate - b.estimate) > abs(a.estimate) * {{ tolerance }}, a.answer IS DISTINCT FROM b.answer) AS is_changed,
+    coalesce(abs(a.estimate - b.estimate) > abs(a.estimate) * {{ tolerance }},
+        a.answer IS DISTINCT FROM b.answer) AS is_changed,
     coalesce(is_same_query, false) AS is_same_query
 FROM asked
 LEFT JOIN answers a ON a.run = $a AND a.query = asked.query

@@ -1,3 +1,4 @@
+-- One query's neighbours, nearest first.
 SELECT rank, example, label, distance, vote
 FROM main.neighbours
 WHERE run = $run AND query = $query

@@ -1,3 +1,4 @@
+-- The weights that a run used.
 SELECT a.name AS attribute, weight
 FROM _knndb.runs r
 JOIN _knndb.measures USING (run)

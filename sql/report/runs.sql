@@ -1,1 +1,4 @@
-SELECT run, dataset, version, task, queries, created_at, settings FROM main.runs JOIN (SELECT name AS run, run AS made FROM _knndb.runs) USING (run) ORDER BY made
+-- The runs, oldest first.
+SELECT run, dataset, version, task, queries, created_at, settings
+FROM main.runs JOIN (SELECT name AS run, run AS made FROM _knndb.runs) USING (run)
+ORDER BY made

@@ -65,28 +65,41 @@
     {%- endif %}
 {%- endmacro %}
 
+{% macro term(part, floor, measure) -%}
+    {% if part.kind != "count" -%}
+        {{ d.term(part.weight, local(part, floor, measure.power), measure.power) }}
+    {%- elif measure.form == "largest" -%}
+        {{ d.term(part.weight, "sign(" ~ mismatches(part, floor) ~ ")", 1) }}
+    {%- else -%}
+        {{ d.term(part.weight, mismatches(part, floor), 1) }}
+    {%- endif %}
+{%- endmacro %}
+
+{# The weight of the attributes that both sides have a value for. #}
+{% macro weight_used(plan) -%}
+    {% set weights = ["q.bulk_weight"] if plan.bulk else [] -%}
+    {% for part in plan.parts -%}
+        {% set both_known = "CAST(q." ~ part.columns[0] ~ " + x." ~ part.columns[0] ~ " IS NOT NULL AS INTEGER)" -%}
+        {% do weights.append(d.term(part.weight, both_known, 1) if part.has_gaps else part.all_weight) -%}
+    {% endfor -%}
+    {{ weights | added }}
+{%- endmacro %}
+
 {# A floor leaves out what a box cannot tell, and does not scale up for skipped attributes. #}
 {% macro distance(plan, floor=false) -%}
-    {% set measure = plan.measure -%}
-    {% set terms, weights_used = ["q.bulk"] if plan.bulk else [], ["q.bulk_weight"] if plan.bulk else [] -%}
+    {% set measure, terms = plan.measure, ["q.bulk"] if plan.bulk else [] -%}
     {% for part in plan.parts if not (floor and part.kind in ("edit", "table")) -%}
-        {% if part.kind == "count" -%}
-            {% set count = mismatches(part, floor) -%}
-            {% do terms.append(d.term(part.weight, "sign(" ~ count ~ ")" if measure.form == "largest" else count, 1)) -%}
-        {% else -%}
-            {% do terms.append(d.term(part.weight, local(part, floor, measure.power), measure.power)) -%}
-        {% endif -%}
-        {% set both_known = "CAST(q." ~ part.columns[0] ~ " + x." ~ part.columns[0] ~ " IS NOT NULL AS INTEGER)" -%}
-        {% do weights_used.append(d.term(part.weight, both_known, 1) if part.has_gaps else part.all_weight) -%}
+        {% do terms.append(term(part, floor, measure)) -%}
     {% endfor -%}
-    {% set total = "greatest(0e0, " ~ (terms or ["0e0"]) | join(", ") ~ ")" if measure.form == "largest" else terms | added -%}
+    {% set largest = "greatest(" ~ (["0e0", "0e0"] + terms) | join(", ") ~ ")" -%}
+    {% set total = largest if measure.form == "largest" else terms | added -%}
     {% if measure.form == "cosine" -%}
         {{ d.cosine(total, 0, 0) if floor else d.cosine(total, "q.is_zero", "x.is_zero") }}
     {%- elif floor or not plan.skips -%}
         CAST({{ d.finish(total, measure.divisor, measure.power) }} AS DOUBLE)
     {%- elif measure.form == "largest" -%}
-        CASE WHEN {{ weights_used | added }} > 0 THEN {{ total }} END
+        CASE WHEN {{ weight_used(plan) }} > 0 THEN {{ total }} END
     {%- else -%}
-        {{ d.finish(total, d.skipping_divisor(weights_used | added, measure.all_weight, measure.average), measure.power) }}
+        {{ d.finish(total, d.skipping_divisor(weight_used(plan), measure.all_weight, measure.average), measure.power) }}
     {%- endif %}
 {%- endmacro %}

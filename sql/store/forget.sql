@@ -26,9 +26,11 @@ WHERE v.attribute = a.attribute
 UPDATE _knndb.words w
 SET spelling = '', folded = ''
 WHERE attribute IN (SELECT attribute FROM _knndb.attributes WHERE type = 'nominal' AND version > 1)
-    AND attribute NOT IN (SELECT attribute FROM _knndb.word_distances UNION SELECT attribute FROM _knndb.inherited_counts)
+    AND attribute NOT IN (SELECT attribute FROM _knndb.word_distances
+        UNION SELECT attribute FROM _knndb.inherited_counts)
     AND NOT EXISTS (FROM _knndb.example_values v WHERE v.attribute = w.attribute AND v.number = w.code)
     AND NOT EXISTS (
-        FROM _knndb.runs JOIN _knndb.attributes a USING (dataset, version) JOIN ({{ query_cells() }}) q USING (run, position)
+        FROM _knndb.runs JOIN _knndb.attributes a USING (dataset, version)
+        JOIN ({{ query_cells() }}) q USING (run, position)
         WHERE a.attribute = w.attribute AND q.number = w.code
     );

@@ -8,12 +8,12 @@
 {%- endmacro %}
 {% set votes = {
     "majority": "1e0",
-    "dudani": "CASE WHEN last_rank = 1 THEN 1e0 WHEN rank = last_rank THEN 0e0 ELSE (farthest - distance) / (farthest - nearest) END",
+    "dudani": "CASE WHEN last_rank = 1 THEN 1e0 WHEN rank = last_rank THEN 0e0
+        ELSE (farthest - distance) / (farthest - nearest) END",
     "inverse": by_closeness(1.0),
     "fuzzy": by_closeness(2 / (settings.fuzzifier - 1)),
 } %}
-SELECT neighbours.*, ({{ votes[settings.vote] }}
-    ){{ " / size" if settings.balance }} AS vote
+SELECT neighbours.*, ({{ votes[settings.vote] }}){{ " / size" if settings.balance }} AS vote
 FROM neighbours
 {% if settings.vote != "majority" %}
 JOIN (

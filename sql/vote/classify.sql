@@ -12,7 +12,8 @@ WITH winners AS (
 )
 SELECT query, winner.label, winner.share AS confidence, neighbours, nearest, false AS outlier
 FROM winners
-JOIN (SELECT query, CAST(count(*) AS INTEGER) AS neighbours, min(distance) AS nearest FROM ballots GROUP BY query) USING (query)
+JOIN (SELECT query, CAST(count(*) AS INTEGER) AS neighbours, min(distance) AS nearest
+    FROM ballots GROUP BY query) USING (query)
 {% if has_outliers %}
 UNION ALL
 SELECT query, arg_min(label, (-{{ size }}, label)) FILTER (NOT is_blank), NULL, 0, NULL, true

@@ -7,7 +7,8 @@ WITH estimates AS (
         (min(target) FILTER (share_so_far >= 0.5 - {{ tolerance }})
             + min(target) FILTER (share_so_far > 0.5 + {{ tolerance }})) / 2 AS estimate
     FROM (
-        SELECT *, sum(vote) OVER (PARTITION BY query ORDER BY target) / sum(vote) OVER (PARTITION BY query) AS share_so_far
+        SELECT *, sum(vote) OVER (PARTITION BY query ORDER BY target)
+            / sum(vote) OVER (PARTITION BY query) AS share_so_far
         FROM ballots
     )
     {% else %}

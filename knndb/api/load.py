@@ -1,0 +1,90 @@
+"""`load`."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from knndb import readers
+from knndb.api.workspace import Workspace, check_name, later_file, refuse_replacing
+from knndb.columns.column import Columns
+from knndb.columns.inference import infer_schema
+from knndb.columns.rows import Rows, read_examples
+from knndb.columns.words import Words
+from knndb.display import count
+from knndb.errors import KnnError, UsageError
+from knndb.methods import loading
+from knndb.options import LoadOptions, ReadOptions
+from knndb.reports.dataset import describe
+from knndb.results import Report
+from knndb.search.stored import StoredTraining
+from knndb.settings import sort_options
+from knndb.text import fold
+
+
+def load(
+    workspace: Workspace, name: str, source: Any, append: bool, replace: bool, options: Mapping[str, Any]
+) -> Report:
+    check_name("dataset", name)
+    if append and replace:
+        raise UsageError("Pass either --append or --replace.")
+    meaning, reading = sort_options(options, LoadOptions, ReadOptions)
+    if append:
+        return _append(workspace, name, source, LoadOptions(**meaning), ReadOptions(**reading))
+    # The source is read first, so that a bad one leaves no new database behind and holds no lock.
+    with workspace.creating():
+        rows = _new_rows(source, LoadOptions(**meaning), ReadOptions(**reading))
+    with workspace.using(writes=True, create=True) as store:
+        replaced = workspace.training(store, name).dataset if store.select("datasets", name=name) else None
+        if replaced and not replace:
+            raise refuse_replacing("dataset", name, "--append or ")
+        with store.large_transaction():
+            training = loading.create(store, name, rows, replaced)
+        workspace.remember(training)
+        return describe(training, f"Loaded {name!r}")
+
+
+def _new_rows(source: Any, meaning: LoadOptions, reading: ReadOptions) -> Rows:
+    file = Columns(readers.read(source, reading, meaning.columns_named), reading)
+    if not len(file.sheet):
+        raise KnnError(f"{file.sheet.origin} has no rows.")
+    return read_examples(file, infer_schema(file, meaning), Words())
+
+
+def _append(workspace: Workspace, name: str, source: Any, meaning: LoadOptions, reading: ReadOptions) -> Report:
+    with workspace.using(writes=True) as store:
+        before = workspace.training(store, name)
+        _check_same_meaning(before, meaning)
+        rows = read_examples(
+            later_file(source, reading, before.schema.conventions), before.schema, loading.class_words(before)
+        )
+        with store.transaction():
+            training = loading.append(store, before, rows)
+        workspace.remember(training)
+        return describe(
+            training, f"Appended {count(len(rows), 'example')} to {name!r}, now version {training.dataset.version}"
+        )
+
+
+def _check_same_meaning(before: StoredTraining, given: LoadOptions) -> None:
+    """An append may repeat the options of the first load, but cannot change them."""
+    conventions, stored = (before.schema.conventions, {fold(each.name): each for each in before.schema.attributes})
+
+    def holds(names: Iterable[str], test: Any) -> bool:
+        return all(fold(name) in stored and test(stored[fold(name)], name) for name in names)
+
+    same = {
+        "label": given.label is None or fold(given.label) == fold(conventions.label or ""),
+        "id": given.id is None or fold(given.id) == fold(conventions.id or ""),
+        "case": given.case in (None, conventions.case),
+        "na": given.na is None or tuple(map(fold, given.na)) == conventions.missing_in_numbers,
+        "ignore": not any(fold(name) in stored for name in given.ignore),
+        "keep": holds(given.keep, lambda attribute, _: not attribute.compared),
+        "range": holds(given.range, lambda attribute, name: attribute.range == tuple(given.range[name])),
+        "ordinal": holds(
+            given.ordinal, lambda attribute, name: attribute.words.spellings.to_pylist() == given.levels(name)
+        ),
+    } | {
+        kind: holds(getattr(given, kind), lambda attribute, _, kind=kind: attribute.type == kind)
+        for kind in ("numeric", "nominal")
+    }
+    if changed := [option for option, is_same in same.items() if not is_same]:
+        raise UsageError(f"--{changed[0]} differs from the dataset's, which --append keeps. See `attributes set`.")
