@@ -8,7 +8,7 @@ from typing import Any
 
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _GAP = "  "
-_NARROWEST_TEXT = 18
+_NARROWEST_TEXT = 19  # a timestamp
 
 
 def printable(text: str) -> str:

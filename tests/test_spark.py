@@ -180,3 +180,15 @@ def test_a_cluster_that_loses_a_worker_gives_duckdb_s_answer(tmp_path):
             os.killpg(workers[0].pid, signal.SIGKILL)
             assert child.wait(timeout=300) == 0, child.stderr.read()
     assert Path("found.csv").read_text() == expected
+
+
+@pytest.mark.spark
+def test_a_cluster_without_workers_is_given_up_on(stored, tmp_path):
+    impatient = "import knndb.cli, knndb.spark.cluster as cluster; cluster.WORKER_PATIENCE = 8; knndb.cli.main()"
+    with standalone(0, tmp_path) as (url, _):
+        command = ["classify", "penguins", NEW_PENGUINS, "--engine", "spark", "--master", url, "--staging", "staging"]
+        failed = subprocess.run(
+            [sys.executable, "-c", impatient, *command], capture_output=True, text=True, timeout=200
+        )
+    assert (failed.returncode, len(rows("runs list"))) == (1, 1)
+    assert "has had no worker" in failed.stderr

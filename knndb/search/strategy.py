@@ -23,8 +23,8 @@ from knndb.storage.session import Relation
 
 # Rough costs in seconds on one core. Only their ratios matter.
 _PLANNING = 0.01
-_SQL_PAIR, _SQL_COLUMN = 6e-9, 1.5e-9
-_MATRIX_PAIR, _MATRIX_DIMENSION, _EMBEDDING_CELL = 5e-10, 2.5e-11, 1e-8
+_SQL_PAIR, _SQL_COLUMN = 1e-8, 2.2e-9
+_MATRIX_PAIR, _MATRIX_DIMENSION, _EMBEDDING_CELL = 5e-10, 2e-11, 1e-8
 _TREE_EXAMPLE = 1e-6
 _LEAST_PAIRS_IN_TREE = 600
 

@@ -36,6 +36,8 @@ def session_for(master: str | None) -> Any:
     try:
         return builder.getOrCreate()
     except Exception as error:  # py4j and pyspark share no base class
+        if "stopped SparkContext" in str(error):  # it gave up on registering
+            raise KnnError(f"The Spark master {master} does not answer. Check --master.") from error
         raise KnnError(f"Spark could not start on {master or LOCAL}: {reason(error)}") from error
 
 
