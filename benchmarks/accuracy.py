@@ -20,7 +20,7 @@ GRID = {
     "model__weights": ["uniform", "distance"],
     "model__p": [1, 2],
 }
-TEST_ROWS = 2000
+TEST_ROWS, SMALL = 2000, 700
 
 
 def pipeline(model):
@@ -60,7 +60,9 @@ def accuracy(given):
         if name == "diamonds" or not given.wants(name) or (frame := public(given.data, name)) is None:
             continue
         scores = []
-        for seed in range(given.seed, given.seed + given.splits):
+        # A small set leaves few rows to score on, so it is split more often.
+        splits = given.splits * (4 if len(frame) < SMALL else 1)
+        for seed in range(given.seed, given.seed + splits):
             train, test = parts(frame, seed, given.rows)
             forest = pipeline(RandomForestClassifier(random_state=0, n_jobs=-1)).fit(
                 train.drop(columns="label"), train.label
