@@ -83,9 +83,12 @@ class Store:
     def large_transaction(self) -> Iterator[None]:
         """Commit straight to the file. Through the log, the rows would be written twice."""
         self.connection.execute("SET checkpoint_threshold = '100KB'")
-        with self.transaction():
-            yield
-        self.connection.execute("RESET checkpoint_threshold")
+        try:
+            with self.transaction():
+                yield
+        finally:
+            with contextlib.suppress(duckdb.Error):  # a failed write leaves the connection unusable
+                self.connection.execute("RESET checkpoint_threshold")
 
     def select(self, table: str, **where: Any) -> Sequence[sa.Row[Any]]:
         with self.transaction():
