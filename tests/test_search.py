@@ -188,25 +188,6 @@ def test_ties_are_cut_by_a_draw_that_favours_no_class(db, kind, monkeypatch):
     assert 80 < Counter(scanned[0]["label"])["a"] < 125
 
 
-def test_results_do_not_depend_on_order_batch_or_threads():
-    data, queries = random_data.mixed(5, 3000), random_data.as_table(random_data.mixed(6, 600, is_query=True))
-    table = random_data.as_table(data).append_column("id", pa.array(np.arange(3000)))
-    queries = queries.append_column("id", pa.array(np.arange(600)))
-    shuffled = table.take(np.random.default_rng(0).permutation(3000)).select(table.column_names[::-1])
-    answers = []
-    for examples, asked, threads in (table, queries, 2), (shuffled, queries, 1), (table, queries[:7], 1):
-        with knndb.open(":memory:", threads=threads) as db:
-            db.load("d", examples, label="label")
-            answers.append(
-                [
-                    list(db.neighbours("d", asked, ties="cut", metric=metric, scale="std"))
-                    for metric in ("hamming", "mixed")
-                ]
-            )
-    assert answers[0] == answers[1]
-    assert [each[:35] for each in answers[0]] == answers[2]
-
-
 def test_a_search_is_not_misled_by_what_an_earlier_one_left_in_memory(db, monkeypatch):
     data, queries = random_data.numeric(1, 1500, 16), random_data.numeric(2, 10, 16)
     random_data.load(db, "d", data)

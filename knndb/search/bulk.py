@@ -11,7 +11,6 @@ from knndb.search.index import coordinates_of
 from knndb.search.plan import Plan
 from knndb.storage.session import Session
 
-# Few enough for the processor's cache, and for each pair's rows to be added up by one thread, in order.
 _CELLS_AT_ONCE = 1 << 20
 _ROWS_TO_TRANSPOSE = 1024
 
@@ -51,9 +50,7 @@ class Bulk:
                 "example_number": as_arrow(self._examples.take(example_rows[chosen], axis=0).ravel()),
             }
             count = len(cells["query_number"])
-            session.put(
-                "cells", pa.RecordBatch.from_pydict(cells | {name: it[:count] for name, it in self._repeated.items()})
-            )
+            session.put("cells", pa.table(cells | {name: it[:count] for name, it in self._repeated.items()}))
             found = session.fetch("search/bulk", bulk=self._context, measure=self._measure)
             for name, values in sums.items():
                 values[first + found["pair"].to_numpy()] = found[name].to_numpy()

@@ -31,10 +31,9 @@ class Session(Protocol):
 class _Stream:
     """Hides that a table is pyarrow's, so that DuckDB filters it itself, which is faster."""
 
-    def __init__(self, rows: pa.Table | pa.RecordBatch) -> None:
-        # Threads share the work by batch, so a table is cut up, and a single batch is read in order.
-        batches = rows.to_batches(_ROWS_PER_BATCH) if isinstance(rows, pa.Table) else [rows]
-        self._table = pa.Table.from_batches(batches, rows.schema)
+    def __init__(self, rows: pa.Table) -> None:
+        # Threads share the work by batch, so a table is cut up.
+        self._table = pa.Table.from_batches(rows.to_batches(_ROWS_PER_BATCH), rows.schema)
 
     def empty(self) -> None:
         self._table = self._table.schema.empty_table()

@@ -4,7 +4,7 @@ WITH spacing AS (
     SELECT query, example, label, nearest, mean_distance
     FROM audited
     LEFT JOIN (
-        SELECT query, min(distance) AS nearest, avg(distance) AS mean_distance FROM ballots GROUP BY query
+        SELECT query, min(distance) AS nearest, fsum(distance) / count(*) AS mean_distance FROM ballots GROUP BY query
     ) USING (query)
 ),
 usual AS (

@@ -5,7 +5,7 @@ SELECT audited.example, audited.label, predicted.label AS suggested, confidence,
     coalesce(scores.share, 0) AS support, neighbours, nearest
 FROM audited
 JOIN predicted USING (query)
-JOIN (SELECT query, avg(distance) AS mean_distance FROM ballots GROUP BY query) USING (query)
+JOIN (SELECT query, fsum(distance) / count(*) AS mean_distance FROM ballots GROUP BY query) USING (query)
 LEFT JOIN scores ON scores.query = audited.query AND scores.label = audited.label
 WHERE predicted.label <> audited.label
 ORDER BY round(confidence - support, 9) DESC, round(mean_distance, 12), audited.example

@@ -70,7 +70,8 @@ weighted AS MATERIALIZED (
     WHERE coalesce(w.weight, 1) > 0
 ),
 lengths AS (
-    SELECT example, sqrt(sum({{ squared("query_number") }})) AS query_length, sqrt(sum({{ squared("number") }})) AS example_length
+    SELECT example, sqrt(fsum({{ squared("query_number") }})) AS query_length,
+        sqrt(fsum({{ squared("number") }})) AS example_length
     FROM weighted JOIN _knndb.example_values USING (attribute)
     WHERE form = 'cosine'
     GROUP BY example
@@ -80,8 +81,8 @@ cells AS (
     FROM weighted JOIN _knndb.example_values USING (attribute) LEFT JOIN lengths USING (example)
 ),
 totals AS (
-    SELECT example, sum(term) AS total, max(term) AS largest, sum(weight) AS all_weight,
-        sum(weight) FILTER (term IS NOT NULL) AS weight_used,
+    SELECT example, fsum(term) AS total, max(term) AS largest, fsum(weight) AS all_weight,
+        fsum(weight) FILTER (term IS NOT NULL) AS weight_used,
         CAST(coalesce(max(query_length), 0) = 0 AS INTEGER) AS query_is_zero,
         CAST(coalesce(max(example_length), 0) = 0 AS INTEGER) AS example_is_zero
     FROM ({{ terms("cells") }})
