@@ -78,17 +78,21 @@
 {%- endmacro %}
 
 {# Adds `rank` and `place` to candidates. Distances within the tolerance share a level, and so a rank;
-   `place` orders a level by the draw. #}
-{% macro ranked(candidates) -%}
+   `place` orders a level by the draw. Counts that tie are equal to the last bit, which saves a sort. #}
+{% macro ranked(candidates, are_counts=false) -%}
     SELECT *,
         rank() OVER (PARTITION BY query ORDER BY level) AS rank,
         row_number() OVER (PARTITION BY query ORDER BY level, draw, example) AS place
     FROM (
         SELECT *,
+            {% if are_counts %}
+            distance AS level
+            {% else %}
             min(distance) OVER (
                 PARTITION BY query ORDER BY CASE WHEN distance > 0 THEN ln(distance) ELSE -1e3 END
                 RANGE BETWEEN {{ tolerance }} PRECEDING AND CURRENT ROW
             ) AS level
+            {% endif %}
         FROM {{ candidates }}
     )
 {%- endmacro %}

@@ -93,6 +93,11 @@ class Plan:
         return is_all_counts or (self.measure.form == "largest" and bool(counted))
 
     @property
+    def is_one_count(self) -> bool:
+        """Whether the distance depends on nothing but a number of mismatches."""
+        return not self.bulk and [part.kind for part in self.parts] == ["count"]
+
+    @property
     def query_columns(self) -> list[str]:
         return [*self._queries.column_names, "bound"]
 

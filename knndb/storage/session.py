@@ -62,7 +62,8 @@ class DuckDBSession:
         stream.empty()
 
     def keep(self, name: str, template: str, /, **context: Any) -> None:
-        self.put(name, self.fetch(template, **context))
+        self.connection.execute(f"CREATE OR REPLACE TEMP TABLE kept_{name} AS {templates.render(template, **context)}")
+        self.put(name, f"kept_{name}")
 
     def fetch(self, template: str, /, **context: Any) -> pa.Table:
         return self.connection.sql(templates.render(template, **context)).to_arrow_table()

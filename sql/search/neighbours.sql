@@ -29,7 +29,7 @@ nearest AS (
 )
 {% endif %}
 SELECT query, CAST(rank AS INTEGER) AS rank, CAST(place AS INTEGER) AS place, example, label, target, distance
-FROM ({{ ranked("nearest" if k else "candidates") }})
+FROM ({{ ranked("nearest" if k else "candidates", plan.is_one_count) }})
 {% if k %}
 WHERE rank <= {{ k }} AND place <= {{ most }}
 {% endif %}
