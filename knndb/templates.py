@@ -11,6 +11,7 @@ import jinja2
 import jinja2.bccache
 
 from knndb.settings import DEFAULT_K, EXTRA_TIES, TOLERANCE
+from knndb.text import FULL_WIDTH, USUAL_WIDTH
 
 
 def resource_folder(name: str) -> Path:
@@ -24,7 +25,7 @@ def render(name: str, dialect: str = "duckdb", **context: Any) -> str:
 
 
 def text_literal(text: str, for_spark: bool = False) -> str:
-    """For the two places that take no parameters: a user's own --where condition, and ATTACH."""
+    """For the places that take no parameters: a user's own --where condition, ATTACH, and a macro's body."""
     return "'" + (text.replace("\\", "\\\\").replace("'", "\\'") if for_spark else text.replace("'", "''")) + "'"
 
 
@@ -44,6 +45,7 @@ def _environment(dialect: str) -> jinja2.Environment:
     environment.globals.update(
         dialect=dialect, literal=_literal, tolerance=TOLERANCE, extra_ties=EXTRA_TIES, default_k=DEFAULT_K
     )
+    environment.globals.update(full_width=text_literal(FULL_WIDTH), usual_width=text_literal(USUAL_WIDTH))
     return environment
 
 

@@ -5,10 +5,19 @@ from collections.abc import Iterable
 
 from knndb.errors import unknown
 
+# Chinese and Japanese keyboards type digits, letters and signs in these forms.
+FULL_WIDTH = "".join(map(chr, range(0xFF01, 0xFF5F)))
+USUAL_WIDTH = unicodedata.normalize("NFKC", FULL_WIDTH)
+_TO_USUAL_WIDTH = str.maketrans(FULL_WIDTH, USUAL_WIDTH)
+
+
+def narrowed(text: str) -> str:
+    return text.translate(_TO_USUAL_WIDTH)
+
 
 def fold(text: str, keep_case: bool = False) -> str:
     """The form in which text is compared: one Unicode form, single blanks, one letter case."""
-    tidy = " ".join(unicodedata.normalize("NFC", text).split())
+    tidy = " ".join(unicodedata.normalize("NFC", narrowed(text)).split())
     return tidy if keep_case else tidy.casefold()
 
 

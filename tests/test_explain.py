@@ -96,6 +96,18 @@ def test_the_macro_equals_the_search(mixed, metric):
         assert found["distance"] == pytest.approx(expected["distance"])
 
 
+@pytest.mark.parametrize("case", ["ignore", "keep"])
+def test_the_macro_matches_words_as_the_search_does(db, case):
+    words = ["5 \N{MICRO SIGN}g", "Θήβας", "İzmir", "izmir", "Straße", "\N{LATIN SMALL LIGATURE FI}ne"]
+    words += ["a\N{NO-BREAK SPACE}b", "c  d", "\N{FULLWIDTH LATIN CAPITAL LETTER X}1", "Y2"]
+    db.load("d", [{"word": word} for word in words], case=case)
+    retyped = ["ΘΉΒΑΣ", "STRASSE", "a b", "c d", "X1", "\N{FULLWIDTH LATIN CAPITAL LETTER Y}2"]
+    for word in words + retyped:
+        expected = db.neighbours("d", query={"word": word}, radius=0, save=False)["example"]
+        assert db.sql("FROM nearest('d', MAP {'word': ?}, radius := 0)", [word])["example"] == expected, word
+        assert len(expected) == (case == "ignore" or word not in retyped[:2]), word
+
+
 def test_the_macro_works_on_a_database_that_has_only_been_loaded(penguins):
     expected = penguins.neighbours("penguins", query={"bill_length_mm": 43.1, "sex": "female"}, save=False)
     found = penguins.sql("FROM nearest('penguins', MAP {'bill_length_mm': '43.1', 'sex': 'female'}, k := 5)")

@@ -50,6 +50,13 @@ def with_dates(*dates):
     return CLEAN.replace("2024-01-31", dates[0]).replace("2024-02-01", dates[1]).replace("2023-12-25", dates[2])
 
 
+def full_width(text, *parts):
+    """As a Chinese or Japanese keyboard types them."""
+    for part in parts:
+        text = text.replace(part, "".join(chr(ord(character) + 0xFEE0) for character in part))
+    return text
+
+
 FORMS = {
     "tabs": CLEAN.replace(",", "\t"),
     "bars": CLEAN.replace(",", "|"),
@@ -66,6 +73,7 @@ FORMS = {
     "empty columns": "".join(f",{line.replace(',', ',,', 1)},,\n" for line in CLEAN.splitlines()),
     "trailing delimiters": CLEAN.replace("a\n", "a,\n").replace("b\n", "b,\n"),
     "blanks": CLEAN.replace(",", " , ").replace(" Saint Malo ", ' "Saint Malo"'),
+    "full-width": full_width(CLEAN, "1234.5", "2024-01-31"),
     "gaps": CLEAN.replace("\n,Z", "\n#N/A,Z"),
     "day first": with_dates("31/01/2024", "1/2/2024", "25/12/2023"),
     "month first": with_dates("1/31/24", "2/1/24", "12/25/23"),
@@ -157,6 +165,13 @@ def test_queries_may_be_saved_differently_and_labels_keep_one_spelling(db):
     queries = write("q.csv", unicodedata.normalize("NFD", "Kind;extra; TOWN;Size\nYES;x; ZÜRICH ;1,5\n"), "utf-16")
     found = db.classify("d", queries, k=3)[0]
     assert (found["prediction"], found["confidence"], found["nearest"], found["actual"]) == ("Yes", 1, 0, "Yes")
+
+
+def test_full_width_letters_match_their_usual_forms(db):
+    db.load("d", write("in.csv", CLEAN), label="kind")
+    typed = full_width("size,town,seen,kind\n2.25,Saint Malo,2024-02-01,B\n", "town", "2.25", "Malo", "B")
+    found = db.classify("d", write("q.csv", typed), k=1)[0]
+    assert (found["nearest"], found["actual"]) == (0, "b")
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,7 @@ from knndb.columns.words import fold_all, text_array
 from knndb.errors import KnnError
 from knndb.options import ReadOptions
 from knndb.readers.sheet import Sheet, is_text
+from knndb.text import FULL_WIDTH, narrowed
 
 _GLANCE = 256
 _WORTH_RELEASING = 500_000
@@ -102,8 +103,15 @@ class Column:
         return fold_all(self.distinct, keep_case=False)
 
     @cached_property
+    def narrow(self) -> pa.Array:
+        """The distinct values with full-width digits and signs as the usual ones."""
+        if not pc.any(pc.match_substring_regex(self.distinct, f"[{FULL_WIDTH[0]}-{FULL_WIDTH[-1]}]")).as_py():
+            return self.distinct
+        return text_array([narrowed(value) for value in self.distinct.to_pylist()])
+
+    @cached_property
     def spellings(self) -> NumberSpellings:
-        return NumberSpellings(self.distinct)
+        return NumberSpellings(self.narrow)
 
     @cached_property
     def plain_numbers(self) -> Floats | None:
@@ -168,7 +176,7 @@ class Column:
 
     def as_dates(self, kind: str, missing: Sequence[str]) -> Reading:
         is_known = self.is_known(missing)
-        known = self.distinct.filter(is_known)
+        known = self.narrow.filter(is_known)
         seconds = np.full(len(is_known), np.nan)
         seconds[is_known] = dates.time_seconds(known) if kind == "time" else dates.date_seconds(known, self._order())
         numbers = seconds / dates.SECONDS_PER_UNIT[kind]
@@ -177,7 +185,7 @@ class Column:
 
     @cached_property
     def date_order(self) -> tuple[str | None, str | None]:
-        return (None, None) if self.plain_numbers is not None else dates.order_of(self.distinct)
+        return (None, None) if self.plain_numbers is not None else dates.order_of(self.narrow)
 
     def _order(self) -> str:
         evident, open_value = self.date_order

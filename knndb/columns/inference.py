@@ -132,19 +132,20 @@ def infer_type(column: Column, missing: Sequence[str], lenient: bool = False) ->
         share = column.counts[fits].sum() / max(1, column.counts[is_known].sum())
         return bool(share == 1 or (not lenient and (share >= _MOSTLY or fits.sum() > _MANY_DISTINCT)))
 
-    is_infinite = mask(pc.match_substring_regex(column.distinct, INFINITY)) & (not lenient)
+    is_infinite = mask(pc.match_substring_regex(column.narrow, INFINITY)) & (not lenient)
     if column.spellings.is_number.any() and is_mostly(column.spellings.is_number | is_infinite):
         return "nominal" if _has_leading_zeros(column) else "numeric"
-    if is_mostly(dates.look_like_dates(column.distinct)):
+    if is_mostly(dates.look_like_dates(column.narrow)):
         seconds = column.as_dates("datetime", missing).numbers
         return "datetime" if np.any(seconds % dates.SECONDS_PER_UNIT["date"] > 0) else "date"
-    return "time" if is_mostly(dates.look_like_times(column.distinct)) else "nominal"
+    return "time" if is_mostly(dates.look_like_times(column.narrow)) else "nominal"
 
 
 def _has_leading_zeros(column: Column) -> bool:
     if not is_text(column.cells):
         return False
-    suspects = column.cells.filter(pc.starts_with(column.cells, "0"))
+    values = column.narrow if column.plain_numbers is None else column.cells
+    suspects = values.filter(pc.starts_with(values, "0"))
     suspects = suspects.filter(pc.utf8_is_digit(suspects))
     return bool(pc.any(pc.greater(pc.binary_length(suspects), 1)).as_py())
 

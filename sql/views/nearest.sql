@@ -2,7 +2,12 @@
 -- It compares the query with every example, straight from the attribute-value rows.
 {% import "distance.sql" as d %}
 {% from "rows.sql" import squared, terms %}
-{% macro folded(text) %}replace(lower(nfc_normalize(trim(regexp_replace({{ text }}, '\s+', ' ', 'g')))), 'ß', 'ss'){% endmacro %}
+{# As near as SQL comes to `fold` in text.py. Both sides of a match go through it, so a stored spelling always matches. #}
+{% macro tidied(text) -%}
+    nfc_normalize(trim(regexp_replace(translate({{ text }}, {{ full_width }}, {{ usual_width }}), '[\s\pZ]+', ' ', 'g')))
+{%- endmacro %}
+{% macro folded(text) %}replace(lower(upper({{ tidied(text) }})), 'ß', 'ss'){% endmacro %}
+{% macro word_key(text) %}CASE WHEN keep_case THEN {{ tidied(text) }} ELSE {{ folded(text) }} END{% endmacro %}
 CREATE OR REPLACE MACRO main.nearest(
     dataset_name, query_values, k := NULL, metric := 'mixed', weights := NULL, radius := NULL, p := 2
 ) AS TABLE
@@ -54,8 +59,12 @@ query_cells AS MATERIALIZED (
             ELSE epoch(CAST(text AS TIMESTAMP)) / CASE WHEN type = 'date' THEN 86400 ELSE 1 END
         END AS query_number
     FROM matched
-    LEFT JOIN _knndb.words w ON w.attribute = matched.attribute
-        AND CASE WHEN keep_case THEN w.folded = nfc_normalize(text) ELSE w.folded = {{ folded("text") }} END
+    LEFT JOIN (
+        SELECT attribute, arg_min(code, (spelling <> text, code)) AS code
+        FROM _knndb.words JOIN matched USING (attribute)
+        WHERE {{ word_key("spelling") }} = {{ word_key("text") }}
+        GROUP BY attribute
+    ) w ON w.attribute = matched.attribute
 ),
 weighted AS MATERIALIZED (
     SELECT ma.* REPLACE (
