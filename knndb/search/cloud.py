@@ -1,0 +1,112 @@
+"""Embedded examples in single precision, and the floors that a matrix product gives for them."""
+
+from collections.abc import Mapping
+from functools import cached_property
+
+import numpy as np
+
+from knndb.arrays import Floats, Ints, spread_sample
+from knndb.search.embedding import Embedding
+
+_GROUP = 32
+_CELLS_AT_ONCE = 1 << 21
+_COMPONENTS = 96
+_FAR_AWAY = np.float32(1e37)
+_LARGEST = 1e15
+
+
+class Cloud:
+    """The embedded examples as 32-bit floats, centred and scaled, with the slack that rounding needs."""
+
+    def __init__(self, embedding: Embedding, columns: Mapping[str, Floats], rows: Ints) -> None:
+        self._embedding, self.rows = embedding, rows
+        sample = embedding.place(columns, rows[spread_sample(len(rows), 2000)], True)
+        self._centre = sample.mean(axis=1, keepdims=True)
+        self.unit = float(np.abs(sample - self._centre).max()) or 1.0
+        # A dot product of D terms is off by at most D roundings of the two squared lengths.
+        self.slack = (embedding.dimensions + 8) * float(np.finfo(np.float32).eps)
+        self.points, self.lengths = self.place(columns, rows, True)
+
+    def place(self, columns: Mapping[str, Floats], rows: Ints, are_examples: bool) -> tuple[Floats, Floats]:
+        """A row for each point, and its squared length."""
+        points = np.empty((len(rows), self._embedding.dimensions), np.float32)
+        step = max(1024, _CELLS_AT_ONCE // self._embedding.dimensions)
+        for first in range(0, len(rows), step):
+            placed = self._embedding.place(columns, rows[first : first + step], are_examples)
+            placed -= self._centre
+            placed /= self.unit
+            points[first : first + step] = placed.clip(-_LARGEST, _LARGEST, out=placed).astype(np.float32).T
+        return points, np.einsum("ij,ij->i", points, points, dtype=np.float64)
+
+    @cached_property
+    def components(self) -> Floats | None:
+        """The leading principal components, if there are few enough to save work."""
+        if self._embedding.dimensions < 3 * _COMPONENTS or len(self.rows) < 20 * _COMPONENTS:
+            return None
+        sample = self.points[spread_sample(len(self.points), 4000)]
+        basis = sample[spread_sample(len(sample), _COMPONENTS)].T.astype(float)
+        for _ in range(3):
+            basis = np.linalg.qr((sample.T @ (sample @ basis.astype(np.float32))).astype(float))[0]
+        return basis
+
+    def reduced(self, points: Floats, lengths: Floats) -> Floats:
+        """The components, and the length of the rest, rounded up."""
+        assert self.components is not None
+        along = np.concatenate(
+            [points[first : first + 2048] @ self.components for first in range(0, len(points), 2048)]
+        )
+        rest = np.sqrt(np.maximum(lengths - (along**2).sum(axis=1), 0) + 1e-12 * lengths)
+        return np.column_stack([along, rest]).astype(np.float32)
+
+    @cached_property
+    def full_factor(self) -> Floats:
+        return self._factor(self.points)
+
+    @cached_property
+    def reduced_factor(self) -> Floats:
+        return self._factor(self.reduced(self.points, self.lengths))
+
+    def limits(self, points: Floats, lengths: Floats, queries: Ints, examples: Ints) -> tuple[Floats, Floats]:
+        """Limits on some pairs' squared distances in the full space."""
+        products = np.empty(len(queries))
+        step = max(1, (1 << 17) // points.shape[1])
+        for first in range(0, len(queries), step):
+            pairs = slice(first, first + step)
+            products[pairs] = np.vecdot(points.take(queries[pairs], axis=0), self.points.take(examples[pairs], axis=0))
+        both = lengths[queries] + self.lengths[examples]
+        # A point that had to be moved in from beyond the range of a float is nearer than it should be.
+        highs = np.where(both < _LARGEST**2 / 2, both * (1 + self.slack) - 2 * products + 1e-30, np.inf)
+        return both * (1 - self.slack) - 2 * products - 1e-30, highs
+
+    def _factor(self, points: Floats) -> Floats:
+        """Times (-2q, 1), this gives |x|² - 2q·x. Rows that fill up the last group are far from everything."""
+        factor = np.zeros((-(-len(points) // _GROUP) * _GROUP, points.shape[1] + 1), np.float32)
+        factor[: len(points), :-1] = points
+        factor[: len(points), -1] = self.lengths * (1 - self.slack)
+        factor[len(points) :, -1] = _FAR_AWAY
+        return factor
+
+
+class Floors:
+    """A row for each query. The least of each group of columns is taken first, so the rest is seldom read."""
+
+    def __init__(self, floors: Floats, count: int) -> None:
+        self._count = count
+        self._grouped = floors.reshape(len(floors), _GROUP, -1)
+        self._least = self._grouped.min(axis=1)
+
+    def low(self, count: int) -> Ints:
+        """For each query, `count` examples with low floors, though not always the lowest."""
+        queries, groups = self._least.shape
+        if 4 * count > groups:
+            count = min(count, self._count)
+            return np.argpartition(self._grouped.reshape(queries, -1)[:, : self._count], count - 1, axis=1)[:, :count]
+        best = np.argpartition(self._least, count - 1, axis=1)[:, :count]
+        columns: Ints = self._grouped[np.arange(queries)[:, None], :, best].argmin(axis=2) * groups + best
+        return columns
+
+    def at_most(self, limits: Floats) -> tuple[Ints, Ints]:
+        rounded_up = np.nextafter(limits.clip(max=_FAR_AWAY / 2).astype(np.float32), np.float32(np.inf))
+        queries, groups = np.nonzero(self._least <= rounded_up[:, None])
+        pairs, members = np.nonzero(self._grouped[queries, :, groups] <= rounded_up[queries, None])
+        return queries[pairs], members * self._least.shape[1] + groups[pairs]
