@@ -54,6 +54,7 @@ def assert_same(found, expected):
         {"radius": 0.15},
         {"metric": "hamming", "ties": "cut"},
         {"search": "scan"},
+        {"where": "'low' <= example.grade AND lower(example.colour) <> 'red'"},
         {"where": "example.town = query.town AND example.colour <> 'it''s \\' AND example.grade > 'none'"},
     ],
     ids=name_of,

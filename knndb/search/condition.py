@@ -1,18 +1,20 @@
 """Turns a --where condition on `example.COL` and `query.COL` into one on the search's own columns."""
 
+import contextlib
 import re
 from dataclasses import dataclass, field
 
-import duckdb
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from knndb import templates
+from knndb.arrays import whole
 from knndb.columns.dates import time_seconds
 from knndb.columns.schema import Attribute
 from knndb.columns.words import Words, text_array
-from knndb.errors import KnnError, first_line, unknown
+from knndb.errors import KnnError, unknown
+from knndb.search.comparisons import Constant, compared_constants
 from knndb.search.queries import Queries
 from knndb.search.training import Training
 from knndb.text import Names
@@ -21,7 +23,6 @@ _TOKEN = re.compile(
     r"""'(?P<literal>(?:[^']|'')*)'
     | \b(?P<side>example|query)\s*\.\s*(?:"(?P<quoted>(?:[^"]|"")+)"|(?P<bare>\w+))
     | (?P<comment>--[^\n]*|/\*.*?\*/)
-    | (?P<end>\b(?:or|and|like|ilike|then)\b|[(|])
     | "(?P<name>(?:[^"]|"")*)"
     """,
     re.IGNORECASE | re.VERBOSE | re.DOTALL,
@@ -42,43 +43,34 @@ class Condition:
 
 
 def translate(where: str, training: Training, queries: Queries, for_spark: bool) -> Condition:
-    _check_is_one_expression(where)
     condition, conventions = Condition(), training.schema.conventions
     attributes = queries.schema.attributes
+    label_slot, id_slot = len(attributes), len(attributes) + 1
     special = [conventions.label or "", conventions.id or ""]
     names = Names([*(attribute.name for attribute in attributes), *special], "stored column", "the dataset")
-    # A text is taken for a value of the column named last, to match it whatever its letter case.
-    subject: Attribute | None = None
+
+    def slot_of(name: str) -> int:
+        general = {"label": label_slot, "id": id_slot}.get(name.lower())
+        return general if general is not None and names.get(name) is None else names[name]
 
     def rewrite(token: re.Match[str]) -> str:
-        nonlocal subject
         if token["literal"] is not None:
-            value = _value(subject, token["literal"].replace("''", "'"), conventions.keep_case)
-            return templates.text_literal(value, for_spark) if isinstance(value, str) else repr(value)
+            return templates.text_literal(token["literal"].replace("''", "'"), for_spark)
         if token["side"] is None:
-            in_list = where[: token.start()].rstrip().lower().endswith(" in")
-            in_range = re.search(r"(?i)between\s+'[^']*'\s*$", where[: token.start()])
-            subject = subject if token["end"] is None or in_list or in_range else None
             return " " if token["comment"] else token[0]
-        side, name = _ALIASES[token["side"].lower()], token["bare"] or token["quoted"].replace('""', '"')
-        slot = names.get(name)
-        if slot is None and name.lower() in ("label", "id"):
-            slot = len(attributes) + (name.lower() == "id")
-        slot = names[name] if slot is None else slot
-        if slot < len(attributes):
-            subject = attributes[slot]
-            return _attribute_column(condition, side, slot, subject)
-        subject = None
-        if slot > len(attributes):
+        side, slot = _ALIASES[token["side"].lower()], slot_of(token["bare"] or token["quoted"].replace('""', '"'))
+        if slot == id_slot:
             condition.uses_ids = True
-            return f"{side}.example_word" if side == "x" else "q.id"
-        if _are_plain_numbers(training):
-            return f"{side}.target"
-        subject = Attribute(
-            "label", "nominal", words=Words.of(training.classes["label"].combine_chunks(), conventions.keep_case)
-        )
-        return f"{side}.label"
+            return "x.example_word" if side == "x" else "q.id"
+        if slot == label_slot:
+            return f"{side}.target" if _are_plain_numbers(training) else f"{side}.label"
+        return _attribute_column(condition, side, slot, attributes[slot])
 
+    for constant in reversed(compared_constants(where)):
+        if (slot := slot_of(constant.column)) != id_slot:
+            subject = _label_as_attribute(training) if slot == label_slot else attributes[slot]
+            if (value := _value(subject, constant, conventions.keep_case)) is not None:
+                where = f"{where[: constant.start]} {value} {where[constant.end :]}"
     condition.sql = _TOKEN.sub(rewrite, where)
     for slot in condition.query_slots:
         if len(queries) and np.isnan(queries.cells[:, slot]).all():
@@ -95,11 +87,11 @@ def _are_plain_numbers(training: Training) -> bool:
     return training.has_numeric_label or len(pc.unique(shortest)) == len(labels)
 
 
-def _check_is_one_expression(where: str) -> None:
-    try:
-        duckdb.SQLExpression(f"{where}\n")
-    except duckdb.Error as error:
-        raise KnnError(f"--where must be one SQL condition: {first_line(error)}") from error
+def _label_as_attribute(training: Training) -> Attribute:
+    if _are_plain_numbers(training):
+        return Attribute("label", "numeric")
+    words = Words.of(whole(training.classes["label"]), training.schema.conventions.keep_case)
+    return Attribute("label", "nominal", words=words)
 
 
 def _attribute_column(condition: Condition, side: str, slot: int, attribute: Attribute) -> str:
@@ -112,23 +104,38 @@ def _attribute_column(condition: Condition, side: str, slot: int, attribute: Att
     if attribute.type in ("date", "datetime"):
         condition.timestamps[slot] = attribute.type
         return f"{side}.a{slot}_time"
+    if attribute.type == "ordinal":
+        cases = "".join(f" WHEN {at} THEN {number!r}" for at, number in enumerate(_level_numbers(attribute)))
+        return f"(CASE {side}.a{slot}{cases} END)"
     return f"{side}.a{slot}"
 
 
-def _value(subject: Attribute | None, text: str, keep_case: bool) -> str | float:
-    """A level becomes its position, so that < and > follow the levels' order, and a time its seconds."""
-    if subject is not None and subject.has_words:
-        code = int(subject.words.codes(text_array([text]), keep_case)[0])
-        if subject.type == "ordinal":
-            if code < 0:
-                raise unknown("level", text, subject.words.spellings.to_pylist(), repr(subject.name))
-            return code
-        text = text if code < 0 else subject.words.spellings[code].as_py()
-    if subject is not None and subject.type == "time":
-        seconds = float(time_seconds(text_array([text]))[0])
-        if not np.isnan(seconds):
-            return seconds
-    return text
+def _level_numbers(ordinal: Attribute) -> list[float]:
+    """What each level counts as: itself if the levels are rising numbers, else its position."""
+    return _rising_numbers(ordinal) or list(range(len(ordinal.words)))
+
+
+def _rising_numbers(ordinal: Attribute) -> list[float] | None:
+    with contextlib.suppress(ValueError):
+        numbers = [float(level) for level in ordinal.words.spellings.to_pylist()]
+        if np.isfinite(numbers).all() and (np.diff(numbers) > 0).all():
+            return numbers
+    return None
+
+
+def _value(subject: Attribute, constant: Constant, keep_case: bool) -> str | None:
+    """SQL for a constant in the terms of the column that it is compared with, or None to leave it be."""
+    text = text_array([constant.text])
+    code = int(subject.words.codes(text, keep_case)[0])
+    if subject.type == "ordinal" and (constant.is_quoted or not _rising_numbers(subject)):
+        if code < 0:
+            raise unknown("level", constant.text, subject.words.spellings.to_pylist(), repr(subject.name))
+        return repr(_level_numbers(subject)[code])
+    if subject.type == "nominal" and constant.is_quoted and code >= 0:
+        return templates.text_literal(subject.words.spellings[code].as_py())
+    if subject.type == "time" and not np.isnan(seconds := float(time_seconds(text)[0])):
+        return repr(seconds)
+    return None
 
 
 def comparable_ids(example_ids: pa.Array, query_ids: pa.Array) -> tuple[pa.Array, pa.Array]:

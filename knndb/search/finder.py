@@ -75,9 +75,13 @@ def _blaming(where: str | None) -> Iterator[None]:
     except (duckdb.ProgrammingError, duckdb.DataError) as error:
         if where is None:
             raise
-        raise KnnError(
-            f"--where cannot be worked out: {first_line(error)} Name columns as example.COL or query.COL."
-        ) from error
+        is_unknown_name = "Referenced" in first_line(error)
+        remedy = (
+            "Name columns as example.COL or query.COL, and put text in single quotes."
+            if is_unknown_name
+            else "In it, a nominal value is text, an ordinal or a time is a number, and a datetime is a timestamp."
+        )
+        raise KnnError(f"--where cannot be worked out: {first_line(error)} {remedy}") from error
 
 
 def in_batches(
