@@ -88,6 +88,11 @@ class Settings:
         for option, choices in CHOICES.items():
             if getattr(self, option) is not None:
                 check_choice(option, getattr(self, option), choices)
+        for option in "average", "vdm", "balance":
+            if getattr(self, option) not in (True, False):
+                raise UsageError(f"{option} must be True or False, not {getattr(self, option)!r}.")
+        if not isinstance(self.weights, str | None):
+            raise UsageError("weights takes the name of a weight set. Make one with `weights.set`.")
         if self.k is not None:
             object.__setattr__(self, "k", whole_number("k", self.k, least=1))
         for option in "radius", "p", "smoothing", "fuzzifier":

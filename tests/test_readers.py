@@ -7,6 +7,7 @@ import json
 import random
 import sqlite3
 import unicodedata
+from decimal import Decimal
 from pathlib import Path
 
 import numpy as np
@@ -374,3 +375,60 @@ def test_mangled_input_gets_only_our_own_errors(name, text):
         except knndb.KnnError:
             outcomes.add("refused")
     assert outcomes == {"read", "refused"}
+
+
+def test_a_dataset_of_decimal_commas_asks_about_a_later_point(db):
+    db.load("d", write("in.csv", "a;y\n1.500,5;u\n2.500,25;v\n900,5;w\n"), label="y")
+    with pytest.raises(knndb.KnnError, match=r"'2\.500'.*--decimal"):
+        db.classify("d", query={"a": "2.500"})
+    assert db.classify("d", query={"a": "2.500"}, decimal="comma", k=1)["prediction"] == ["v"]
+    assert db.classify("d", query={"a": "2500.2"}, k=1)["prediction"] == ["v"]
+
+
+def test_numbers_stored_as_numbers_never_have_thousands(db):
+    db.load("d", write("in.csv", "a;y\n2,125;small\n2.125;large\n"), label="y", decimal="comma")
+    with xlsxwriter.Workbook("q.xlsx") as book:
+        book.add_worksheet().write_column(0, 1, ["a", 2.125])
+    with contextlib.closing(sqlite3.connect("q.db")) as other:
+        other.executescript("CREATE TABLE q AS SELECT 2.125 AS a")
+    sources = [[{"a": 2.125}], pa.table({"a": [Decimal("2.125")]}), "q.xlsx", write("q.json", '[{"a": 2.125}]')]
+    sources += [write("q.arff", "@relation q\n@attribute a numeric\n@data\n2.125\n"), "sqlite:///q.db"]
+    for source in sources:
+        table = "q" if source == "sqlite:///q.db" else None
+        assert db.classify("d", source, table=table, k=1)["prediction"] == ["small"], source
+    assert db.classify("d", query={"a": "2.125"}, k=1)["prediction"] == ["large"]
+
+
+def test_a_percentage_is_the_fraction_that_a_spreadsheet_stores(db):
+    db.load("d", write("in.csv", "rate;y\n12,3%;u\n0;v\n-7 %;v\n1.250,5%;w\n"), label="y")
+    assert db.datasets.export("d")["rate"] == [0.123, 0, -0.07, 12.505]
+    assert db.classify("d", query={"rate": 0.123}, k=1)["nearest"] == [0]
+    assert "same unit" in db.classify("d", query={"rate": 1250}).notes[0]
+    assert not db.classify("d", query={"rate": "1250%"}).notes
+    with pytest.raises(knndb.KnnError, match=r"'15' in column 'rate' has no percent sign"):
+        db.load("e", write("in.csv", "rate\n10%\n15\n"))
+
+
+def test_polars_categories_are_nominal_and_its_enums_ordinal(db):
+    sizes = pl.Series(["large", "small", None], dtype=pl.Enum(["small", "medium", "large"]))
+    report = db.load("d", pl.DataFrame({"code": pl.Series(["1", "2", "1"], dtype=pl.Categorical), "size": sizes}))
+    assert list(zip(report["type"], report["values"], strict=True)) == [
+        ("nominal", "2: 1, 2"),
+        ("ordinal", "small < medium < large"),
+    ]
+
+
+def test_a_dash_among_a_few_numbers_gets_a_note(db):
+    assert "because of '-'. --na" in db.load("d", write("in.csv", "rating\n1\n-\n2.5\n-3\n")).notes[0]
+
+
+def test_an_append_can_settle_letter_case(db):
+    db.load("d", write("in.csv", "a,y\n1,u\n2,v\n"), label="y")
+    more = write("more.csv", "a,y\n3,U\n")
+    with pytest.raises(knndb.KnnError, match="--case ignore"):
+        db.load("d", more, append=True)
+    with pytest.raises(knndb.UsageError, match="--replace"):
+        db.load("d", more, append=True, case="keep")
+    db.load("d", more, append=True, case="ignore")
+    db.load("d", more, append=True)
+    assert db.datasets.export("d")["y"] == ["u", "v", "u", "u"]

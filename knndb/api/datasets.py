@@ -24,10 +24,10 @@ class Datasets:
         with self._workspace.using() as store:
             return describe(self._workspace.training(store, name))
 
-    def export(self, name: str) -> Table:
-        """The examples, a column for each stored one."""
+    def export(self, name: str, *, ids: bool = False) -> Table:
+        """The examples, a column for each stored one. `ids` adds the row numbers of a dataset without an id column."""
         with self._workspace.using() as store:
-            return Table(export.as_table(self._workspace.training(store, name)))
+            return Table(export.as_table(self._workspace.training(store, name), ids))
 
     def runs(self, name: str) -> Sequence[str]:
         """The names of the runs that were made on a dataset."""

@@ -56,6 +56,8 @@ class Examples:
                 names[next((each for each in choices if names.get(each) is not None), choices[-1])]
                 for choices in (ids, labels)
             ]
+            if positions[1] == names.get("suggested") and (audited := names.get("label")) is not None:
+                corrections.check_still_labelled(before, file, positions[0], (audited, positions[1]))
             return relabelled(before, *corrections.relabel(before, file, *positions))
 
 

@@ -1,5 +1,6 @@
 """`load`."""
 
+import dataclasses
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -8,6 +9,7 @@ from knndb.api.workspace import Workspace, check_name, later_file, refuse_replac
 from knndb.columns.column import Columns
 from knndb.columns.inference import infer_schema
 from knndb.columns.rows import Rows, read_examples
+from knndb.columns.schema import Schema
 from knndb.columns.words import Words
 from knndb.display import count
 from knndb.errors import KnnError, UsageError
@@ -26,6 +28,10 @@ def load(
     check_name("dataset", name)
     if append and replace:
         raise UsageError("Pass either --append or --replace.")
+    if isinstance(source, Mapping):
+        raise UsageError(
+            "A dictionary is one query. Load a list of them, or a table such as pandas.DataFrame(columns)."
+        )
     meaning, reading = sort_options(options, LoadOptions, ReadOptions)
     if append:
         return _append(workspace, name, source, LoadOptions(**meaning), ReadOptions(**reading))
@@ -39,7 +45,10 @@ def load(
         with store.large_transaction():
             training = loading.create(store, name, rows, replaced)
         workspace.remember(training)
-        return describe(training, f"Loaded {name!r}")
+        report = describe(training, f"Loaded {name!r}")
+        if replaced and (label := replaced.schema.conventions.label) not in (None, rows.schema.conventions.label):
+            report.notes.append(f"The label was {label!r} before: --replace keeps none of the earlier options.")
+        return report
 
 
 def _new_rows(source: Any, meaning: LoadOptions, reading: ReadOptions) -> Rows:
@@ -53,9 +62,11 @@ def _append(workspace: Workspace, name: str, source: Any, meaning: LoadOptions, 
     with workspace.using(writes=True) as store:
         before = workspace.training(store, name)
         _check_same_meaning(before, meaning)
-        rows = read_examples(
-            later_file(source, reading, before.schema.conventions), before.schema, loading.class_words(before)
+        conventions = dataclasses.replace(
+            before.schema.conventions, case=meaning.case or before.schema.conventions.case
         )
+        schema = Schema(before.schema.attributes, conventions)
+        rows = read_examples(later_file(source, reading, conventions), schema, loading.class_words(before))
         with store.transaction():
             training = loading.append(store, before, rows)
         workspace.remember(training)
@@ -74,7 +85,7 @@ def _check_same_meaning(before: StoredTraining, given: LoadOptions) -> None:
     same = {
         "label": given.label is None or fold(given.label) == fold(conventions.label or ""),
         "id": given.id is None or fold(given.id) == fold(conventions.id or ""),
-        "case": given.case in (None, conventions.case),
+        "case": given.case in (None, conventions.case or "ignore"),
         "na": given.na is None or tuple(map(fold, given.na)) == conventions.missing_in_numbers,
         "ignore": not any(fold(name) in stored for name in given.ignore),
         "keep": holds(given.keep, lambda attribute, _: not attribute.compared),
@@ -87,4 +98,6 @@ def _check_same_meaning(before: StoredTraining, given: LoadOptions) -> None:
         for kind in ("numeric", "nominal")
     }
     if changed := [option for option, is_same in same.items() if not is_same]:
-        raise UsageError(f"--{changed[0]} differs from the dataset's, which --append keeps. See `attributes set`.")
+        raise UsageError(
+            f"--{changed[0]} differs from the dataset's, which --append keeps. To change it, load all with --replace."
+        )

@@ -72,7 +72,7 @@ class Runs:
                 for side in ("before", "after")
             )
             sections.append(f"Against the queries' own labels, accuracy went from {was:.2%} to {now:.2%}.")
-        sections += ["What differs:", differences] if rows else ["The settings, weights and data are the same."]
+        sections += ["What differs:", differences] if rows else ["The settings, weights and examples are the same."]
         if len(changed):
             filled = [
                 name

@@ -158,7 +158,7 @@ def later_file(source: Any, options: ReadOptions, conventions: Conventions) -> C
     """A source that comes after a dataset's first, and is prepared as that one was."""
     prepared = dataclasses.replace(options, size=conventions.image_size, grey=conventions.grey)
     sheet = readers.read(source, prepared, [name for name in conventions.columns if name])
-    return Columns(sheet, options, ReadOptions(decimal=conventions.decimal, dates=conventions.dates))
+    return Columns(sheet, options, conventions)
 
 
 def query_rows(search: Search, source: Any, query: Mapping[str, Any] | None) -> Rows:

@@ -103,8 +103,9 @@ def show(name: str) -> Any:
 
 @datasets.command()
 @click.argument("name")
+@click.option("--ids", is_flag=True, help="Add the row numbers that examples without an id column go by.")
 @prints_rows
-def export(name: str) -> Any:
+def export(name: str, ids: bool) -> Any:
     """Write a dataset's examples out as a table.
 
     \b
@@ -112,7 +113,7 @@ def export(name: str) -> Any:
       knndb datasets export penguins -o penguins.parquet
     """
     with database() as db:
-        return db.datasets.export(name)
+        return db.datasets.export(name, ids=ids)
 
 
 @datasets.command()

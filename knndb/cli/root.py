@@ -24,6 +24,10 @@ class _Root(click.Group):
             result = super().invoke(ctx)
             sys.stdout.flush()
             return result
+        except click.NoSuchOption as error:
+            if any(error.option_name in option.opts for option in self.params):
+                raise click.UsageError(f"{error.option_name} goes before the command, right after `knndb`.") from error
+            raise
         except KnnError as error:
             say(f"Error: {error}")
             ctx.exit(2 if isinstance(error, UsageError) else 1)

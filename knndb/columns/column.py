@@ -12,7 +12,7 @@ from knndb import limits
 from knndb.arrays import Floats, Ints, Mask, floats, mask
 from knndb.columns import dates
 from knndb.columns.numbers import NumberSpellings
-from knndb.columns.schema import ALWAYS_MISSING
+from knndb.columns.schema import ALWAYS_MISSING, Conventions
 from knndb.columns.words import fold_all, text_array
 from knndb.errors import KnnError
 from knndb.options import ReadOptions
@@ -146,6 +146,11 @@ class Column:
     def as_numbers(self, missing: Sequence[str]) -> Reading:
         if self.plain_numbers is None:
             is_known = self.is_known(missing)
+            if (value := self.spellings.without_percent_sign(is_known)) is not None:
+                raise AmbiguityError(
+                    f"{self._file.sheet.origin}: {value!r} in column {self.name!r} has no percent sign, as the "
+                    "others do. Write them all one way."
+                )
             plain = pc.if_else(is_known, self.spellings.plain(self._decimal_mark()), None)
             strays = self.rows_where(is_known & ~mask(plain.is_valid()))
             numbers, texts = self.by_row(floats(plain)), self.text_by_row(plain)
@@ -161,13 +166,16 @@ class Column:
         return Reading(numbers, texts, strays)
 
     def _decimal_mark(self) -> str:
+        if self.name in self._file.sheet.decimal_points:
+            return "point"
         if mark := self._file.options.decimal or self.spellings.evident_mark:
             return mark
         if self.spellings.two_faced(".,") is None:
             return "point"
         if mark := self._file.evident_mark or self._file.usual.decimal:
             return mark
-        if (value := self.spellings.two_faced(".," if self._file.sheet.semicolons else ",")) is None:
+        may_have_commas = self._file.sheet.semicolons or self._file.usual.had_decimal_commas
+        if (value := self.spellings.two_faced(".," if may_have_commas else ",")) is None:
             return "point"
         raise AmbiguityError(
             f"{self._file.sheet.origin}: {value!r} in column {self.name!r} could have decimals or thousands. "
@@ -201,10 +209,10 @@ class Column:
 
 
 class Columns:
-    """A sheet's columns. Where one is ambiguous the others settle it, or else the `usual` options do."""
+    """A sheet's columns. Where one is ambiguous the others settle it, or else the dataset's `usual` options."""
 
-    def __init__(self, sheet: Sheet, options: ReadOptions, usual: ReadOptions | None = None) -> None:
-        self.sheet, self.options, self.usual = sheet, options, usual or ReadOptions()
+    def __init__(self, sheet: Sheet, options: ReadOptions, usual: Conventions | None = None) -> None:
+        self.sheet, self.options, self.usual = sheet, options, usual or Conventions()
         self.all = [Column(sheet, position, self) for position in range(len(sheet.names))]
 
     @cached_property

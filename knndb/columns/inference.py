@@ -66,6 +66,7 @@ def infer_schema(file: Columns, options: LoadOptions) -> Schema:
         missing_in_numbers=missing,
         case=options.case,
         decimal=file.options.decimal,
+        had_decimal_commas=any(column.evident_mark == "comma" for column in numeric),
         dates=file.options.dates,
         image_size=sheet.image_size,
         grey=sheet.grey,

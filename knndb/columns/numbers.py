@@ -24,6 +24,7 @@ class NumberSpellings:
     def __init__(self, values: pa.Array) -> None:
         signed = pc.replace_substring_regex(values, r"^(?:\x{2212}(.*)|\((.*\d.*)\))$", r"-\1\2")  # as in accounts
         self._bare = _without_unit(signed)
+        self._is_percent = mask(pc.match_substring_regex(signed, r"^[^eE]*%[^eE]*$"))
         self._fits = {mark: mask(pc.match_substring_regex(self._bare, pattern)) for mark, pattern in _PATTERNS.items()}
 
     @property
@@ -48,7 +49,20 @@ class NumberSpellings:
         """Each value with a decimal point and no grouping, or null if it is not a number."""
         numbers = pc.if_else(self._fits[mark], self._bare, None)
         ungrouped = pc.replace_substring_regex(numbers, f"[{',' if mark == 'point' else '.'}{_BLANKS}]", "")
-        return pc.replace_substring(ungrouped, ",", ".")
+        plain = pc.replace_substring(ungrouped, ",", ".")
+        if not self._is_percent.any():
+            return plain
+        # As a spreadsheet stores it. Dividing by 100 would round twice.
+        hundredths = pc.replace_substring_regex(pc.if_else(self._is_percent, plain, None), "(.+)", r"\1e-2")
+        return pc.coalesce(hundredths.cast(pa.float64()).cast(plain.type), plain)
+
+    def without_percent_sign(self, among: Mask) -> str | None:
+        """A number other than 0 that lacks the sign that others have."""
+        if not (self._is_percent & self.is_number).any():
+            return None
+        found = self._bare.filter(among & self.is_number & ~self._is_percent)
+        found = found.filter(pc.match_substring_regex(found, "[1-9]"))
+        return found[0].as_py() if len(found) else None
 
 
 def _without_unit(values: pa.Array) -> pa.Array:

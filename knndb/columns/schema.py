@@ -61,6 +61,7 @@ class Conventions:
     missing_in_numbers: tuple[str, ...] = MISSING_AMONG_NUMBERS
     case: str | None = None
     decimal: str | None = None
+    had_decimal_commas: bool = False  # then a later 2.500 may well have thousands
     dates: str | None = None
     image_size: str | None = None
     grey: bool | None = None

@@ -46,6 +46,21 @@ def remove(before: StoredTraining, ids: Sequence[str]) -> StoredTraining:
     return versions.finish(store, dataset, remaining, before, (keys, keys[:0]))
 
 
+def check_still_labelled(training: StoredTraining, audit: Columns, id_position: int, labels: tuple[int, int]) -> None:
+    """An example must have the label that an audit found or suggested. If not, its id may be another's by now."""
+    ids = audit.all[id_position].text
+    current = training.examples.labels.take(rows_named(training, ids))
+    found, suggested = (
+        read_labels(audit.all[at], class_words(training), training.schema.conventions, False)[0] for at in labels
+    )
+    is_stale = mask(pc.not_equal(current, found)) & ~mask(pc.equal(current, suggested))
+    for row in np.flatnonzero(is_stale)[:1]:
+        raise KnnError(
+            f"{audit.sheet.place(row)} says that example {ids[row].as_py()!r} is {found[row].as_py()!r}, but it is "
+            f"{current[row].as_py()!r}. Audit again, or remove the column `label` to relabel it anyway."
+        )
+
+
 def relabel(
     before: StoredTraining, changes: Columns, id_position: int, label_position: int
 ) -> tuple[StoredTraining, pa.Table]:

@@ -11,11 +11,12 @@ from knndb.columns.schema import Attribute
 from knndb.columns.spelling import spelled
 from knndb.search.stored import StoredTraining
 from knndb.storage import examples as stored_examples
+from knndb.text import Names
 
 _CELLS_AT_ONCE = 20_000_000
 
 
-def as_table(training: StoredTraining) -> pa.Table:
+def as_table(training: StoredTraining, with_ids: bool) -> pa.Table:
     store, examples, conventions = training.store, training.examples, training.schema.conventions
     attributes, columns = training.schema.attributes, {}
     if conventions.id is not None:
@@ -28,7 +29,11 @@ def as_table(training: StoredTraining) -> pa.Table:
             stored_examples.texts(store, attributes[first : first + step], examples.keys), first
         ):
             columns[attributes[slot].name] = _typed(attributes[slot], written, examples.cells[:, slot])
-    return pa.table({name: columns[name] for name in conventions.columns if name in columns})
+    ordered = {name: columns[name] for name in conventions.columns if name in columns}
+    if with_ids and conventions.id is None:
+        heading = "id" if Names(ordered, "column").get("id") is None else "(id)"
+        ordered = {heading: stored_examples.names(store, training.dataset)} | ordered
+    return pa.table(ordered)
 
 
 def _typed(attribute: Attribute, written: pa.Array, numbers: Floats) -> pa.Array:

@@ -38,7 +38,7 @@ def read_arff(origin: str, text: str) -> Sheet:
     if not (in_data and names):
         raise KnnError(f"{origin} is not a whole ARFF file: it needs @attribute lines, then @data.")
     columns = [trimmed(pa.array([row[at] for row in rows], pa.string())) for at in range(len(names))]
-    return Sheet(origin, names, columns, np.array(row_numbers), declared_types=types)
+    return Sheet(origin, names, columns, np.array(row_numbers), declared_types=types, decimal_points=types.keys())
 
 
 def _type(place: str, declaration: str) -> str | None:

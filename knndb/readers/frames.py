@@ -1,12 +1,13 @@
 """Typed tables: pandas, Polars, Arrow and Parquet."""
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
+from knndb.arrays import whole
 from knndb.errors import KnnError, first_line
 from knndb.readers.records import as_text, column_of
 from knndb.readers.sheet import Sheet, from_arrow
@@ -17,17 +18,22 @@ _ORIGIN = "the table"
 def from_frame(frame: Any) -> Sheet:
     if not hasattr(frame, "iloc"):
         table = pa.table(frame)
-        return from_arrow(_ORIGIN, table.column_names, table.columns)
+        ordered = [field.name for field in table.schema if getattr(field.type, "ordered", False)]
+        sheet = from_arrow(_ORIGIN, table.column_names, table.columns)
+        return _with_levels(sheet, {name: whole(table[name]).dictionary.to_pylist() for name in ordered})
     # A named index is a column that the user set aside as the id; an unnamed one only numbers the rows.
     index = frame.index.name if frame.index.name not in frame.columns else None
     named = list(frame.items()) if index is None else [(index, frame.index.to_series()), *frame.items()]
     sheet = from_arrow(_ORIGIN, [str(name) for name, _ in named], [_pandas_column(*pair) for pair in named])
     sheet.id = None if index is None else str(index)
-    ordered = {str(name).strip(): series.cat for name, series in named if getattr(series.dtype, "ordered", False)}
+    return _with_levels(
+        sheet, {str(name): series.cat.categories for name, series in named if getattr(series.dtype, "ordered", False)}
+    )
+
+
+def _with_levels(sheet: Sheet, ordered: Mapping[str, Collection[Any]]) -> Sheet:
     sheet.levels = {
-        name: [str(as_text(level)) for level in each.categories]
-        for name, each in ordered.items()
-        if len(each.categories) > 1
+        name.strip(): [str(as_text(level)) for level in levels] for name, levels in ordered.items() if len(levels) > 1
     }
     sheet.declared_types = {**sheet.declared_types, **dict.fromkeys(sheet.levels, "ordinal")}
     return sheet

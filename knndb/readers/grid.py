@@ -15,7 +15,9 @@ from knndb.readers.sheet import Sheet
 from knndb.text import fold
 
 HEAD_ROWS = 200
-_TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
+_TOTAL = re.compile(
+    r"((grand )?total[se]?|totaal|sum|summ[ae]|suma|somme|gesamt|итого|[合总總][计計]):?", re.IGNORECASE
+)
 _NUMBER = re.compile(r"[+-]?[0-9]*[.,]?[0-9]+")
 
 
@@ -36,7 +38,7 @@ def header_position(origin: str, head: Sequence[Sequence[str]], expected: Collec
     if 2 * len(numbers) >= len(cells) and not _is_counting(numbers):
         raise KnnError(
             f"{origin}, row {full[0] + 1} looks like data, not like a header. If the file has no header, "
-            "pass --no-header; if that is the header, name one of its columns with --label or --numeric."
+            "pass --no-header. If that is the header, `load` needs one of its names, as with --label."
         )
     return full[0]
 
@@ -50,7 +52,13 @@ def _is_counting(numbers: list[str]) -> bool:
     return numbers == [str(number) for number in range(len(numbers))]
 
 
-def sheet_from_grid(origin: str, header: Sequence[str] | None, columns: list[pa.Array], row_numbers: Ints) -> Sheet:
+def sheet_from_grid(
+    origin: str,
+    header: Sequence[str] | None,
+    columns: list[pa.Array],
+    row_numbers: Ints,
+    decimal_points: Collection[int] = (),
+) -> Sheet:
     """Drop the empty rows and the unnamed empty columns of trimmed text, and name the rest."""
     names = [name.strip() for name in header or []]
     names += [""] * (len(columns) - len(names))
@@ -65,12 +73,12 @@ def sheet_from_grid(origin: str, header: Sequence[str] | None, columns: list[pa.
         has_cells = functools.reduce(pc.or_, (column.is_valid() for column in columns))
         columns = [column.filter(has_cells) for column in columns]
         row_numbers = row_numbers[mask(has_cells)]
-    if header is None:
-        names = [f"column{number}" for number in range(1, len(used) + 1)]
-        return Sheet(origin, names, columns, row_numbers, unnamed=True)
-    sheet = Sheet(origin, [names[at] for at in used], columns, row_numbers)
-    _refuse_second_header(sheet)
-    _refuse_total(sheet)
+    named = {at: f"column{number}" if header is None else names[at] for number, at in enumerate(used, start=1)}
+    sheet = Sheet(origin, list(named.values()), columns, row_numbers, unnamed=header is None)
+    sheet.decimal_points = {named[at] for at in decimal_points}
+    if header is not None:
+        _refuse_second_header(sheet)
+        _refuse_total(sheet)
     return sheet
 
 

@@ -3,6 +3,7 @@
 import datetime
 import json
 from collections.abc import Iterable, Mapping, Sequence
+from decimal import Decimal
 from numbers import Real
 from typing import Any
 
@@ -11,6 +12,16 @@ import pyarrow as pa
 
 from knndb.errors import KnnError
 from knndb.readers.sheet import Sheet, from_arrow
+
+
+class _JsonFloat(str):
+    """A number, as it was written."""
+
+
+def has_fractions(values: Iterable[Any]) -> bool:
+    return any(
+        isinstance(value, float | np.floating | Decimal | _JsonFloat) and "." in str(as_text(value)) for value in values
+    )
 
 
 def as_text(value: Any) -> str | None:
@@ -47,8 +58,14 @@ def from_records(origin: str, records: Sequence[Any]) -> Sheet:
         if not isinstance(record, Mapping):
             raise KnnError(f"{origin}, row {number}: expected names with values, but found {record!r:.60}.")
     names = list(dict.fromkeys(name for record in records for name in record))
-    columns = [column_of(origin, name, [record.get(name) for record in records]) for name in names]
-    return from_arrow(origin, [str(name) for name in names], columns)
+    return from_values(origin, [str(name) for name in names], [[each.get(name) for each in records] for name in names])
+
+
+def from_values(origin: str, names: Sequence[str], columns: Sequence[Sequence[Any]]) -> Sheet:
+    named = list(zip(names, columns, strict=True))
+    sheet = from_arrow(origin, names, [column_of(origin, name, values) for name, values in named])
+    sheet.decimal_points = {name.strip() for name, values in named if has_fractions(values)}
+    return sheet
 
 
 def read_json(origin: str, text: str) -> Sheet:
@@ -59,7 +76,7 @@ def read_json(origin: str, text: str) -> Sheet:
             raise KnnError(f"{origin}: an object repeats a name among {[name for name, _ in pairs]!r:.80}.")
         return record
 
-    decoder = json.JSONDecoder(parse_float=str, parse_int=str, object_pairs_hook=without_repeats)
+    decoder = json.JSONDecoder(parse_float=_JsonFloat, parse_int=str, object_pairs_hook=without_repeats)
     documents, position = [], 0
     try:
         while (position := _after_blanks(text, position)) < len(text):

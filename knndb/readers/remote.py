@@ -6,8 +6,8 @@ import sqlalchemy as sa
 
 from knndb.errors import KnnError, UsageError, first_line
 from knndb.options import ReadOptions
-from knndb.readers.records import column_of
-from knndb.readers.sheet import Sheet, from_arrow
+from knndb.readers.records import from_values
+from knndb.readers.sheet import Sheet
 from knndb.text import Names
 
 _ORIGIN = "the source database"
@@ -40,8 +40,7 @@ def read_database(address: str, options: ReadOptions) -> Sheet:
         for secret in filter(None, [url.password, url.username, *map(str, url.query.values())]):
             reason = reason.replace(secret, "***")
         raise KnnError(f"Cannot read {_ORIGIN}: {reason}") from None
-    columns = [column_of(_ORIGIN, name, [row[at] for row in rows]) for at, name in enumerate(names)]
-    return from_arrow(_ORIGIN, names, columns)
+    return from_values(_ORIGIN, names, [[row[at] for row in rows] for at in range(len(names))])
 
 
 def _bare(select: str | None) -> str:

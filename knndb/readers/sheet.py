@@ -1,6 +1,6 @@
 """What every reader returns: named columns, with no opinion on what they mean."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -25,6 +25,7 @@ class Sheet:
     row_numbers: Ints | None = None  # as an editor shows them; None counts from 1
     unnamed: bool = False  # the source has no header, so the names are made up
     semicolons: bool = False
+    decimal_points: Collection[str] = ()  # the columns whose text was spelled from numbers, so never with a comma
     declared_types: Mapping[str, str] = field(default_factory=dict)
     levels: Mapping[str, Sequence[str]] = field(default_factory=dict)
     label: str | None = None  # the source's own idea of its label and id columns
@@ -85,7 +86,11 @@ def from_arrow(origin: str, names: Sequence[str], columns: Sequence[pa.Array | p
         if pa.types.is_dictionary(kind):
             categories[name] = "nominal"
         named.append((name, _simple_column(origin, name, column)))
-    return Sheet(origin, [name for name, _ in named], [part for _, part in named], declared_types=categories)
+    sheet = Sheet(origin, [name for name, _ in named], [part for _, part in named], declared_types=categories)
+    sheet.decimal_points = {
+        name.strip() for name, it in zip(names, columns, strict=True) if pa.types.is_decimal(it.type)
+    }
+    return sheet
 
 
 def _simple_column(origin: str, name: str, column: pa.Array | pa.ChunkedArray) -> pa.Array:
@@ -96,6 +101,8 @@ def _simple_column(origin: str, name: str, column: pa.Array | pa.ChunkedArray) -
         ends = pc.min_max(column).as_py().values() if kind.bit_width == 64 else []
         if all(abs(end or 0) <= _EXACT_INTEGERS for end in ends):
             return whole(column)
+    if pa.types.is_dictionary(kind) and pa.types.is_string_view(kind.value_type):  # as Polars has them
+        column = column.cast(pa.dictionary(kind.index_type, pa.large_string()))
     if pa.types.is_timestamp(kind):
         column = column.cast(pa.timestamp("us"), safe=False)
     if pa.types.is_duration(kind):

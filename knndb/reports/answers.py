@@ -5,6 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from knndb.arrays import whole
+from knndb.columns.spelling import spelled_ends
 from knndb.display import count
 from knndb.errors import listing
 from knndb.methods.prediction import Answer
@@ -13,6 +14,7 @@ from knndb.search.training import Training
 from knndb.storage.store import Store
 
 _MOST_NOTES = 5
+_QUERIES_GLANCED_AT, _RANGES_AWAY = 100, 3
 
 
 def predictions(answer: Answer, classes: pa.Table | None, has_actual: bool) -> pa.Table:
@@ -49,7 +51,7 @@ def notes(answer: Answer, training: Training, typed_in: bool) -> list[str]:
             found.append(
                 f"No example has {known.name} = {listing(asked.words.spellings[len(known.words) :].to_pylist(), 3)}."
             )
-    found = found[:_MOST_NOTES]
+    found = (found + _far_out(answer))[:_MOST_NOTES]
     gaps = [
         schema.attributes[local.slot].name
         for local in answer.measure.active
@@ -62,3 +64,20 @@ def notes(answer: Answer, training: Training, typed_in: bool) -> list[str]:
     if answer.task != "neighbours" and (outliers := pc.sum(answer.outcome.predictions["outlier"]).as_py()):
         found.append(f"{count(outliers, 'query', 'queries')} found no neighbours; see the column outlier.")
     return found
+
+
+def _far_out(answer: Answer) -> list[str]:
+    """Most values several ranges away from the examples' are likely in another unit."""
+    schema = answer.queries.schema
+    if schema.conventions.image_size is not None:
+        return []
+    slots = [local.slot for local in answer.measure.active]
+    lows, highs = np.array([(schema.attributes[at].summary.low, schema.attributes[at].summary.high) for at in slots]).T
+    cells = answer.queries.cells[:_QUERIES_GLANCED_AT, slots]
+    is_far = (np.maximum(lows - cells, cells - highs) > _RANGES_AWAY * (highs - lows)) & (highs > lows)
+    mostly_far = np.flatnonzero(2 * is_far.sum(axis=0) > (~np.isnan(cells)).sum(axis=0))
+    return [
+        f"The queries' {schema.attributes[slots[at]].name} is far from the examples' "
+        f"{spelled_ends(schema.attributes[slots[at]], (lows[at], highs[at]))}. Is it in the same unit?"
+        for at in mostly_far[:_MOST_NOTES]
+    ]

@@ -17,7 +17,9 @@ def audited(suspects: pa.Table, training: Training, check: str) -> Table:
     notes = [f"Listed {len(suspects):,} of {count(training.size, 'example')}."]
     sizes = dict(zip(training.classes["label"].to_pylist(), training.classes["size"].to_pylist(), strict=True))
     listed = Counter(suspects["label"].drop_null().to_pylist())
-    if check == "labels" and (outvoted := [label for label, times in listed.items() if 2 * times > sizes[label]]):
+    if check == "labels" and training.has_numeric_label:
+        notes.append("The labels are numbers, and each was taken for a class. --isolated suits them better.")
+    elif check == "labels" and (outvoted := [label for label, times in listed.items() if 2 * times > sizes[label]]):
         notes.append(
             f"Most of {listing(outvoted, 3)} is listed. A rare class is outvoted even when right; try --balance."
         )

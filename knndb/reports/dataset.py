@@ -1,5 +1,6 @@
 """How a dataset's columns were read."""
 
+import re
 from typing import Any
 
 import pyarrow.compute as pc
@@ -58,10 +59,13 @@ def describe(training: StoredTraining, opening: str | None = None, **more_facts:
 def _doubts(attribute: Attribute) -> list[str]:
     """A column with too few numbers for a stray to be an error may still have been meant as numbers."""
     words = attribute.words.spellings[:_ROWS_SHOWN].to_pylist()
-    strays = [word for word in words if word.strip("-+.,0123456789")]
+    strays = [word for word in words if not re.fullmatch(r"[-+]?[.,\d]*\d[.,\d]*", word)]
     if attribute.type != "nominal" or not attribute.compared or not 0 < 2 * len(strays) < len(words):
         return []
-    return [f"{attribute.name!r} is mostly numbers, but was read as nominal because of {listing(strays, 3)}."]
+    return [
+        f"{attribute.name!r} is mostly numbers, but was read as nominal because of {listing(strays, 3)}. "
+        "--na names a spelling of missing values."
+    ]
 
 
 def _row(*values: Any) -> dict[str, Any]:

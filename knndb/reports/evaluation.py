@@ -5,6 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from knndb.display import cell, count
+from knndb.errors import listing
 from knndb.methods.scoring import ClassScores, regression_summary
 from knndb.methods.validation import Trial
 from knndb.reports import as_options
@@ -48,6 +49,8 @@ def _classification(trial: Trial, training: Training, heading: str) -> Report:
         heading,
     ]
     notes = trial.notes + _unanswered(int((scores.predicted < 0).sum()), "count as wrong")
+    if unseen := sorted(set(labels).difference(training.classes["label"].to_pylist())):
+        notes.append(f"No example has the label {listing(unseen, 3)}, so it cannot be predicted. Labels are text.")
     if len(labels) <= _CLASSES_SHOWN:
         columns = [labels, *([confusion[actual][label] for actual in labels] for label in labels)]
         matrix = Table(pa.table(columns, names=["actual", *labels]))
