@@ -57,7 +57,10 @@ MIDWAY = {
 @contextlib.contextmanager
 def started(*arguments, **options):
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True} | options
-    with subprocess.Popen(arguments, **options) as child:
+    # A background job ignores Ctrl-C, and so would its children.
+    with subprocess.Popen(
+        arguments, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL), **options
+    ) as child:
         try:
             yield child
         finally:
@@ -65,7 +68,9 @@ def started(*arguments, **options):
 
 
 def wait_for(condition, child):
+    deadline = time.monotonic() + 300
     while not condition():
+        assert time.monotonic() < deadline
         assert child.poll() is None, child.stderr.read()
         time.sleep(0.01)
 
@@ -84,8 +89,16 @@ def big_file(size=150_000):
     )
 
 
-def small_disk(limit):
-    return lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
+def on_a_small_disk(limit, command):
+    """Python would leave bytecode cut off at the limit, for later tests to trip over."""
+    return subprocess.run(
+        command,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)),
+        env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"},
+        capture_output=True,
+        text=True,
+        timeout=120,
+    )
 
 
 @pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGINT], ids=["kill", "ctrl-c"])
@@ -127,7 +140,7 @@ def test_a_full_disk_leaves_the_database_as_it_was(stored, work):
     before, arguments = contents(), MIDWAY[work]
     command = [sys.executable, "-c", *arguments] if work == "migration" else [*KNNDB, *arguments[2:]]
     limit = stored.stat().st_size // 4 if work in ("compact", "run") else stored.stat().st_size
-    failed = subprocess.run(command, preexec_fn=small_disk(limit), capture_output=True, text=True, timeout=60)
+    failed = on_a_small_disk(limit, command)
     assert failed.returncode == 1
     assert "disk full" in failed.stderr
     assert "Traceback" not in failed.stderr
@@ -136,21 +149,14 @@ def test_a_full_disk_leaves_the_database_as_it_was(stored, work):
 
 
 def test_a_full_disk_while_creating_leaves_no_file():
-    failed = subprocess.run(
-        [*KNNDB, "load", "d", PENGUINS], preexec_fn=small_disk(20_000), capture_output=True, text=True
-    )
+    failed = on_a_small_disk(20_000, [*KNNDB, "load", "d", PENGUINS])
     assert (failed.returncode, list(Path().iterdir())) == (1, [])
 
 
 @pytest.mark.parametrize("name", ["out.csv", "out.parquet", "out.xlsx"])
 def test_an_output_is_never_half_written(stored, name):
     Path(name).write_text("earlier")
-    failed = subprocess.run(
-        [*KNNDB, "datasets", "export", "penguins", "-o", name],
-        preexec_fn=small_disk(3000),
-        capture_output=True,
-        text=True,
-    )
+    failed = on_a_small_disk(3000, [*KNNDB, "datasets", "export", "penguins", "-o", name])
     assert (failed.returncode, Path(name).read_text()) == (1, "earlier")
     assert failed.stderr.startswith(f"Error: Cannot write {name}")
     assert not list(Path().glob(".*draft*"))

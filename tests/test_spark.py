@@ -151,6 +151,13 @@ def test_ctrl_c_stores_nothing_and_leaves_no_scratch_files(stored):
     assert (child.returncode, len(rows("runs list")), list(Path("staging").glob("knndb-job-*"))) == (1, 1, [])
 
 
+def workers_at_work(folder):
+    def is_busy(log):
+        return any(sign in log.read_text() for sign in ("ShuffleMapTask", "Finished task 3"))
+
+    return [number for number in range(2) if any(map(is_busy, folder.glob(f"worker{number}/*/*/stderr")))]
+
+
 @pytest.mark.spark
 def test_a_cluster_that_loses_a_worker_gives_duckdb_s_answer(tmp_path):
     pq.write_table(random_data.as_table(random_data.mixed(1, 20_000)), "train.parquet")
@@ -171,15 +178,10 @@ def test_a_cluster_that_loses_a_worker_gives_duckdb_s_answer(tmp_path):
             "staging",
         ]
         with started(*command, env=LOOPBACK, stdout=found) as child:
-            wait_for(
-                lambda: any(
-                    "ShuffleMapTask" in log.read_text() or "Finished task 3" in log.read_text()
-                    for log in tmp_path.glob("worker0/*/*/stderr")
-                ),
-                child,
-            )
-            os.killpg(workers[0].pid, signal.SIGKILL)
-            assert child.wait(timeout=300) == 0, child.stderr.read()
+            wait_for(lambda: workers_at_work(tmp_path), child)
+            os.killpg(workers[workers_at_work(tmp_path)[0]].pid, signal.SIGKILL)
+            complaints = child.communicate(timeout=300)[1]
+            assert child.returncode == 0, complaints
     assert Path("found.csv").read_text() == expected
 
 

@@ -183,7 +183,7 @@ def test_knndb_shares_a_file_with_a_user_s_tables():
         connection.execute("CREATE TABLE queries AS SELECT 7 AS mine; CREATE TABLE incoming AS SELECT 8 AS mine")
     for command in f"load d {PENGUINS} --label species", f"classify d {NEW_PENGUINS}", "compact":
         run(command)
-    assert rows("sql 'FROM queries UNION ALL FROM incoming'") == [{"mine": "7"}, {"mine": "8"}]
+    assert rows("sql 'FROM queries UNION ALL FROM incoming ORDER BY mine'") == [{"mine": "7"}, {"mine": "8"}]
 
 
 def test_a_migration_that_fails_leaves_no_trace_and_a_good_one_is_applied_once(stored, monkeypatch):

@@ -98,7 +98,7 @@ def _progress_bar() -> Iterator[Callable[[str, int, int], None] | None]:
     with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
         task = bar.add_task("", visible=False)
         yield lambda name, done, total: bar.update(
-            task, description=name, completed=done, total=total, visible=done < total > 2
+            task, description=name, completed=done, total=total, visible=done < total > 2, refresh=not done
         )
 
 
