@@ -49,7 +49,7 @@ class Examples:
 
     def fingerprints(self, slots: Iterable[int]) -> Ints:
         """A hash that examples share if they agree in all of `slots`, and in whether they are labelled."""
-        prints: Ints = self.is_labelled.astype(np.uint64)
+        prints = _mixed(self.is_labelled.astype(np.uint64))
         for slot in slots:
             prints = _mixed(prints + _bits(self.cells[:, slot]))
         return prints
@@ -65,7 +65,8 @@ def draws_for(schema: Schema, cells: Floats, labels: pa.Array, precedence: Ints)
     Words are hashed by their text and attributes are added up, so no order of rows or columns matters.
     """
     encoded = pc.dictionary_encode(labels)
-    label_hashes = np.append(_hashes(encoded.dictionary.to_pylist()), np.uint64(0))
+    classes = [fold(label, schema.conventions.keep_case) for label in encoded.dictionary.to_pylist()]
+    label_hashes = np.append(_hashes(classes), np.uint64(0))
     prints = label_hashes[encoded.indices.fill_null(-1).to_numpy()]
     for slot in schema.compared:
         attribute, numbers = schema.attributes[slot], cells[:, slot]
@@ -74,12 +75,12 @@ def draws_for(schema: Schema, cells: Floats, labels: pa.Array, precedence: Ints)
             values = word_hashes[np.nan_to_num(numbers, nan=-1).astype(np.int32)]
         else:
             values = _bits(numbers)
-        prints += _mixed(values + _hashes([attribute.name])[0])
+        prints += _mixed(values + _hashes([fold(attribute.name)])[0])
     return _mixed(prints + _number_copies(prints, precedence).astype(np.uint64)).view(np.int64)
 
 
 def _hashes(texts: list[str]) -> Ints:
-    digests = b"".join(hashlib.blake2b(fold(text).encode(), digest_size=8).digest() for text in texts)
+    digests = b"".join(hashlib.blake2b(text.encode(), digest_size=8).digest() for text in texts)
     return np.frombuffer(digests, "<u8")
 
 

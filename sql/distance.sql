@@ -77,22 +77,23 @@
     {{ distance }} <= {{ bound }} * {{ 1 + tolerance }}
 {%- endmacro %}
 
-{# Adds `rank` and `place` to candidates. Distances within the tolerance share a level, and so a rank;
-   `place` orders a level by the draw. Counts that tie are equal to the last bit, which saves a sort. #}
+{# Adds `rank` and `place` to candidates. A rank is one more than the number of those that are nearer by over the
+   tolerance, which for exact counts is plain rank(). `place` orders the ties by the draw. #}
 {% macro ranked(candidates, are_counts=false) -%}
+    {% if are_counts %}
     SELECT *,
-        rank() OVER (PARTITION BY query ORDER BY level) AS rank,
-        row_number() OVER (PARTITION BY query ORDER BY level, draw, example) AS place
+        rank() OVER (PARTITION BY query ORDER BY distance) AS rank,
+        row_number() OVER (PARTITION BY query ORDER BY distance, draw, example) AS place
+    FROM {{ candidates }}
+    {% else %}
+    SELECT *, row_number() OVER (PARTITION BY query ORDER BY rank, draw, example) AS place
     FROM (
         SELECT *,
-            {% if are_counts %}
-            distance AS level
-            {% else %}
-            min(distance) OVER (
-                PARTITION BY query ORDER BY CASE WHEN distance > 0 THEN ln(distance) ELSE -1e3 END
-                RANGE BETWEEN {{ tolerance }} PRECEDING AND CURRENT ROW
-            ) AS level
-            {% endif %}
+            1 + count(*) OVER (
+                PARTITION BY query ORDER BY CASE WHEN distance > 0 THEN least(ln(distance), 1e3) ELSE -1e3 END
+                RANGE BETWEEN UNBOUNDED PRECEDING AND {{ tolerance }} PRECEDING
+            ) AS rank
         FROM {{ candidates }}
     )
+    {% endif %}
 {%- endmacro %}

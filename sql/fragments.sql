@@ -14,6 +14,13 @@
     LEFT JOIN _knndb.words {{ cell }}_word ON {{ cell }}_word.attribute = a.attribute AND {{ cell }}_word.code = {{ cell }}.number
 {%- endmacro %}
 
+{# As near as SQL comes to `fold` in text.py. Both sides of a match go through it, so a stored spelling always matches. #}
+{% macro tidied(text) -%}
+    nfc_normalize(trim(regexp_replace(translate({{ text }}, {{ full_width }}, {{ usual_width }}), '[\s\pZ]+', ' ', 'g')))
+{%- endmacro %}
+
+{% macro folded(text) %}replace(lower(upper({{ tidied(text) }})), 'ß', 'ss'){% endmacro %}
+
 {# The code of a nominal value means nothing to users. #}
 {% macro public_number(type, number) -%}
     CASE WHEN {{ type }} <> 'nominal' THEN {{ number }} END

@@ -7,19 +7,27 @@
     CASE WHEN form = 'cosine' THEN {{ d.term("weight", d.difference(number, "scale"), 2) }} END
 {%- endmacro %}
 
+{# Joins `stand_in`, the quantile or the class shares that a measure has for a number. #}
+{% macro with_coordinates(stand_in, measures, parameters, number) -%}
+    LEFT JOIN {{ measures }}measure_coordinates {{ stand_in }} ON {{ stand_in }}.measure = {{ parameters }}.measure
+        AND {{ stand_in }}.attribute = {{ parameters }}.attribute AND {{ stand_in }}.number = {{ number }}
+{%- endmacro %}
+
+{% macro apart(query, example) -%}
+    abs({{ query }} / coalesce(nullif(query_length, 0), 1) - {{ example }} / coalesce(nullif(example_length, 0), 1))
+{%- endmacro %}
+
 {# In: `cells`, a row for each pair and attribute, with the columns of its measure and measure_attributes,
    and the number, value and (for cosine) vector length of the query and of the example.
    Out: the same, with local_distance and term; both are NULL for an attribute that is skipped. #}
 {% macro terms(cells, measures="_knndb.") -%}
-    {% set apart = "abs(query_number / coalesce(nullif(query_length, 0), 1)
-        - example_number / coalesce(nullif(example_length, 0), 1))" %}
     {% set class_apart = "abs(of_query.coordinates[class] - of_example.coordinates[class])" %}
     SELECT *, {{ d.term("weight", "local_distance", "power") }} AS term
     FROM (
         SELECT cell.*, coalesce(
             CASE kind
-                WHEN 'difference' THEN {{ d.difference(apart, "scale") }}
-                WHEN 'rank' THEN {{ d.difference("abs(of_query.coordinates[1] - of_example.coordinates[1])", "scale") }}
+                WHEN 'difference' THEN {{ d.difference(apart("query_number", "example_number"), "scale") }}
+                WHEN 'rank' THEN {{ d.difference(apart("of_query.coordinates[1]", "of_example.coordinates[1]"), "scale") }}
                 WHEN 'overlap' THEN {{ d.overlap("query_number", "example_number") }}
                 WHEN 'edit' THEN {{ d.edit("coalesce(query_word.spelling, query_value)", "example_word.spelling") }}
                 WHEN 'table' THEN {{ d.from_table("listed.distance", "query_number", "example_number") }}
@@ -33,9 +41,7 @@
         ) AS local_distance
         FROM {{ cells }} cell
         {% for side in ("query", "example") %}
-        LEFT JOIN {{ measures }}measure_coordinates of_{{ side }}
-            ON of_{{ side }}.measure = cell.measure AND of_{{ side }}.attribute = cell.attribute
-                AND of_{{ side }}.number = {{ side }}_number
+        {{ with_coordinates("of_" ~ side, measures, "cell", side ~ "_number") }}
         LEFT JOIN (
             FROM _knndb.words WHERE attribute IN (SELECT attribute FROM _knndb.attributes WHERE distance = 'edit')
         ) {{ side }}_word ON {{ side }}_word.attribute = cell.attribute AND {{ side }}_word.code = {{ side }}_number
@@ -67,21 +73,24 @@
             m.form, m.power, ma.*,
             q.number AS query_number, {{ shown("q") }} AS query_value,
             v.number AS example_number, {{ shown("v") }} AS example_value,
-            sqrt(fsum({{ squared("q.number") }}) OVER {{ pair }}) AS query_length,
-            sqrt(fsum({{ squared("v.number") }}) OVER {{ pair }}) AS example_length
+            sqrt(fsum({{ squared("coalesce(of_q.coordinates[1], q.number)") }}) OVER {{ pair }}) AS query_length,
+            sqrt(fsum({{ squared("coalesce(of_v.coordinates[1], v.number)") }}) OVER {{ pair }}) AS example_length
         FROM {{ neighbours_of_runs(runs) }}
         JOIN {{ runs }}measures m ON m.run = r.run
         JOIN {{ runs }}measure_attributes ma ON ma.measure = m.measure
         JOIN _knndb.attributes a ON a.dataset = r.dataset AND a.version = r.version AND a.attribute = ma.attribute
         JOIN ({{ query_cells(runs) }}) q ON q.run = n.run AND q.query = n.query AND q.position = a.position
         JOIN _knndb.example_values v ON v.attribute = a.attribute AND v.example = n.example
-        {{ with_word("q") }}
-        {{ with_word("v") }}
+        {% for side in ("q", "v") %}
+        {{ with_word(side) }}
+        {{ with_coordinates("of_" ~ side, runs, "ma", side ~ ".number") }}
+        {% endfor %}
     ),
     counted AS (
         -- Under chebyshev only the largest terms count.
         SELECT *,
-            CASE WHEN form <> 'largest' OR {{ d.within("distance", "term") }} THEN coalesce(term, 0) ELSE 0 END AS part
+            CASE WHEN distance > 0 AND (form <> 'largest' OR {{ d.within("distance", "term") }})
+                THEN coalesce(term, 0) ELSE 0 END AS part
         FROM ({{ terms("cells", runs) }})
     ),
     shared AS (

@@ -1,4 +1,4 @@
-"""Stored figures are the same to the last bit, whatever the order of the rows, the batch or the threads."""
+"""Stored figures are the same to the last bit, whatever the order of the rows or the threads."""
 
 import numpy as np
 import pyarrow as pa

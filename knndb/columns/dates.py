@@ -85,7 +85,10 @@ def _days(text: str, order: str) -> float:
 
     try:
         if re.search("[a-zA-Z]", text):
-            return float((parser.parse(text, dayfirst=True).date() - _EPOCH).days)
+            named = parser.parse(text, dayfirst=True).date()
+            if not re.search(r"\d{4}", text):  # dateutil would choose the century by today's date
+                named = named.replace(year=datetime.datetime.strptime(f"{named:%y}", "%y").year)
+            return float((named - _EPOCH).days)
         first, second, third = re.findall(r"\d+", text)
         orders = {"day-first": (third, second, first), "month-first": (third, first, second)}
         year, month, day = (first, second, third) if len(first) == 4 or order not in orders else orders[order]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from knndb.arrays import Floats, Ints
+from knndb.arrays import Floats, Ints, Mask
 from knndb.columns.schema import Attribute
 from knndb.examples import Examples, draws_for
 from knndb.search import finder, strategy
@@ -83,6 +83,8 @@ def _medoid(engine: Engine, members: Training, measure: Measure) -> int:
             into[done] = found
 
     waiting = np.flatnonzero(members.examples.copy_numbers(local.slot for local in measure.active) == 1)
+    if measure.skip:
+        waiting = waiting[_has_most_in_common(members.examples, measure)[waiting]]
     for level in shortlist.mean_floor_levels():
         floors = np.zeros(members.size)
         work_out(waiting, functools.partial(Batch.mean_floors, level=level), floors, 8192)
@@ -92,3 +94,12 @@ def _medoid(engine: Engine, members: Training, measure: Measure) -> int:
     work_out(waiting, Batch.mean_distances, means, shortlist.largest_scan)
     best = np.flatnonzero(means <= means.min() * (1 + TOLERANCE))
     return int(best[np.argmin(members.examples.draws[best])])
+
+
+def _has_most_in_common(examples: Examples, measure: Measure) -> Mask:
+    """A mean leaves out the pairs that share no attribute, so only those with the fewest such pairs compete."""
+    known = ~np.isnan(examples.cells[:, [local.slot for local in measure.active]])
+    patterns, pattern_of, sizes = np.unique(np.packbits(known, axis=1), axis=0, return_inverse=True, return_counts=True)
+    partners = np.array([sizes[(patterns & pattern).any(axis=1)].sum() for pattern in patterns])
+    is_best: Mask = (partners == partners.max())[pattern_of.ravel()]
+    return is_best

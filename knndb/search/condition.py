@@ -27,6 +27,7 @@ _TOKEN = re.compile(
     """,
     re.IGNORECASE | re.VERBOSE | re.DOTALL,
 )
+_WHOLE_NUMBER = r"^(0|[1-9]\d{0,17})$"
 _ALIASES = {"example": "x", "query": "q"}
 
 
@@ -139,8 +140,8 @@ def _value(subject: Attribute, constant: Constant, keep_case: bool) -> str | Non
 
 
 def comparable_ids(example_ids: pa.Array, query_ids: pa.Array) -> tuple[pa.Array, pa.Array]:
-    """Ids that are all plain whole numbers compare as numbers."""
-    both = pa.concat_arrays([example_ids, query_ids])
-    if pc.all(pc.match_substring_regex(both, r"^(0|[1-9]\d{0,17})$")).as_py():
-        return example_ids.cast(pa.int64()), query_ids.cast(pa.int64())
-    return example_ids, query_ids
+    """Where the examples' ids are plain whole numbers they compare as such, and any other id equals none of them."""
+    if not pc.all(pc.match_substring_regex(example_ids, _WHOLE_NUMBER)).as_py():
+        return example_ids, query_ids
+    numbered = pc.if_else(pc.match_substring_regex(query_ids, _WHOLE_NUMBER), query_ids, "-1")
+    return example_ids.cast(pa.int64()), numbered.cast(pa.int64())

@@ -108,6 +108,9 @@ def fit(training: Training, settings: Settings, weights: Mapping[str, float]) ->
     if settings.uses_class_shares:
         _check_classes(training, sum(attribute.type == "nominal" for attribute in weighted))
     skip = (settings.missing or metric.missing) == "skip"
+    gap = None if skip else 1.0
+    if settings.metric == "cosine":  # the terms of known values are of unit vectors, whatever the weights' size
+        gap = math.sqrt(len(weighted) / math.fsum(weight_of.values()))
     return Measure(
         settings.metric,
         {"chebyshev": "largest", "cosine": "cosine"}.get(settings.metric, "sum"),
@@ -115,7 +118,7 @@ def fit(training: Training, settings: Settings, weights: Mapping[str, float]) ->
         metric.average or settings.average,
         skip,
         settings.smoothing,
-        tuple(_local(training, slot, weight_of[slot], settings, skip) for slot in slots),
+        tuple(_local(training, slot, weight_of[slot], settings, gap) for slot in slots),
     )
 
 
@@ -129,8 +132,8 @@ def _check_classes(training: Training, nominal_attributes: int) -> None:
         )
 
 
-def _local(training: Training, slot: int, weight: float, settings: Settings, skip: bool) -> Local:
-    attribute, gap = training.schema.attributes[slot], None if skip else 1.0
+def _local(training: Training, slot: int, weight: float, settings: Settings, gap: float | None) -> Local:
+    attribute = training.schema.attributes[slot]
     if settings.metric == "hamming" or attribute.distance:
         return Local(slot, "overlap" if settings.metric == "hamming" else str(attribute.distance), weight, gap=gap)
     if attribute.type == "ordinal":

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from knndb.arrays import Floats, Ints, nullable
 from knndb.columns.schema import Attribute
+from knndb.errors import UsageError
 from knndb.search.condition import Condition, comparable_ids
 from knndb.search.index import Index
 from knndb.search.layout import bulk_of
@@ -61,7 +62,7 @@ class Plan:
         self.labelled_only = request.labelled_only and training.labelled < training.size
         self.leaves_self_out = queries.own is not None
         self.most_copies = None
-        if request.most and not request.is_filtered:
+        if request.most and not (request.is_filtered or request.scan):
             self.most_copies = request.most + self.leaves_self_out + index.removed
         self.condition = condition.sql
         self.timestamps = [(f"a{slot}", kind) for slot, kind in sorted(condition.timestamps.items())]
@@ -151,10 +152,11 @@ class Plan:
         for slot in sorted(condition.spelled | edited):
             self.spelled.append(f"a{slot}")
             self.relations[f"points_a{slot}"] = _words(self.training.schema.attributes[slot])
-            codes = nullable(queries.cells[:, slot]).cast(pa.int64())
-            self._columns[f"a{slot}_word"] = queries.schema.attributes[slot].words.spellings.take(codes)
+            self._columns[f"a{slot}_word"] = queries.words(slot, len(self.training.schema.attributes[slot].words))
         if condition.uses_ids:
             keys = self.training.examples.keys
+            if keys[0] < 0:
+                raise UsageError("Centroids have no ids for --where to use.")
             ids, self._columns["id"] = comparable_ids(self.training.names(keys), queries.names())
             self.spelled.append("example")
             self.relations["points_example"] = pa.table({"code": keys, "word": ids})

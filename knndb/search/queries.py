@@ -1,11 +1,12 @@
 """What a search is asked: the queries, and which of their neighbours are wanted."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from knndb.arrays import Floats, Ints
+from knndb.arrays import Floats, Ints, nullable
 from knndb.columns.rows import Rows
 from knndb.columns.schema import Schema
 from knndb.search.training import Training
@@ -19,11 +20,12 @@ class Queries:
     targets: Floats
     names: Callable[[], pa.Array]
     own: Ints | None = None  # for each query, the example that it is, and must not find
+    texts: Sequence[pa.Array | None] = ()  # as in `Rows`
 
     @classmethod
     def from_rows(cls, rows: Rows) -> "Queries":
         labels = pa.nulls(len(rows), pa.large_string()) if rows.labels is None else rows.labels
-        return cls(rows.schema, rows.cells, labels, rows.targets, rows.names)
+        return cls(rows.schema, rows.cells, labels, rows.targets, rows.names, texts=rows.texts)
 
     @classmethod
     def from_examples(cls, training: Training, rows: Ints, leave_out: bool) -> "Queries":
@@ -39,9 +41,14 @@ class Queries:
     def take(self, rows: Ints) -> "Queries":
         own = None if self.own is None else self.own[rows]
         cells = self.cells.T.take(rows, axis=1).T
-        return Queries(
-            self.schema, cells, self.labels.take(rows), self.targets[rows], lambda: self.names().take(rows), own
-        )
+        labels, texts = self.labels.take(rows), [None if each is None else each.take(rows) for each in self.texts]
+        return Queries(self.schema, cells, labels, self.targets[rows], lambda: self.names().take(rows), own, texts)
+
+    def words(self, slot: int, known: int) -> pa.Array:
+        """The dataset's spelling of its `known` words, and of any other the query's own."""
+        codes = self.cells[:, slot]
+        usual = self.schema.attributes[slot].words.spellings.take(nullable(codes).cast(pa.int64()))
+        return pc.if_else(codes >= known, self.texts[slot], usual) if self.texts and (codes >= known).any() else usual
 
 
 @dataclass(frozen=True)

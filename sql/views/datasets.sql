@@ -1,5 +1,5 @@
 -- Each dataset as it is now.
-{% from "fragments.sql" import comments, public_number, shown, with_word %}
+{% from "fragments.sql" import comments, folded, public_number, shown, with_word %}
 CREATE OR REPLACE VIEW main.datasets AS
 SELECT name AS dataset, label, examples, version, parent, created_at AS changed_at
 FROM _knndb.datasets JOIN _knndb.versions USING (dataset, version);
@@ -44,7 +44,8 @@ SELECT d.name AS dataset, s.name AS weight_set, a.name AS attribute, coalesce(we
 FROM _knndb.datasets d
 JOIN _knndb.weight_sets s USING (dataset)
 JOIN _knndb.attributes a USING (dataset, version)
-LEFT JOIN _knndb.weights w ON w.dataset = d.dataset AND w.weight_set = s.name AND lower(w.attribute) = lower(a.name)
+LEFT JOIN _knndb.weights w ON w.dataset = d.dataset AND w.weight_set = s.name
+    AND {{ folded("w.attribute") }} = {{ folded("a.name") }}
 WHERE compared;
 {{ comments("weights", "A row for each compared attribute in each weight set.", {
     "dataset": "", "weight_set": "The weight set's name.", "attribute": "", "weight": "1 unless it was set or learned."}) }}

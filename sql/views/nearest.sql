@@ -1,12 +1,8 @@
 -- kNN from any DuckDB client: FROM nearest('cases', MAP {'sex': 'male', 'weight': '70'}, k := 5).
 -- It compares the query with every example, straight from the attribute-value rows.
 {% import "distance.sql" as d %}
+{% from "fragments.sql" import folded, tidied %}
 {% from "rows.sql" import squared, terms %}
-{# As near as SQL comes to `fold` in text.py. Both sides of a match go through it, so a stored spelling always matches. #}
-{% macro tidied(text) -%}
-    nfc_normalize(trim(regexp_replace(translate({{ text }}, {{ full_width }}, {{ usual_width }}), '[\s\pZ]+', ' ', 'g')))
-{%- endmacro %}
-{% macro folded(text) %}replace(lower(upper({{ tidied(text) }})), 'ß', 'ss'){% endmacro %}
 {% macro word_key(text) %}CASE WHEN keep_case THEN {{ tidied(text) }} ELSE {{ folded(text) }} END{% endmacro %}
 CREATE OR REPLACE MACRO main.nearest(
     dataset_name, query_values, k := NULL, metric := 'mixed', weights := NULL, radius := NULL, p := 2
@@ -42,7 +38,9 @@ typed_in AS (
 ),
 matched AS (
     SELECT a.attribute, a.name, a.type, typed_in.name AS typed_name, keep_case, text,
-        list_contains(CASE WHEN a.type = 'nominal' THEN missing_in_text ELSE missing_in_numbers END, lower(text)) AS is_gap
+        list_contains(CASE WHEN a.type = 'nominal' THEN missing_in_text ELSE missing_in_numbers END, lower(text))
+            OR (a.type = 'numeric' AND list_contains(TRY_CAST(missing_in_numbers AS DOUBLE[]), TRY_CAST(text AS DOUBLE))) IS TRUE
+            AS is_gap
     FROM chosen
     JOIN _knndb.attributes a USING (dataset, version)
     FULL JOIN typed_in ON {{ folded("typed_in.name") }} = {{ folded("a.name") }}
@@ -54,7 +52,9 @@ query_cells AS MATERIALIZED (
             WHEN is_gap OR text IS NULL THEN NULL
             WHEN type = 'nominal' THEN -1
             WHEN type = 'ordinal' THEN error('No level ' || text || ' in ' || name)
+            WHEN type = 'numeric' AND NOT isfinite(CAST(text AS DOUBLE)) THEN error(name || ' must be a finite number')
             WHEN type = 'numeric' THEN CAST(text AS DOUBLE)
+            WHEN regexp_matches(text, ':.*[+-]') THEN error('Give ' || name || ' in UTC, without an offset')
             WHEN type = 'time' THEN epoch(CAST(text AS TIME))
             ELSE epoch(CAST(text AS TIMESTAMP)) / CASE WHEN type = 'date' THEN 86400 ELSE 1 END
         END AS query_number
@@ -69,13 +69,15 @@ query_cells AS MATERIALIZED (
 weighted AS MATERIALIZED (
     SELECT ma.* REPLACE (
             CASE WHEN ma.weight = 0 THEN error('cosine compares numbers only; give weight 0 to ' || name)
-                ELSE coalesce(w.weight, 1) END AS weight
+                ELSE coalesce(w.weight, 1) END AS weight,
+            CASE WHEN form = 'cosine' THEN 1 / sqrt(favg(coalesce(w.weight, 1)) OVER ()) ELSE gap END AS gap
         ),
         chosen.form, chosen.power, query_number, query_value
     FROM chosen
     JOIN _knndb.measure_attributes ma USING (measure)
     JOIN (FROM query_cells OFFSET 0) query_cells USING (attribute)
-    LEFT JOIN _knndb.weights w ON w.dataset = chosen.dataset AND w.weight_set = set_name AND lower(w.attribute) = lower(name)
+    LEFT JOIN _knndb.weights w ON w.dataset = chosen.dataset AND w.weight_set = set_name
+        AND {{ folded("w.attribute") }} = {{ folded("name") }}
     WHERE coalesce(w.weight, 1) > 0
 ),
 lengths AS (
