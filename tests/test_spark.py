@@ -142,11 +142,14 @@ def test_without_pyspark_the_extra_is_named(stored, monkeypatch):
 
 
 @pytest.mark.spark
-def test_ctrl_c_stores_nothing_and_leaves_no_scratch_files(stored):
+@pytest.mark.parametrize("sign", ["temporary/tmp*", "staging/knndb-job-*/[2-9]/*"], ids=["starting", "searching"])
+def test_ctrl_c_stores_nothing_and_leaves_no_scratch_files_or_java(stored, sign):
     command = [*KNNDB, "classify", "penguins", NEW_PENGUINS, "--engine", "spark", "--staging", "staging"]
-    with started(*command, env=LOOPBACK, start_new_session=True) as child:
-        wait_for(lambda: list(Path("staging").glob("knndb-job-*/*/*")), child)
+    (temporary := Path("temporary").resolve()).mkdir()
+    with started(*command, env=LOOPBACK | {"TMPDIR": str(temporary)}, start_new_session=True) as child:
+        wait_for(lambda: list(Path().glob(sign)), child)
         os.killpg(child.pid, signal.SIGINT)
+        # Java shares the pipes, so this also waits for it to end.
         assert "Traceback" not in child.communicate(timeout=90)[1]
     assert (child.returncode, len(rows("runs list")), list(Path("staging").glob("knndb-job-*"))) == (1, 1, [])
 
@@ -187,7 +190,7 @@ def test_a_cluster_that_loses_a_worker_gives_duckdb_s_answer(tmp_path):
 
 @pytest.mark.spark
 def test_a_cluster_without_workers_is_given_up_on(stored, tmp_path):
-    impatient = "import knndb.cli, knndb.spark.cluster as cluster; cluster.WORKER_PATIENCE = 8; knndb.cli.main()"
+    impatient = "import knndb.cli, knndb.spark.calls as calls; calls.WORKER_PATIENCE = 8; knndb.cli.main()"
     with standalone(0, tmp_path) as (url, _):
         command = ["classify", "penguins", NEW_PENGUINS, "--engine", "spark", "--master", url, "--staging", "staging"]
         failed = subprocess.run(

@@ -22,7 +22,7 @@ def session_for(master: str | None) -> Any:
     """A session that knndb starts stays up for later calls, since starting one takes seconds."""
     from pyspark.sql import SparkSession
 
-    if (running := SparkSession.getActiveSession()) is not None:
+    if (running := _running_session()) is not None:
         context = running.sparkContext
         is_ours = context.appName == _OURS
         if context.master == (master or (LOCAL if is_ours else context.master)) and not context._jsc.sc().isStopped():
@@ -39,6 +39,18 @@ def session_for(master: str | None) -> Any:
         if "stopped SparkContext" in str(error):  # it gave up on registering
             raise KnnError(f"The Spark master {master} does not answer. Check --master.") from error
         raise KnnError(f"Spark could not start on {master or LOCAL}: {reason(error)}") from error
+
+
+def _running_session() -> Any:
+    """Whichever thread started it."""
+    from pyspark.errors import PySparkRuntimeError
+    from pyspark.sql import SparkSession
+
+    try:
+        session = SparkSession.active()
+    except PySparkRuntimeError:
+        return None
+    return session if session.sparkContext._jsc else None  # its context was stopped
 
 
 def _configuration(master: str | None) -> dict[str, str]:

@@ -1,0 +1,52 @@
+"""Calls Spark on a thread of its own, so that the caller can give up without breaking into pyspark.
+
+Ctrl-C inside pyspark prints py4j's tracebacks and, while Java is starting, leaves that process running for ever.
+"""
+
+import secrets
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from typing import Any, Self, TypeVar
+
+from knndb.errors import KnnError
+
+_T = TypeVar("_T")
+WORKER_PATIENCE = 60  # seconds
+
+
+class Calls:
+    def __init__(self) -> None:
+        self._thread = ThreadPoolExecutor(1)
+        self._tag = f"knndb-{secrets.token_hex(4)}"
+        self._context: Any = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._thread.shutdown(wait=False)
+
+    def watch(self, context: Any) -> None:
+        """Tag the jobs of later calls, so that they can be cancelled and the user's own are not."""
+        self.make(lambda: context.addJobTag(self._tag))
+        self._context = context
+
+    def make(self, call: Callable[[], _T]) -> _T:
+        """Give up if no worker is left: Spark would wait for one for ever."""
+        result, alone_for = self._thread.submit(call), 0
+        try:
+            while not wait([result], timeout=1).done:
+                alone_for = alone_for + 1 if self._lacks_workers() else 0
+                if alone_for >= WORKER_PATIENCE:
+                    raise KnnError(
+                        f"{self._context.master} has had no worker for {WORKER_PATIENCE} s, so no run was stored."
+                    )
+            return result.result()
+        finally:
+            while not wait([result], timeout=0.1).done:
+                if self._context:
+                    self._context.cancelJobsWithTag(self._tag)
+
+    def _lacks_workers(self) -> bool:
+        is_standalone = self._context and self._context.master.startswith("spark://")
+        return bool(is_standalone) and len(self._context._jsc.sc().statusTracker().getExecutorInfos()) <= 1
