@@ -1,6 +1,7 @@
 """Data and timing that the benchmarks share."""
 
 import argparse
+import compileall
 import gzip
 import os
 import platform
@@ -11,6 +12,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+
+import knndb
 
 FASHION = Path("/usr/share/datasets/fashion-mnist")
 KNNDB = str(Path(sys.executable).with_name("knndb"))
@@ -31,6 +34,8 @@ def arguments(description, **more):
         parser.add_argument(f"--{option}", type=type(default), default=default)
     given = parser.parse_args()
     given.wants = lambda name: not given.only or any(word in name for word in given.only)
+    # pip compiles the peers, and a wheel of knndb, but not a checkout.
+    compileall.compile_dir(Path(knndb.__file__).parent, quiet=1)
     print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}\n")
     return given
 
