@@ -5,7 +5,7 @@ Ctrl-C inside pyspark prints py4j's tracebacks and, while Java is starting, leav
 
 import secrets
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any, Self, TypeVar
 
 from knndb.errors import KnnError
@@ -32,21 +32,30 @@ class Calls:
         self._context = context
 
     def make(self, call: Callable[[], _T]) -> _T:
-        """Give up if no worker is left: Spark would wait for one for ever."""
-        result, alone_for = self._thread.submit(call), 0
+        result = self._thread.submit(call)
         try:
-            while not wait([result], timeout=1).done:
-                alone_for = alone_for + 1 if self._lacks_workers() else 0
-                if alone_for >= WORKER_PATIENCE:
-                    raise KnnError(
-                        f"{self._context.master} has had no worker for {WORKER_PATIENCE} s, so no run was stored."
-                    )
+            self._wait_while_there_are_workers(result)
             return result.result()
         finally:
-            while not wait([result], timeout=0.1).done:
-                if self._context:
-                    self._context.cancelJobsWithTag(self._tag)
+            self._cancel_until_done(result)
+
+    def _wait_while_there_are_workers(self, result: Future[Any]) -> None:
+        """Spark itself would wait for a worker for ever."""
+        alone_for = 0
+        while not wait([result], timeout=1).done:
+            alone_for = alone_for + 1 if self._lacks_workers() else 0
+            if alone_for >= WORKER_PATIENCE:
+                raise KnnError(
+                    f"{self._context.master} has had no worker for {WORKER_PATIENCE} s, so no run was stored."
+                )
+
+    def _cancel_until_done(self, result: Future[Any]) -> None:
+        """Once is not enough: a call may go on to start another job."""
+        while not wait([result], timeout=0.1).done:
+            if self._context:
+                self._context.cancelJobsWithTag(self._tag)
 
     def _lacks_workers(self) -> bool:
-        is_standalone = self._context and self._context.master.startswith("spark://")
-        return bool(is_standalone) and len(self._context._jsc.sc().statusTracker().getExecutorInfos()) <= 1
+        if self._context is None or not self._context.master.startswith("spark://"):
+            return False
+        return len(self._context._jsc.sc().statusTracker().getExecutorInfos()) <= 1
