@@ -25,7 +25,9 @@ def spark():
 
     os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
     settings = {"spark.ui.enabled": "false", "spark.driver.host": "127.0.0.1", "spark.driver.bindAddress": "127.0.0.1"}
-    session = SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
+    builder = SparkSession.builder.master("local[2]").config(map=settings)
+    builder.getOrCreate().stop()  # it may be one that knndb started in an earlier test
+    session = builder.appName("the user's own").getOrCreate()
     yield session
     session.stop()
 
@@ -104,6 +106,12 @@ def test_a_version_is_staged_once_with_its_copies_spread_over_the_files(spark, d
     assert [len(set(part["leaf"].to_pylist())) for part in points] == [2] * 8
     db.classify("d", spark=spark, k=1, **options)
     assert {path: path.stat().st_mtime_ns for path in Path("staging").rglob("*.parquet")} == staged
+
+
+@pytest.mark.spark
+def test_the_program_s_own_session_is_found_without_being_passed(spark, penguins):
+    with pytest.raises(knndb.KnnError, match=r"already runs Spark on local\[2\]"):
+        penguins.classify("penguins", NEW_PENGUINS, engine="spark", master="local[1]")
 
 
 @pytest.mark.spark
