@@ -1,34 +1,14 @@
 """A dataset's attributes, and the conventions by which its files are read."""
 
-import math
 from dataclasses import dataclass, field
 from functools import cached_property
 
-import numpy as np
-
-from knndb.arrays import Floats
+from knndb.columns.summary import Summary
 from knndb.columns.words import Words
 from knndb.text import Names
 
 ALWAYS_MISSING = ("?",)
 MISSING_AMONG_NUMBERS = ("na", "n/a", "nan", "null", "#n/a")
-
-
-@dataclass(frozen=True)
-class Summary:
-    """An attribute's statistics over the training examples. NaN where no value is known."""
-
-    low: float = math.nan
-    high: float = math.nan
-    deviation: float = math.nan
-
-    @classmethod
-    def of(cls, numbers: Floats) -> "Summary":
-        # Sorted, so that rounding does not depend on the order of the rows.
-        known = np.sort(numbers[~np.isnan(numbers)])
-        if not len(known):
-            return cls()
-        return cls(float(known[0]), float(known[-1]), float((known - known[0]).std()))
 
 
 @dataclass(frozen=True, eq=False)

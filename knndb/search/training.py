@@ -13,7 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from knndb.arrays import Floats, Ints
-from knndb.columns.schema import Schema, Summary
+from knndb.columns.schema import Schema
+from knndb.columns.summary import Summary
 from knndb.examples import Examples
 
 _T = TypeVar("_T")

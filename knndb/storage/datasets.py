@@ -11,7 +11,8 @@ import numpy as np
 import pyarrow as pa
 
 from knndb.arrays import whole
-from knndb.columns.schema import Attribute, Conventions, Schema, Summary
+from knndb.columns.schema import Attribute, Conventions, Schema
+from knndb.columns.summary import Summary
 from knndb.columns.words import Words
 from knndb.errors import KnnError, unknown
 from knndb.storage import formats
