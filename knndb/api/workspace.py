@@ -17,13 +17,13 @@ from knndb.columns.column import Columns
 from knndb.columns.rows import Rows, read_queries
 from knndb.columns.schema import Conventions
 from knndb.columns.words import Words
-from knndb.errors import KnnError, UsageError, first_line, unknown
+from knndb.errors import KnnError, UsageError, unknown
 from knndb.methods.loading import class_words
 from knndb.options import ReadOptions
 from knndb.search.engine import Engine, Progress
 from knndb.search.stored import StoredTraining
 from knndb.settings import Settings, sort_options
-from knndb.storage import datasets, interrupts, weights
+from knndb.storage import datasets, failures, interrupts, weights
 from knndb.storage.opening import Access, creating
 from knndb.storage.store import Store
 from knndb.text import Names
@@ -78,26 +78,12 @@ class Workspace:
                 yield
         except duckdb.InterruptException as error:
             raise KeyboardInterrupt from error
-        except (duckdb.Error, sa.exc.DBAPIError) as error:
-            raise self._explained(getattr(error, "orig", error)) from error
-        except OSError as error:
-            raise KnnError(f"Cannot use {error.filename or self.access.path}: {error.strerror or error}") from error
-
-    def _explained(self, error: BaseException) -> KnnError:
-        if isinstance(error, duckdb.OutOfMemoryException):
-            return KnnError(
-                f"DuckDB ran out of its {self.access.memory} of memory; nothing was changed. Raise --memory."
-            )
-        if (
-            isinstance(error, duckdb.IOException | duckdb.FatalException | duckdb.TransactionException)
-            and self.access.path
-        ):
-            with contextlib.suppress(duckdb.Error):  # after a failed write DuckDB needs the file opened anew
-                self.close()
-            return KnnError(
-                f"Cannot read or write {self.access.path}; is the disk full, or the file damaged? {first_line(error)}"
-            )
-        return KnnError(first_line(error))
+        except (duckdb.Error, sa.exc.DBAPIError, OSError) as error:
+            cause = getattr(error, "orig", error)
+            if failures.needs_reopening(cause, self.access):
+                with contextlib.suppress(duckdb.Error):
+                    self.close()
+            raise failures.explained(cause, self.access) from error
 
     def training(self, store: Store, name: str, version: Any = None) -> StoredTraining:
         """A dataset as it is now, or at a given row of `versions`."""
