@@ -135,7 +135,7 @@ class Database:
                 table,
                 stored_as,
                 dataclasses.asdict(found.settings),
-                answers.notes(found, training, typed_in=source is None),
+                rows.notes + answers.notes(found, training, typed_in=source is None),
             )
 
     def evaluate(

@@ -46,6 +46,7 @@ def load(
             training = loading.create(store, name, rows, replaced)
         workspace.remember(training)
         report = describe(training, f"Loaded {name!r}")
+        report.notes += rows.notes
         if replaced and (label := replaced.schema.conventions.label) not in (None, rows.schema.conventions.label):
             report.notes.append(f"The label was {label!r} before: --replace keeps none of the earlier options.")
         return report

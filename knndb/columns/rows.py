@@ -1,7 +1,7 @@
 """Reads a sheet as rows of a dataset's schema: new examples, or queries."""
 
 import dataclasses
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
@@ -28,6 +28,7 @@ class Rows:
     ids: pa.Array | None
     labels: pa.Array | None
     targets: Floats  # the labels as numbers; NaN where they are none
+    notes: list[str] = field(default_factory=list)  # what was decided for the user in reading them
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -118,7 +119,7 @@ def _read(
         labels, targets = read_labels(file.all[position], classes, schema.conventions, is_training)
         file.all[position].release()
     ids = None if id_position is None else _ids(file.all[id_position])
-    return Rows(Schema(tuple(attributes), schema.conventions), cells, texts, ids, labels, targets)
+    return Rows(Schema(tuple(attributes), schema.conventions), cells, texts, ids, labels, targets, file.sheet.notes)
 
 
 def read_attribute(

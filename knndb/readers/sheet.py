@@ -32,6 +32,10 @@ class Sheet:
     id: str | None = None
     image_size: str | None = None
     grey: bool | None = None
+    case: str | None = None  # "keep" if the source declares values that differ only in letter case
+    marks_own_gaps: Collection[str] = ()  # the columns in which only null is missing, and even ? or NA is a value
+    unreadable: Mapping[str, str] = field(default_factory=dict)  # columns left empty, with why; an error if used
+    notes: list[str] = field(default_factory=list)  # what the reader decided for the user
 
     def __post_init__(self) -> None:
         check_width(self.origin, len(self.names))
