@@ -1,4 +1,4 @@
-"""Writes results in the machine formats: full precision, and text exactly as it is."""
+"""Writes results in the machine formats, at full precision."""
 
 import csv
 import json
@@ -9,15 +9,26 @@ from typing import Any, TextIO
 
 import pyarrow as pa
 
+from knndb import formulas
 from knndb.errors import KnnError
 from knndb.results import Report, Table
-from knndb.storage.files import replacing
+from knndb.storage.files import is_device_or_pipe, replacing
 
 _ROWS_AT_ONCE = 20_000
+_FORMULA_NOTE = (
+    "Text that a spreadsheet would run as a formula has a leading apostrophe in {path}. "
+    "knndb reads it back as it was; a pipe and the other formats keep it exact."
+)
 _XLSX_ROWS, _XLSX_COLUMNS, _XLSX_CHARACTERS = 1_048_575, 16_384, 32_767
 
 
 def write_file(result: Table, path: Path, format_: str) -> None:
+    if format_ in ("csv", "tsv") and not is_device_or_pipe(path):
+        exact = result.to_arrow()
+        protected = _without_formulas(exact)
+        if protected is not exact:
+            result.notes.append(_FORMULA_NOTE.format(path=path))
+            result = Table(protected)
     with replacing(path) as draft:
         if format_ == "parquet":
             import pyarrow.parquet
@@ -46,6 +57,23 @@ def write_text(result: Table, stream: TextIO, format_: str, width: int = 100) ->
         stream.write("[")
         stream.writelines(f"{',' if number else ''}\n{_json(record)}" for number, record in enumerate(_records(result)))
         stream.write("\n]\n")
+
+
+def _without_formulas(table: pa.Table) -> pa.Table:
+    """The same object, if it has none."""
+    for position, column in enumerate(table.columns):
+        if _holds_text(column.type):
+            texts = column.cast(pa.large_string())
+            protected = formulas.protect(texts)
+            if protected is not texts:
+                table = table.set_column(position, table.column_names[position], protected)
+    names = formulas.protect(pa.array(table.column_names, pa.string())).to_pylist()
+    return table if names == table.column_names else table.rename_columns(names)
+
+
+def _holds_text(type_: pa.DataType) -> bool:
+    values = type_.value_type if pa.types.is_dictionary(type_) else type_
+    return values in (pa.string(), pa.large_string(), pa.string_view())
 
 
 class _WithPlainLineEnds:

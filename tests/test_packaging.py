@@ -17,7 +17,7 @@ import knndb
 # Each part may import only those after it.
 LAYERS = """
     __main__ cli sklearn api pictures writers reports methods spark search results storage examples columns readers
-    templates options settings display text arrays limits errors
+    templates options settings display formulas text arrays limits errors
 """.split()  # noqa: SIM905
 
 

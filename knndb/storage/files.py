@@ -83,11 +83,15 @@ def remove_drafts(path: Path) -> None:
         leftover.unlink(missing_ok=True)
 
 
+def is_device_or_pipe(path: Path) -> bool:
+    return path.exists() and not path.is_file()
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Write a file that takes the place of `path` only once it is whole."""
     try:
-        if path.exists() and not path.is_file():  # a device or a pipe
+        if is_device_or_pipe(path):
             yield path
             return
         with draft_beside(target := path.resolve()) as draft:
