@@ -27,7 +27,7 @@ class Metric:
 
 
 METRICS = {
-    "mixed": Metric(1, "range", average=True),
+    "mixed": Metric(1, "robust", average=True),
     "gower": Metric(1, "range", missing="skip", average=True),
     "hamming": Metric(1, "none"),
     "manhattan": Metric(1, "none"),
@@ -42,7 +42,7 @@ METRICS = {
 CHOICES: dict[str, tuple[str, ...]] = {
     "ties": ("all", "cut"),
     "metric": tuple(METRICS),
-    "scale": ("none", "range", "std", "rank"),
+    "scale": ("none", "robust", "range", "std", "rank"),
     "missing": ("far", "skip"),
     "vote": ("majority", "dudani", "inverse", "fuzzy"),
     "memberships": ("crisp", "keller"),

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 TOLERANCE = 1e-9
-SCALES = {"mixed": "range", "gower": "range", "heom": "range", "hvdm": "4std"}
+SCALES = {"mixed": "robust", "gower": "range", "heom": "range", "hvdm": "4std"}
 POWERS = {"euclidean": 2, "heom": 2, "hvdm": 2}
 
 
@@ -28,8 +28,25 @@ def is_gap(value):
     return value is None or (isinstance(value, float) and np.isnan(value))
 
 
+def without_wild_values(known):
+    """Grow a range from the median, one nearest value at a time, until it is most of them and cut off."""
+    values = np.unique(known)
+    first = last = np.searchsorted(values, np.sort(known)[(len(known) - 1) // 2])
+    while len(known) >= 20 and (first > 0 or last < len(values) - 1):
+        below = values[first] - values[first - 1] if first > 0 else np.inf
+        above = values[last + 1] - values[last] if last < len(values) - 1 else np.inf
+        if min(below, above) > 5 * (values[last] - values[first]) and last - first + 1 >= 5:
+            rest = known[(known >= values[first]) & (known <= values[last])]
+            if len(rest) >= 0.6 * len(known):
+                return rest
+        first, last = (first - 1, last) if below <= above else (first, last + 1)
+    return known
+
+
 def numeric_distance(values, query, scaling, declared, unit_gap):
     known = values[~np.isnan(values)]
+    if scaling == "robust":
+        known, scaling = without_wild_values(known), "range"
     low, high = declared or (known.min(), known.max())
     if scaling == "rank":
         distinct = np.unique(known)

@@ -201,7 +201,7 @@ def test_tune_finds_what_defaults_miss_and_its_model_reproduces_the_score(db):
 
 def test_tune_breaks_ties_toward_the_simplest_setting(db):
     db.load("d", [{"x": at % 2 * 100 + at / 100, "c": "ab"[at % 2], "y": at % 2} for at in range(40)], label="y")
-    assert db.tune("d", folds=2).settings == {"k": 1, "scale": "range"}
+    assert db.tune("d", folds=2).settings == {"k": 1, "scale": "robust"}
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,5 @@
 """The group `runs`."""
 
-import json
 from typing import Any
 
 import pyarrow as pa
@@ -25,8 +24,9 @@ class Runs:
         """A row for each stored run, oldest first."""
         with self._workspace.using() as store:
             rows = store.report("runs")
-        options = [as_options(json.loads(settings)) for settings in rows["settings"].to_pylist()]
-        return Table(rows.drop_columns("settings").append_column("options", pa.array(options, pa.string())))
+            options = {run.name: as_options(runs.settings_of(run)) for run in store.select("runs")}
+        in_order = [options[name] for name in rows["run"].to_pylist()]
+        return Table(rows.append_column("options", pa.array(in_order, pa.string())))
 
     def show(self, run: str) -> Report:
         """A run's settings, and the rows that it printed when it was made."""
@@ -103,7 +103,7 @@ def _facts(store: Store, run: Any) -> dict[str, Any]:
     return facts | {
         "task": run.task,
         "created_at": run.created_at,
-        "settings": json.loads(run.settings),
+        "settings": runs.settings_of(run),
         "weights": weights,
     }
 

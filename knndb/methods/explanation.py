@@ -10,6 +10,7 @@ from knndb.columns.spelling import spelled, spelled_ends
 from knndb.errors import unknown
 from knndb.methods import rival as rivals
 from knndb.search.stored import StoredTraining
+from knndb.storage import runs as stored_runs
 from knndb.storage.store import Store
 
 Row = dict[str, Any]
@@ -18,6 +19,7 @@ Row = dict[str, Any]
 @dataclass(frozen=True)
 class Explanation:
     run: Any  # its row of `runs`
+    settings: Row
     schema: Schema
     query: str
     outcome: Row  # its prediction, if the run made one, and its actual label
@@ -54,7 +56,10 @@ def explain(training: StoredTraining, run: Any, query: str) -> Explanation:
         if attribute.compared and (problem := _problem(attribute, number))
     ]
     examples = _example_values(store, run, keys)
-    return Explanation(run, schema, query, outcome, values, neighbours, votes, rival, contributions, examples, warnings)
+    settings = stored_runs.settings_of(run)
+    return Explanation(
+        run, settings, schema, query, outcome, values, neighbours, votes, rival, contributions, examples, warnings
+    )
 
 
 def _query_values(schema: Schema, asked: Any) -> dict[str, str | None]:

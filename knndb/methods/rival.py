@@ -1,6 +1,5 @@
 """Finds the nearest example of another class, for a query whose neighbours all agree."""
 
-import json
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,6 +16,7 @@ from knndb.search.engine import Engine
 from knndb.search.queries import Queries
 from knndb.search.stored import StoredTraining
 from knndb.settings import Settings
+from knndb.storage import runs as stored_runs
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Rival:
 def search(training: StoredTraining, run: Any, query: str, values: dict[str, str | None], label: str) -> Rival | None:
     """Search as the run did, and work out the contributions as the view does, from a run that is not stored."""
     store = training.store
-    recorded = Settings(**json.loads(run.settings) | {"engine": "duckdb", "search": "auto"})
+    recorded = Settings(**stored_runs.settings_of(run)).but(engine="duckdb", search="auto")
     settings = recorded.for_voteless_search(1).but(ties="cut", where=recorded.where, prototypes=recorded.prototypes)
     used = store.report("run_weights", key=run.run).to_pylist()
     weights = {row["attribute"].casefold(): row["weight"] for row in used}

@@ -76,7 +76,11 @@ class Space:
         weight_sets = [self.weights]
         if "weights" not in self.pinned and len(attributes) > 1:
             weight_sets += [WeightSet(recipe=recipe) for recipe in recipes]
-        scales = ["range", "std", "rank"] + ["none"] * (not any(each.has_words for each in attributes))
+        scales = ["robust", "std", "rank"]
+        if any(each.summary.has_wild_values for each in attributes):
+            scales.append("range")
+        if not any(each.has_words for each in attributes):
+            scales.append("none")
         for weights, vdm, scale, metric in itertools.product(
             weight_sets,
             self._either("vdm", [False, True] if can_vdm else [False]),

@@ -3,10 +3,11 @@
 import re
 from typing import Any
 
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from knndb.columns.schema import Attribute
-from knndb.columns.spelling import spelled_ends
+from knndb.columns.spelling import spelled, spelled_ends
 from knndb.display import count
 from knndb.errors import listing
 from knndb.results import Report, Table, table_of
@@ -16,6 +17,8 @@ _COLUMNS = ("column", "role", "type", "missing", "values")
 _ROWS_SHOWN = 60
 _WORDS_SHOWN = 12
 _MOST_CLASSES = 40
+_MOST_NOTES = 5
+_WILD_SHOWN = 4
 
 
 def describe(training: StoredTraining, opening: str | None = None, **more_facts: Any) -> Report:
@@ -51,8 +54,29 @@ def describe(training: StoredTraining, opening: str | None = None, **more_facts:
         sections += [f"… and {len(classes) - _MOST_CLASSES:,} more classes."] * (len(classes) > _MOST_CLASSES)
     facts = {"dataset": dataset.name, "version": dataset.version, "label": conventions.label, "examples": dataset.size}
     facts |= {"unlabelled": unlabelled, "parent": dataset.parent, "attributes": Table(main), "classes": class_counts}
-    return Report(
-        main, facts | more_facts, sections, [note for each in schema.attributes for note in _doubts(each)][:5]
+    doubts = [note for each in schema.attributes for note in _doubts(each)]
+    return Report(main, facts | more_facts, sections, _wild_values(training) + doubts[:_MOST_NOTES])
+
+
+def _wild_values(training: StoredTraining) -> list[str]:
+    attributes = training.schema.attributes
+    scaled = [slot for slot in training.schema.compared if not (attributes[slot].range or attributes[slot].distance)]
+    wild = [slot for slot in scaled if attributes[slot].summary.has_wild_values]
+    notes = [_wild_note(attributes[slot], training.wild_values(slot)) for slot in wild[:_MOST_NOTES]]
+    if others := [attributes[slot].name for slot in wild[_MOST_NOTES:]]:
+        notes.append(f"So have {listing(others)}.")
+    return notes
+
+
+def _wild_note(attribute: Attribute, wild: pa.Table) -> str:
+    commonest = wild.sort_by([("examples", "descending"), ("number", "ascending")])[:_WILD_SHOWN]
+    values = spelled(attribute, commonest["number"].to_numpy()).to_pylist()
+    named = ", ".join(values) + (", …" if len(wild) > len(values) else "")
+    usual = spelled_ends(attribute, (attribute.summary.usual_low, attribute.summary.usual_high))
+    return (
+        f"{attribute.name!r} has wild values in {count(pc.sum(wild['examples']).as_py(), 'example')}: {named}. "
+        f"They are compared, but the scale is that of the rest, {usual}. "
+        "Correct them, name a code for a gap with --na, or search with --scale range."
     )
 
 

@@ -1,6 +1,5 @@
 """One query beside its neighbours."""
 
-import json
 from collections import defaultdict
 from typing import Any
 
@@ -32,7 +31,7 @@ def describe(found: Explanation, most_neighbours: int, most_attributes: int | No
     most_attributes = most_attributes or (_SHOWN_IN_FULL if len(compared) <= _SHOWN_IN_FULL else _SHOWN_OF_MANY)
     rows = [parts[each["example"], name] for each in found.neighbours for name in compared]
     contributions = table_of(rows, _CONTRIBUTION)
-    settings = json.loads(found.run.settings)
+    settings = found.settings
     votes = Table(table_of(found.votes, ("label", "score", "share")))
     sections: list[str | Table] = [_headline(found), f"Searched with {as_options(settings)}."]
     sections += [_warning(row) for row in found.warnings[:_MOST_LISTED]]

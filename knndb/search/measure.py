@@ -157,16 +157,16 @@ def _difference(
     attribute: Attribute, slot: int, weight: float, scaling: str, gap: float | None, unit_gap: bool
 ) -> Local:
     summary = attribute.summary
-    low, high = attribute.range or (summary.low, summary.high)
-    scale = {"none": 1.0, "range": high - low, "std": summary.deviation, "4std": 4 * summary.deviation}[scaling]
+    least, greatest = (summary.usual_low, summary.usual_high) if scaling == "robust" else (summary.low, summary.high)
+    low, high = attribute.range or (least, greatest)
+    scales = {"none": 1.0, "std": summary.deviation, "4std": 4 * summary.deviation}
+    scale = high - low if scaling in ("range", "robust") else scales[scaling]
     if scale == 0:
         return Local(slot, "difference", weight, math.inf, gap)
     if gap is None or unit_gap:
         return Local(slot, "difference", weight, scale, gap)
     # Examples may lie outside a declared range, and a gap must not be nearer than they are.
-    return Local(
-        slot, "difference", weight, scale, (high - low) / scale, min(low, summary.low), max(high, summary.high)
-    )
+    return Local(slot, "difference", weight, scale, (high - low) / scale, min(low, least), max(high, greatest))
 
 
 def _quantiles(tally: Tally) -> tuple[Floats, Floats]:

@@ -68,6 +68,13 @@ class StoredTraining(Training):
         codes = pc.index_in(rows["label"], classes).fill_null(-1).to_numpy()
         return Tally(rows["number"].to_numpy(), codes, rows["examples"].to_numpy(), classes)
 
+    def wild_values(self, slot: int) -> pa.Table:
+        if self.keeps_parent_scales:
+            return super().wild_values(slot)
+        attribute, dataset = self.schema.attributes[slot], self.dataset
+        where = {"dataset": dataset.key, "version": dataset.version, "attribute": attribute.key}
+        return self.store.fetch("store/wild_values", summary=attribute.summary, **where)
+
     def stored_index(self) -> indexes.Index | None:
         return self._index
 

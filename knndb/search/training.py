@@ -100,6 +100,13 @@ class Training:
         ones = np.ones(known.sum(), np.int64)
         return Tally(numbers[known], self.examples.class_codes[known], ones, self.examples.classes)
 
+    def wild_values(self, slot: int) -> pa.Table:
+        """An attribute's numbers outside its usual range, rising, with how many `examples` have each."""
+        tally, summary = self.tally(slot), self.schema.attributes[slot].summary
+        is_wild = (tally.numbers < summary.usual_low) | (tally.numbers > summary.usual_high)
+        numbers, positions = np.unique(tally.numbers[is_wild], return_inverse=True)
+        return pa.table({"number": numbers, "examples": np.bincount(positions, tally.counts[is_wild]).astype(int)})
+
     def subset(self, rows: Ints) -> "Training":
         """Some of the examples, measured by their own statistics, as a fold's training part must be."""
         return _Derived(self, self.examples.take(rows), refit=not self.keeps_parent_scales)

@@ -55,7 +55,8 @@ def read(store: Store, name: str, version: Any) -> Dataset:
 
     def attribute(row: Any) -> Attribute:
         span = slice(*np.searchsorted(owners, [row.attribute, row.attribute + 1]))
-        summary = Summary(*(math.nan if each is None else each for each in (row.low, row.high, row.deviation)))
+        statistics = {field.name: getattr(row, field.name) for field in dataclasses.fields(Summary)}
+        summary = Summary(**{name: value for name, value in statistics.items() if value is not None})
         declared = None if row.declared_low is None else (row.declared_low, row.declared_high)
         vocabulary = Words(spellings[span], keys[span])
         return Attribute(

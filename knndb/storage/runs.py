@@ -1,5 +1,6 @@
 """Stored runs, and the measures that record how their distances were worked out."""
 
+import json
 from collections.abc import Mapping
 from typing import Any
 
@@ -16,6 +17,13 @@ def find(store: Store, name: str) -> Any:
     if not (found := store.select("runs", name=name)):
         raise unknown("run", name, [row.name for row in store.select("runs")])
     return found[0]
+
+
+def settings_of(run: Any) -> dict[str, Any]:
+    """The options that repeat a run's search today."""
+    settings: dict[str, Any] = json.loads(run.settings)
+    settings["scale"] = settings["scale"] or run.implied_scale
+    return settings
 
 
 def fresh_name(store: Store, key: int) -> str:

@@ -10,7 +10,7 @@ FROM _knndb.datasets JOIN _knndb.versions USING (dataset, version);
 
 CREATE OR REPLACE VIEW main.attributes AS
 SELECT d.name AS dataset, a.name AS attribute, type, compared, position + 1 AS position, distance,
-    coalesce(declared_low, low) AS low, coalesce(declared_high, high) AS high, missing
+    coalesce(declared_low, low) AS low, coalesce(declared_high, high) AS high, missing, usual_low, usual_high
 FROM _knndb.datasets d JOIN _knndb.attributes a USING (dataset, version);
 {{ comments("attributes", "A row for each attribute of each dataset.", {
     "dataset": "", "attribute": "", "type": "numeric, ordinal, nominal, date, datetime or time.",
@@ -19,7 +19,8 @@ FROM _knndb.datasets d JOIN _knndb.attributes a USING (dataset, version);
     "distance": "The local distance chosen for it (overlap, edit or table); NULL for that of its type.",
     "low": "The low end of its declared range, or else its least number.",
     "high": "The high end of its declared range, or else its greatest number.",
-    "missing": "How many examples lack a value."}) }}
+    "missing": "How many examples lack a value.",
+    "usual_low": "Its least number that is not wild.", "usual_high": "Its greatest number that is not wild."}) }}
 
 CREATE OR REPLACE VIEW main.examples AS
 SELECT d.name AS dataset, e.name AS example, label

@@ -1,0 +1,97 @@
+-- The range of an attribute without its wild values, and how many numbers its statistics come from.
+ALTER TABLE _knndb.attributes ADD COLUMN usual_low DOUBLE;
+ALTER TABLE _knndb.attributes ADD COLUMN usual_high DOUBLE;
+ALTER TABLE _knndb.attributes ADD COLUMN known BIGINT;
+
+-- The scale of a run whose settings name none, where that is not the one its metric has now.
+ALTER TABLE _knndb.runs ADD COLUMN implied_scale VARCHAR;
+ALTER TABLE _knndb.queries ADD COLUMN target DOUBLE;        -- `actual` as a number
+ALTER TABLE _knndb.predictions ADD COLUMN reason VARCHAR;   -- why the query is an outlier
+
+ALTER TABLE _knndb.models ADD COLUMN label VARCHAR;         -- NULL where format 1 leaves it in doubt
+ALTER TABLE _knndb.models ADD COLUMN attributes VARCHAR[];  -- the dataset's, when it was tuned
+ALTER TABLE _knndb.models ADD COLUMN baseline DOUBLE;
+ALTER TABLE _knndb.models ADD COLUMN fence DOUBLE;          -- a query whose nearest example is farther is an outlier
+
+-- Both tables hold digests, so that a database that is passed on tells nothing of its owner's folders.
+CREATE TABLE _knndb.source_files (dataset INTEGER NOT NULL, path_digest VARCHAR NOT NULL);
+CREATE TABLE _knndb.loads (dataset INTEGER NOT NULL, version INTEGER NOT NULL, rows_digest VARCHAR NOT NULL);
+
+-- ---- What format 1 stored keeps its meaning. In it, the scale of `mixed` was `range`.
+
+UPDATE _knndb.runs
+SET implied_scale = 'range'
+WHERE (settings ->> 'metric') = 'mixed' AND (settings ->> 'scale') IS NULL;
+
+UPDATE _knndb.models
+SET settings = json_merge_patch(settings, '{"scale": "range"}')
+WHERE coalesce(settings ->> 'metric', 'mixed') = 'mixed' AND (settings ->> 'scale') IS NULL;
+
+UPDATE _knndb.models m
+SET label = (
+        SELECT min(v.label) FROM _knndb.versions v WHERE v.dataset = m.dataset HAVING count(DISTINCT lower(v.label)) = 1
+    ),
+    attributes = (
+        SELECT list(a.name) FROM _knndb.datasets d JOIN _knndb.attributes a USING (dataset, version)
+        WHERE d.dataset = m.dataset
+    );
+
+UPDATE _knndb.queries SET target = TRY_CAST(actual AS DOUBLE) WHERE isfinite(TRY_CAST(actual AS DOUBLE));
+UPDATE _knndb.predictions SET reason = 'no neighbours' WHERE outlier;
+
+-- ---- Datasets get their usual ranges, by the rule in docs/methods.md.
+
+UPDATE _knndb.attributes a
+SET usual_low = low, usual_high = high,
+    known = CASE WHEN low IS NULL THEN 0 WHEN v.parent IS NULL THEN v.examples - a.missing ELSE v.rows_loaded END
+FROM _knndb.versions v
+WHERE v.dataset = a.dataset AND v.version = a.version;
+
+UPDATE _knndb.attributes a
+SET usual_low = usual.low, usual_high = usual.high
+FROM (
+    WITH scaled AS (
+        SELECT dataset, version, attribute, parent
+        FROM _knndb.datasets JOIN _knndb.versions USING (dataset, version) JOIN _knndb.attributes USING (dataset, version)
+        WHERE known >= 20
+    ),
+    counted AS (
+        SELECT attribute, number, count(*) AS examples
+        FROM scaled
+        JOIN _knndb.example_values USING (attribute)
+        JOIN _knndb.examples USING (dataset, example)
+        WHERE parent IS NULL AND until IS NULL AND number IS NOT NULL
+        GROUP BY ALL
+        UNION ALL
+        SELECT attribute, number, sum(examples) FROM scaled JOIN _knndb.inherited_counts USING (attribute) GROUP BY ALL
+    ),
+    spaced AS (
+        SELECT *, row_number() OVER rising AS position, sum(examples) OVER rising AS up_to,
+            sum(examples) OVER (PARTITION BY attribute) AS total,
+            coalesce(number - lag(number) OVER rising, 'Infinity') AS gap_below,
+            coalesce(lead(number) OVER rising - number, 'Infinity') AS gap_above
+        FROM counted
+        WINDOW rising AS (PARTITION BY attribute ORDER BY number)
+    ),
+    centred AS (
+        FROM spaced
+        JOIN (SELECT attribute, min(number) AS median FROM spaced WHERE 2 * up_to >= total GROUP BY ALL) USING (attribute)
+    )
+    SELECT attribute, version, max(first.number) AS low, min(last.number) AS high
+    FROM (FROM centred WHERE number <= median AND gap_below > 5 * (median - number)) first
+    JOIN (FROM centred WHERE number >= median AND gap_above > 5 * (number - median)) last USING (attribute)
+    JOIN scaled USING (attribute)
+    WHERE least(first.gap_below, last.gap_above) > 5 * (last.number - first.number)
+        AND last.up_to - first.up_to + first.examples >= 0.6 * first.total
+        AND last.position - first.position + 1 >= 5
+    GROUP BY ALL
+) usual
+WHERE usual.attribute = a.attribute AND usual.version = a.version;
+
+UPDATE _knndb.measure_attributes ma
+SET scale = usual_high - usual_low, low = usual_low, high = usual_high
+FROM _knndb.datasets d
+JOIN _knndb.attributes a USING (dataset, version)
+JOIN _knndb.measures m USING (dataset)
+WHERE ma.measure = m.measure AND ma.attribute = a.attribute AND m.run IS NULL AND m.metric = 'mixed'
+    AND ma.kind = 'difference' AND a.declared_low IS NULL AND (usual_low > a.low OR usual_high < a.high);
