@@ -1,5 +1,6 @@
 """One column of a sheet, which can be read as numbers, dates or words."""
 
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,7 +13,7 @@ from knndb import limits
 from knndb.arrays import Floats, Ints, Mask, floats, mask
 from knndb.columns import dates
 from knndb.columns.numbers import NumberSpellings
-from knndb.columns.schema import ALWAYS_MISSING, Conventions
+from knndb.columns.schema import Conventions
 from knndb.columns.words import fold_all, text_array
 from knndb.errors import KnnError
 from knndb.options import ReadOptions
@@ -55,6 +56,18 @@ class Column:
             self.__dict__ = {"name": self.name, "cells": self.cells, "_file": self._file} | evidence
             pa.default_memory_pool().release_unused()
 
+    @property
+    def marks_own_gaps(self) -> bool:
+        return self.name in self._file.sheet.marks_own_gaps
+
+    def check_readable(self) -> None:
+        sheet = self._file.sheet
+        if self.name in sheet.unreadable:
+            raise KnnError(
+                f"{sheet.origin}: column {self.name!r} cannot be read: {sheet.unreadable[self.name].rstrip('.')}. "
+                f"Convert it, or load the dataset with --ignore {shlex.quote(self.name)}."
+            )
+
     def place(self, row: int) -> str:
         return self._file.sheet.place(row)
 
@@ -96,7 +109,7 @@ class Column:
 
     def is_known(self, missing: Sequence[str]) -> Mask:
         """Which distinct values are not a spelling of a missing value."""
-        return ~mask(pc.is_in(self.folded, text_array([*ALWAYS_MISSING, *missing])))
+        return ~mask(pc.is_in(self.folded, text_array(missing)))
 
     @cached_property
     def folded(self) -> pa.Array:

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from knndb.arrays import Mask, mask
 from knndb.columns import dates
 from knndb.columns.column import Column, Columns
+from knndb.columns.missing import missing_in, spellings_used
 from knndb.columns.numbers import INFINITY
 from knndb.columns.schema import MISSING_AMONG_NUMBERS, Attribute, Conventions, Schema
 from knndb.columns.words import Words, text_array
@@ -33,22 +34,26 @@ def infer_schema(file: Columns, options: LoadOptions) -> Schema:
         if roles[position] == "ignore" or (roles[position] == "id" and declared[position] != "nominal"):
             raise UsageError(f"Column {sheet.names[position]!r} is given both --{roles[position]} and a type.")
     missing = MISSING_AMONG_NUMBERS if options.na is None else tuple(fold(each) for each in options.na)
+    case = options.case or sheet.case
     levels = {names[name]: values for name, values in {**sheet.levels, **options.ordinal}.items()}
     ranges = {names[name]: checked_range(name, bounds) for name, bounds in options.range.items()}
 
     attributes: dict[int, Attribute] = {}
     for position, column in enumerate(file.all):
+        if roles.get(position) != "ignore":
+            column.check_readable()
         if roles.get(position) in ("label", "id", "ignore"):
             continue
+        gaps = missing_in(column, Conventions(missing_in_numbers=missing)).in_numbers
         is_kept = roles.get(position) == "keep"
         stated = declared.get(position) or sheet.declared_types.get(column.name)
-        kind = stated or infer_type(column, missing, lenient=is_kept)
+        kind = stated or infer_type(column, gaps, lenient=is_kept)
         is_pixel = sheet.image_size is not None and column.cells.type == pa.uint8()
         attributes[position] = Attribute(
             column.name,
             kind,
-            compared=not is_kept and _is_worth_comparing(column, kind, missing, is_stated=position in declared),
-            words=ordinal_words(column.name, levels[position], options.case) if kind == "ordinal" else Words(),
+            compared=not is_kept and _is_worth_comparing(column, kind, gaps, is_stated=position in declared),
+            words=ordinal_words(column.name, levels[position], case) if kind == "ordinal" else Words(),
             range=ranges.get(position, (0.0, 255.0) if is_pixel else None),
         )
     if not any(attribute.compared for attribute in attributes.values()):
@@ -62,9 +67,9 @@ def infer_schema(file: Columns, options: LoadOptions) -> Schema:
         label=name_of.get("label"),
         id=name_of.get("id"),
         columns=tuple(sheet.names),
-        missing_in_text=_spellings_used(numeric, missing) if options.na is None else missing,
+        missing_in_text=spellings_used(numeric, missing) if options.na is None else missing,
         missing_in_numbers=missing,
-        case=options.case,
+        case=case,
         decimal=file.options.decimal,
         had_decimal_commas=any(column.evident_mark == "comma" for column in numeric),
         dates=file.options.dates,
@@ -160,11 +165,6 @@ def _is_worth_comparing(column: Column, kind: str, missing: Sequence[str], is_st
     counts = column.counts[column.is_known(missing)]
     is_free_text = counts.sum() >= _FREE_TEXT_ROWS and len(counts) >= _FREE_TEXT_DISTINCT * counts.sum()
     return len(counts) > 0 and not (kind == "nominal" and is_free_text)
-
-
-def _spellings_used(numeric: list[Column], missing: Sequence[str]) -> tuple[str, ...]:
-    written = [column.folded for column in numeric if column.plain_numbers is None]
-    return tuple(each for each in missing if any(pc.index(values, each).as_py() >= 0 for values in written))
 
 
 def ordinal_words(name: str, levels: Sequence[str], case: str | None) -> Words:

@@ -11,6 +11,7 @@ from knndb import limits
 from knndb.arrays import Floats, Mask, mask
 from knndb.columns.column import AmbiguityError, Column, Columns, Reading
 from knndb.columns.inference import evident_id
+from knndb.columns.missing import missing_in
 from knndb.columns.schema import Attribute, Conventions, Schema
 from knndb.columns.spelling import unusual_numbers
 from knndb.columns.words import Words, short_case_twins
@@ -111,6 +112,8 @@ def _read(
         if (position := names.get(attribute.name)) is None:
             cells[:, slot] = np.nan
             continue
+        if is_training or attribute.compared:
+            file.all[position].check_readable()
         attributes[slot], reading = read_attribute(file.all[position], attribute, schema.conventions, is_training)
         cells[:, slot], texts[slot] = reading.numbers, reading.texts
         file.all[position].release()
@@ -127,10 +130,11 @@ def read_attribute(
 ) -> tuple[Attribute, Reading]:
     if attribute.has_words:
         return _read_words(column, attribute, conventions, is_training)
+    missing = missing_in(column, conventions)
     if attribute.type == "numeric":
-        reading, expected = column.as_numbers(conventions.missing_in_numbers), "a number"
+        reading, expected = column.as_numbers(missing.in_numbers), "a number"
     else:
-        reading, expected = (column.as_dates(attribute.type, conventions.missing_in_numbers), f"a {attribute.type}")
+        reading, expected = (column.as_dates(attribute.type, missing.in_numbers), f"a {attribute.type}")
     if len(reading.strays):
         others = f", nor are {len(reading.strays) - 1:,} more" if len(reading.strays) > 1 else ""
         if np.isfinite(reading.numbers[reading.strays[0]]):
@@ -150,9 +154,10 @@ def _read_words(
 ) -> tuple[Attribute, Reading]:
     stored_words = len(attribute.words)
     codes = attribute.words.codes(column.distinct, conventions.keep_case)
-    is_known = column.is_known(conventions.missing_in_text) | (codes >= 0)
+    missing = missing_in(column, conventions)
+    is_known = column.is_known(missing.in_text) | (codes >= 0)
     if attribute.type == "ordinal":
-        is_known &= column.is_known(conventions.missing_in_numbers) | (codes >= 0)
+        is_known &= column.is_known(missing.in_numbers) | (codes >= 0)
         for row in column.rows_where(is_known & (codes < 0))[:1]:
             levels = attribute.words.spellings.to_pylist()
             raise KnnError(f"{column.describe(row)}: {unknown('level', column.text[row].as_py(), levels)}")
@@ -181,17 +186,20 @@ def _including(column: Column, is_known: Mask, words: Words, conventions: Conven
 
 def read_labels(column: Column, classes: Words, conventions: Conventions, is_training: bool) -> tuple[pa.Array, Floats]:
     """Each label in its class's one spelling, and as a number for regression."""
-    is_known = column.is_known(conventions.missing_in_numbers)
+    column.check_readable()
+    missing = missing_in(column, conventions)
+    is_known = column.is_known(missing.in_numbers)
     are_numbers = is_known.any() and (column.plain_numbers is not None or column.spellings.is_number[is_known].all())
     if not are_numbers:
-        is_known = column.is_known(conventions.missing_in_text)
+        is_known = column.is_known(missing.in_text)
+    is_known |= classes.codes(column.distinct, conventions.keep_case) >= 0
     words = _including(column, is_known, classes, conventions, ask=is_training)
     codes = pa.array(words.codes(column.distinct, conventions.keep_case), mask=~is_known)
     labels = column.text_by_row(words.spellings.take(codes))
     if column.plain_numbers is None and not column.spellings.is_number.any():
         return labels, np.full(len(column), np.nan)
     try:
-        reading = column.as_numbers(conventions.missing_in_numbers)
+        reading = column.as_numbers(missing.in_numbers)
     except AmbiguityError:  # as classes they are still fine; regression will ask
         return labels, np.full(len(column), np.nan)
     targets = reading.numbers.copy()
@@ -200,6 +208,7 @@ def read_labels(column: Column, classes: Words, conventions: Conventions, is_tra
 
 
 def _ids(column: Column) -> pa.Array:
+    column.check_readable()
     if column.text.null_count:
         row = pc.index(column.text.is_null(), True).as_py()
         raise KnnError(f"{column.place(row)} has no id in column {column.name!r}. Give every row one.")

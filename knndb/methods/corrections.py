@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from knndb.arrays import Floats, Ints, mask
 from knndb.columns.column import Columns
 from knndb.columns.rows import read_attribute, read_labels
-from knndb.columns.schema import Attribute, Schema
+from knndb.columns.schema import ALWAYS_MISSING, Attribute, Schema
 from knndb.columns.spelling import spelled
 from knndb.columns.words import text_array
 from knndb.errors import KnnError, unknown
@@ -150,7 +150,7 @@ def _as_pairs(table: Columns) -> tuple[pa.Array, pa.Array, Floats]:
         raise KnnError(
             f"{table.sheet.origin} must have three columns (value, value, distance), or be a square of distances."
         )
-    readings = [column.as_numbers(()) for column in (others if is_square else others[1:])]
+    readings = [column.as_numbers(ALWAYS_MISSING) for column in (others if is_square else others[1:])]
     for column, reading in zip(others[-len(readings) :], readings, strict=True):
         if len(reading.strays):
             raise KnnError(f"{column.describe(reading.strays[0])} is not a distance.")
