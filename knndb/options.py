@@ -2,8 +2,9 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from knndb.errors import UsageError
 from knndb.settings import check_choice
@@ -13,6 +14,8 @@ DATE_ORDERS = ("day-first", "month-first", "year-first")
 CASES = ("ignore", "keep")
 TYPES = ("numeric", "ordinal", "nominal", "date", "datetime", "time")
 LOCAL_DISTANCES = ("default", "overlap", "edit", "table")
+
+_COLUMN_AND_CODE = re.compile(r"([^=].*)=([^=]+)")
 
 
 @dataclass(frozen=True)
@@ -57,13 +60,14 @@ class LoadOptions:
     nominal: Sequence[str] = ()
     ordinal: Mapping[str, Sequence[str]] = field(default_factory=dict)
     range: Mapping[str, tuple[float, float]] = field(default_factory=dict)
-    na: Sequence[str] | None = None
+    na: Sequence[str] | Mapping[str, Any] | None = None  # TEXT or COL=TEXT, or codes by column
     case: str | None = None
 
     def __post_init__(self) -> None:
-        for option in "ignore", "keep", "numeric", "nominal", "na":
-            if isinstance(getattr(self, option), str):
-                object.__setattr__(self, option, [getattr(self, option)])
+        for option in "ignore", "keep", "numeric", "nominal":
+            object.__setattr__(self, option, as_list(getattr(self, option)))
+        if self.na is not None and not isinstance(self.na, Mapping):
+            object.__setattr__(self, "na", [str(each) for each in as_list(self.na)])
         if self.case is not None:
             check_choice("case", self.case, CASES)
 
@@ -72,8 +76,31 @@ class LoadOptions:
         groups = ([self.label, self.id], self.ignore, self.keep, self.numeric, self.nominal, self.ordinal, self.range)
         return [str(name) for group in groups for name in group if name is not None]
 
+    @property
+    def na_everywhere(self) -> list[str] | None:
+        """The spellings that replace the usual ones, or None if those stand."""
+        if self.na is None or isinstance(self.na, Mapping):
+            return None
+        spellings = [each for each in self.na if not _COLUMN_AND_CODE.fullmatch(each)]
+        is_all_by_column = bool(self.na) and not spellings
+        return None if is_all_by_column else spellings
+
+    @property
+    def na_by_column(self) -> list[tuple[str, str]]:
+        """Pairs of a column and a code that is missing in it."""
+        if isinstance(self.na, Mapping):
+            return [(str(column), str(code)) for column, codes in self.na.items() for code in as_list(codes)]
+        matches = map(_COLUMN_AND_CODE.fullmatch, self.na or ())
+        return [(match[1], match[2]) for match in matches if match]
+
     def levels(self, column: str) -> list[str]:
         return level_list(self.ordinal[column])
+
+
+def as_list(given: Any) -> list[Any]:
+    """One name or value may stand for a list of one."""
+    is_several = isinstance(given, Iterable) and not isinstance(given, str)
+    return list(given) if is_several else [given]
 
 
 def level_list(levels: Sequence[str]) -> list[str]:

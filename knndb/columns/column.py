@@ -1,5 +1,6 @@
 """One column of a sheet, which can be read as numbers, dates or words."""
 
+import re
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -170,7 +171,8 @@ class Column:
         else:
             numbers, strays = self.plain_numbers, np.empty(0, int)
             texts = self.cells if is_text(self.cells) else None
-        if sentinels := [float(each) for each in missing if each.lstrip("-").replace(".", "", 1).isdecimal()]:
+        sentinels = [float(each) for each in missing if re.fullmatch(r"-?(\d+\.?\d*|\.\d+)", each)]
+        if sentinels:
             numbers = np.where(np.isin(numbers, sentinels), np.nan, numbers)
             texts = None if texts is None else pc.if_else(np.isnan(numbers), None, texts)
         if not pa.types.is_integer(self.cells.type):

@@ -10,9 +10,9 @@ import pyarrow.compute as pc
 from knndb.arrays import Mask, mask
 from knndb.columns import dates
 from knndb.columns.column import Column, Columns
-from knndb.columns.missing import missing_in, spellings_used
+from knndb.columns.missing import check_single_codes, missing_in, with_spellings_used, with_users_spellings
 from knndb.columns.numbers import INFINITY
-from knndb.columns.schema import MISSING_AMONG_NUMBERS, Attribute, Conventions, Schema
+from knndb.columns.schema import Attribute, Conventions, Schema
 from knndb.columns.words import Words, text_array
 from knndb.errors import KnnError, UsageError
 from knndb.options import LoadOptions, checked_range, level_list
@@ -33,8 +33,7 @@ def infer_schema(file: Columns, options: LoadOptions) -> Schema:
     for position in declared.keys() & roles.keys():
         if roles[position] == "ignore" or (roles[position] == "id" and declared[position] != "nominal"):
             raise UsageError(f"Column {sheet.names[position]!r} is given both --{roles[position]} and a type.")
-    missing = MISSING_AMONG_NUMBERS if options.na is None else tuple(fold(each) for each in options.na)
-    case = options.case or sheet.case
+    conventions = _stated_conventions(file, options, roles)
     levels = {names[name]: values for name, values in {**sheet.levels, **options.ordinal}.items()}
     ranges = {names[name]: checked_range(name, bounds) for name, bounds in options.range.items()}
 
@@ -42,18 +41,19 @@ def infer_schema(file: Columns, options: LoadOptions) -> Schema:
     for position, column in enumerate(file.all):
         if roles.get(position) != "ignore":
             column.check_readable()
+            check_single_codes(column, conventions)
         if roles.get(position) in ("label", "id", "ignore"):
             continue
-        gaps = missing_in(column, Conventions(missing_in_numbers=missing)).in_numbers
+        missing = missing_in(column, column.name, conventions).in_numbers
         is_kept = roles.get(position) == "keep"
         stated = declared.get(position) or sheet.declared_types.get(column.name)
-        kind = stated or infer_type(column, gaps, lenient=is_kept)
+        kind = stated or infer_type(column, missing, lenient=is_kept)
         is_pixel = sheet.image_size is not None and column.cells.type == pa.uint8()
         attributes[position] = Attribute(
             column.name,
             kind,
-            compared=not is_kept and _is_worth_comparing(column, kind, gaps, is_stated=position in declared),
-            words=ordinal_words(column.name, levels[position], case) if kind == "ordinal" else Words(),
+            compared=not is_kept and _is_worth_comparing(column, kind, missing, is_stated=position in declared),
+            words=ordinal_words(column.name, levels[position], conventions.case) if kind == "ordinal" else Words(),
             range=ranges.get(position, (0.0, 255.0) if is_pixel else None),
         )
     if not any(attribute.compared for attribute in attributes.values()):
@@ -62,21 +62,25 @@ def infer_schema(file: Columns, options: LoadOptions) -> Schema:
             "different texts, name it with --nominal; if the columns ran together, pass --delimiter."
         )
     numeric = [file.all[position] for position, attribute in attributes.items() if not attribute.has_words]
+    had_decimal_commas = any(column.evident_mark == "comma" for column in numeric)
+    conventions = dataclasses.replace(conventions, had_decimal_commas=had_decimal_commas)
+    return Schema(tuple(attributes.values()), with_spellings_used(conventions, numeric))
+
+
+def _stated_conventions(file: Columns, options: LoadOptions, roles: dict[int, str]) -> Conventions:
+    sheet = file.sheet
     name_of = {role: sheet.names[position] for position, role in roles.items()}
     conventions = Conventions(
         label=name_of.get("label"),
         id=name_of.get("id"),
         columns=tuple(sheet.names),
-        missing_in_text=spellings_used(numeric, missing) if options.na is None else missing,
-        missing_in_numbers=missing,
-        case=case,
+        case=options.case or sheet.case,
         decimal=file.options.decimal,
-        had_decimal_commas=any(column.evident_mark == "comma" for column in numeric),
         dates=file.options.dates,
         image_size=sheet.image_size,
         grey=sheet.grey,
     )
-    return Schema(tuple(attributes.values()), conventions)
+    return with_users_spellings(conventions, options)
 
 
 def _roles(file: Columns, options: LoadOptions, names: Names) -> dict[int, str]:

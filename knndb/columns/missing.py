@@ -1,5 +1,6 @@
 """Which spellings stand for a missing value, in which column."""
 
+import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -7,6 +8,9 @@ import pyarrow.compute as pc
 
 from knndb.columns.column import Column
 from knndb.columns.schema import ALWAYS_MISSING, MISSING_AMONG_NUMBERS, Conventions
+from knndb.errors import UsageError
+from knndb.options import LoadOptions
+from knndb.text import Names, fold
 
 
 @dataclass(frozen=True)
@@ -17,15 +21,52 @@ class Missing:
     in_numbers: tuple[str, ...]
 
 
-def missing_in(column: Column, conventions: Conventions) -> Missing:
+def missing_in(column: Column, name: str | None, conventions: Conventions) -> Missing:
+    """`name` is the dataset's name for the column."""
+    own = tuple(conventions.missing_by_column.get(name or "", ()))
     if not column.marks_own_gaps:
-        return Missing(ALWAYS_MISSING + conventions.missing_in_text, ALWAYS_MISSING + conventions.missing_in_numbers)
+        always = ALWAYS_MISSING + own
+        return Missing(always + conventions.missing_in_text, always + conventions.missing_in_numbers)
     is_users_list = conventions.missing_in_numbers != MISSING_AMONG_NUMBERS
-    named = conventions.missing_in_numbers if is_users_list else ()
+    named = own + conventions.missing_in_numbers if is_users_list else own
     return Missing(named, named)
 
 
-def spellings_used(numeric: Sequence[Column], spellings: Sequence[str]) -> tuple[str, ...]:
-    """Those of the spellings that stand among a file's numbers."""
+def with_users_spellings(conventions: Conventions, options: LoadOptions) -> Conventions:
+    """The conventions with what --na says."""
+    names = Names(conventions.columns, "column")
+    codes: dict[str, set[str]] = {}
+    for name, code in options.na_by_column:
+        codes.setdefault(conventions.columns[names[name]], set()).add(fold(code))
+    conventions = dataclasses.replace(conventions, missing_by_column={name: sorted(codes[name]) for name in codes})
+    if options.na_everywhere is None:
+        return conventions
+    everywhere = tuple(map(fold, options.na_everywhere))
+    return dataclasses.replace(conventions, missing_in_text=everywhere, missing_in_numbers=everywhere)
+
+
+def repeats_na(conventions: Conventions, given: LoadOptions) -> bool:
+    """Whether an append's --na says only what the dataset's did."""
+    repeated = with_users_spellings(conventions, given)
+    if set(repeated.missing_in_numbers) != set(conventions.missing_in_numbers):
+        return False
+    stored = conventions.missing_by_column
+    return all(set(codes) == set(stored.get(name, ())) for name, codes in repeated.missing_by_column.items())
+
+
+def check_single_codes(column: Column, conventions: Conventions) -> None:
+    """A list such as 0,-1 would be taken for one code, and match nothing."""
+    for code in conventions.missing_by_column.get(column.name, ()):
+        if "," in code and column.is_known([code]).all():
+            raise UsageError(f"No cell of column {column.name!r} is {code!r}. Repeat --na COL=CODE for each code.")
+
+
+def with_spellings_used(conventions: Conventions, numeric: Sequence[Column]) -> Conventions:
+    """A spelling that stands among a file's numbers is missing in its text too."""
     written = [column.folded for column in numeric if column.plain_numbers is None]
-    return tuple(each for each in spellings if any(pc.index(values, each).as_py() >= 0 for values in written))
+    used = tuple(
+        spelling
+        for spelling in conventions.missing_in_numbers
+        if spelling in conventions.missing_in_text or any(pc.index(values, spelling).as_py() >= 0 for values in written)
+    )
+    return dataclasses.replace(conventions, missing_in_text=used)

@@ -11,7 +11,7 @@ from knndb import limits
 from knndb.arrays import Floats, Mask, mask
 from knndb.columns.column import AmbiguityError, Column, Columns, Reading
 from knndb.columns.inference import evident_id
-from knndb.columns.missing import missing_in
+from knndb.columns.missing import missing_in, with_spellings_used
 from knndb.columns.schema import Attribute, Conventions, Schema
 from knndb.columns.spelling import unusual_numbers
 from knndb.columns.words import Words, short_case_twins
@@ -105,6 +105,8 @@ def _read(
     file: Columns, names: Names, schema: Schema, classes: Words, id_position: int | None, is_training: bool
 ) -> Rows:
     count = len(file.sheet) if file.all else 1
+    numeric = [names.get(attribute.name) for attribute in schema.attributes if not attribute.has_words]
+    in_this_file = with_spellings_used(schema.conventions, [file.all[at] for at in numeric if at is not None])
     cells = np.empty((count, len(schema.attributes)), order="F")
     attributes = list(schema.attributes)
     texts: list[pa.Array | None] = [None] * len(attributes)
@@ -114,12 +116,12 @@ def _read(
             continue
         if is_training or attribute.compared:
             file.all[position].check_readable()
-        attributes[slot], reading = read_attribute(file.all[position], attribute, schema.conventions, is_training)
+        attributes[slot], reading = read_attribute(file.all[position], attribute, in_this_file, is_training)
         cells[:, slot], texts[slot] = reading.numbers, reading.texts
         file.all[position].release()
     labels, targets = None, np.full(count, np.nan)
     if (position := names.get(schema.conventions.label)) is not None:
-        labels, targets = read_labels(file.all[position], classes, schema.conventions, is_training)
+        labels, targets = read_labels(file.all[position], classes, in_this_file, is_training)
         file.all[position].release()
     ids = None if id_position is None else _ids(file.all[id_position])
     return Rows(Schema(tuple(attributes), schema.conventions), cells, texts, ids, labels, targets, file.sheet.notes)
@@ -130,7 +132,7 @@ def read_attribute(
 ) -> tuple[Attribute, Reading]:
     if attribute.has_words:
         return _read_words(column, attribute, conventions, is_training)
-    missing = missing_in(column, conventions)
+    missing = missing_in(column, attribute.name, conventions)
     if attribute.type == "numeric":
         reading, expected = column.as_numbers(missing.in_numbers), "a number"
     else:
@@ -154,7 +156,7 @@ def _read_words(
 ) -> tuple[Attribute, Reading]:
     stored_words = len(attribute.words)
     codes = attribute.words.codes(column.distinct, conventions.keep_case)
-    missing = missing_in(column, conventions)
+    missing = missing_in(column, attribute.name, conventions)
     is_known = column.is_known(missing.in_text) | (codes >= 0)
     if attribute.type == "ordinal":
         is_known &= column.is_known(missing.in_numbers) | (codes >= 0)
@@ -187,7 +189,7 @@ def _including(column: Column, is_known: Mask, words: Words, conventions: Conven
 def read_labels(column: Column, classes: Words, conventions: Conventions, is_training: bool) -> tuple[pa.Array, Floats]:
     """Each label in its class's one spelling, and as a number for regression."""
     column.check_readable()
-    missing = missing_in(column, conventions)
+    missing = missing_in(column, conventions.label, conventions)
     is_known = column.is_known(missing.in_numbers)
     are_numbers = is_known.any() and (column.plain_numbers is not None or column.spellings.is_number[is_known].all())
     if not are_numbers:

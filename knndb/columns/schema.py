@@ -1,5 +1,6 @@
 """A dataset's attributes, and the conventions by which its files are read."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -39,6 +40,7 @@ class Conventions:
     columns: tuple[str, ...] = ()
     missing_in_text: tuple[str, ...] = ()
     missing_in_numbers: tuple[str, ...] = MISSING_AMONG_NUMBERS
+    missing_by_column: Mapping[str, Sequence[str]] = field(default_factory=dict)  # folded; they add to the above
     case: str | None = None
     decimal: str | None = None
     had_decimal_commas: bool = False  # then a later 2.500 may well have thousands
