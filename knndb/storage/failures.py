@@ -1,16 +1,18 @@
 """Puts the failures of DuckDB and of the file system into words that name a remedy."""
 
+import re
+
 import duckdb
 
 from knndb.errors import KnnError, first_line
 from knndb.storage.opening import Access
 
-_FAILED_WRITES = (duckdb.IOException, duckdb.FatalException, duckdb.TransactionException)
+_BROKEN = (duckdb.IOException, duckdb.FatalException, duckdb.TransactionException, duckdb.ConnectionException)
 
 
 def needs_reopening(error: BaseException, access: Access) -> bool:
     """After a failed write DuckDB needs the file opened anew."""
-    return isinstance(error, _FAILED_WRITES) and access.path is not None
+    return isinstance(error, _BROKEN) and access.path is not None
 
 
 def explained(error: BaseException, access: Access) -> KnnError:
@@ -18,6 +20,10 @@ def explained(error: BaseException, access: Access) -> KnnError:
         return KnnError(f"Cannot use {error.filename or access.path}: {error.strerror or error}")
     if isinstance(error, duckdb.OutOfMemoryException):
         return KnnError(f"DuckDB ran out of its {access.memory} of memory; nothing was changed. Raise --memory.")
+    if isinstance(error, duckdb.TransactionException) and re.search("conflict|other .*transactions", str(error), re.I):
+        return KnnError(
+            f"Another connection of this program is writing to {access.path}. Let it commit, and try again."
+        )
     if needs_reopening(error, access):
         return KnnError(
             f"Cannot read or write {access.path}; is the disk full, or the file damaged? {first_line(error)}"

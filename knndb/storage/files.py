@@ -9,23 +9,33 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import duckdb
 
+from knndb import templates
 from knndb.errors import KnnError, first_line
 
 # The oldest format that has all we need, so that older DuckDB clients can read the views.
 STORAGE_VERSION = "v1.4.0"
 _RETRY_SECONDS = 0.05
+_ALREADY_OPEN = (duckdb.ConnectionException, duckdb.ResourceInUseException)
 
 
-def connect(path: Path, read_only: bool, wait: float) -> duckdb.DuckDBPyConnection:
-    """Open an existing file, waiting up to `wait` seconds for other programs to let go of it."""
+def connect(path: Path, read_only: bool, wait: float, alone: bool = False) -> duckdb.DuckDBPyConnection:
+    """Open an existing file, waiting up to `wait` seconds for other programs to let go of it.
+
+    With `alone`, no other connection of this program has the file, or gets it until this one is closed.
+    """
+    # DuckDB shares a file only among connections that ask for the same configuration.
+    config = {"custom_user_agent": f"knndb-{secrets.token_hex(8)}"} if alone else {}
     deadline = time.monotonic() + wait
     while True:
         identity = path.stat().st_ino
         try:
-            connection = _connect_if_duckdb(path, read_only)
+            connection = _connect_if_duckdb(path, read_only, config)
+        except _ALREADY_OPEN as error:
+            raise _already_open(path, alone) from error
         except duckdb.Error as error:
             if "Could not set lock" not in str(error):
                 raise _cannot_open(path, error) from error
@@ -38,19 +48,21 @@ def connect(path: Path, read_only: bool, wait: float) -> duckdb.DuckDBPyConnecti
         connection.close()  # `compact` replaced the file while we were opening it
 
 
-def _connect_if_duckdb(path: Path, read_only: bool) -> duckdb.DuckDBPyConnection:
+def _connect_if_duckdb(path: Path, read_only: bool, config: dict[str, Any]) -> duckdb.DuckDBPyConnection:
     """Without the prefix, DuckDB would take x.csv for data, or fetch an extension for a SQLite file."""
     try:
-        return duckdb.connect(f"duckdb:{path}", read_only=read_only)
-    except duckdb.Error as error:
-        if "already attached" not in str(error):
-            raise
-        return duckdb.connect(path, read_only=read_only)  # this program has it open: share that
+        return duckdb.connect(f"duckdb:{path}", read_only=read_only, config=config)
+    except duckdb.ResourceInUseException:
+        return duckdb.connect(path, read_only=read_only, config=config)  # this program has it open: share that
+
+
+def _already_open(path: Path, alone: bool) -> KnnError:
+    if alone:
+        return KnnError(f"{path} is also open elsewhere in this program. Close that connection and its cursors first.")
+    return KnnError(f"{path} is already open in this program with other settings. Close that connection.")
 
 
 def _cannot_open(path: Path, error: duckdb.Error) -> KnnError:
-    if isinstance(error, duckdb.ConnectionException):
-        return KnnError(f"{path} is already open in this program with other settings. Close that connection.")
     if "Permission denied" in str(error) or "Read-only file" in str(error):
         return KnnError(f"{path} cannot be written. Use --no-save, or work on a copy.")
     return KnnError(f"{path} is damaged or is not a DuckDB database, and was left as it is. Check --db.")
@@ -64,6 +76,21 @@ def _locked(path: Path, error: duckdb.Error, wait: float) -> KnnError:
 
 def create(path: Path) -> duckdb.DuckDBPyConnection:
     return duckdb.connect(f"duckdb:{path}", config={"storage_compatibility_version": STORAGE_VERSION})
+
+
+def copy_database(connection: duckdb.DuckDBPyConnection, target: Path) -> None:
+    """Write all that the connection's database holds to a new file, which the same clients can read."""
+    name, version = connection.execute(
+        "SELECT database_name, tags['storage_version'] FROM duckdb_databases() WHERE database_name = current_database()"
+    ).fetchall()[0]
+    address = templates.text_literal(f"duckdb:{target}")
+    oldest = templates.text_literal(max(version.rstrip("+"), STORAGE_VERSION))
+    connection.execute(f"ATTACH {address} AS _knndb_copy (READ_WRITE, STORAGE_VERSION {oldest})")
+    try:
+        connection.execute(f"""COPY FROM DATABASE "{name.replace('"', '""')}" TO _knndb_copy""")
+        connection.execute("CHECKPOINT _knndb_copy")
+    finally:
+        connection.execute("DETACH DATABASE IF EXISTS _knndb_copy")
 
 
 @contextmanager

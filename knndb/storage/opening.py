@@ -14,6 +14,7 @@ import duckdb
 
 from knndb.errors import KnnError, UsageError, first_line
 from knndb.storage import files, formats
+from knndb.storage.interrupts import interruptible
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,12 @@ def connect(access: Access, create: bool) -> duckdb.DuckDBPyConnection:
     except BaseException:
         connection.close()
         raise
+
+
+@contextmanager
+def connect_alone(access: Access, path: Path) -> Iterator[duckdb.DuckDBPyConnection]:
+    with files.connect(path, False, access.wait, alone=True) as connection:
+        yield _configured(interruptible(connection), access)
 
 
 @contextmanager

@@ -11,6 +11,7 @@ import pyarrow as pa
 import sqlalchemy as sa
 
 from knndb import templates
+from knndb.errors import KnnError
 from knndb.storage import dialect, opening
 from knndb.storage.session import DuckDBSession
 
@@ -21,16 +22,30 @@ _REORDERING = "join_order,build_side_probe_side"
 class Store:
     def __init__(self, access: opening.Access, create: bool) -> None:
         self.access = access
-        self.connection = opening.connect(access, create)
-        self._core = dialect.wrap(self.connection)
-        self.bulk = DuckDBSession(self.connection)
         self._lock, self._pinned = threading.Lock(), 0
         self._cursors: set[duckdb.DuckDBPyConnection] = set()
+        self._open(create)
+
+    def _open(self, create: bool) -> None:
+        self.connection = opening.connect(self.access, create)
+        self._core = dialect.wrap(self.connection)
+        self.bulk = DuckDBSession(self.connection)
 
     def close(self) -> None:
         with contextlib.suppress(sa.exc.DBAPIError, duckdb.Error):
             self._core.close()
         self.connection.close()
+
+    @contextmanager
+    def handing_over(self) -> Iterator[None]:
+        """Close the store, for a block that needs the file to itself. If the block fails, it is open again."""
+        self.close()
+        try:
+            yield
+        except BaseException:
+            with contextlib.suppress(KnnError, duckdb.Error):
+                self._open(create=False)
+            raise
 
     @contextmanager
     def interrupting(self) -> Iterator[None]:

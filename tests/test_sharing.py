@@ -1,0 +1,97 @@
+"""A program may have other connections to knndb's file. They lose no write, and keep their settings."""
+
+import shutil
+from pathlib import Path
+
+import duckdb
+import pytest
+from conftest import rows
+
+import knndb
+
+
+def second_knndb(path):
+    other = knndb.open(path)
+    other.datasets.list()
+    return other
+
+
+def through_a_symlink(path):
+    Path("link.duckdb").symlink_to(path)
+    return duckdb.connect("link.duckdb")
+
+
+OTHERS = {
+    "knndb": second_knndb,
+    "duckdb": duckdb.connect,
+    "relative": lambda path: duckdb.connect(f"examples/../{path.name}"),
+    "prefixed": lambda path: duckdb.connect(f"duckdb:{path}"),
+    "symlink": through_a_symlink,
+    "cursor": lambda path: duckdb.connect(path).cursor(),
+}
+
+
+def datasets():
+    return [row["dataset"] for row in rows("datasets list")]
+
+
+@pytest.mark.parametrize("kind", OTHERS)
+def test_compact_refuses_until_it_is_alone_and_no_write_is_lost(stored, kind):
+    other = OTHERS[kind](stored)
+    with knndb.open() as db:
+        with pytest.raises(knndb.KnnError, match="also open elsewhere in this program"):
+            db.compact()
+        db.load("after", [{"x": 1}])
+        other.close()
+        del other
+        db.compact()
+        db.load("later", [{"x": 1}])
+    assert datasets() == ["after", "later", "penguins"]
+
+
+def test_compact_sees_a_connection_that_came_after_its_own(stored):
+    with second_knndb(stored) as db, second_knndb(stored) as other:
+        with pytest.raises(knndb.KnnError, match="also open"):
+            db.compact()
+        other.load("after", [{"x": 1}])
+    assert datasets() == ["after", "penguins"]
+
+
+def test_compact_leaves_an_open_transaction_to_commit(stored):
+    with duckdb.connect(stored) as own, knndb.open() as db:
+        own.execute("BEGIN; CREATE TABLE mine AS SELECT 7 AS n")
+        with pytest.raises(knndb.KnnError, match="this program"):
+            db.compact()
+        own.commit()
+    assert rows("sql 'FROM mine'") == [{"n": "7"}]
+
+
+def test_compact_refuses_a_file_that_is_attached(stored):
+    with duckdb.connect() as own:
+        own.execute(f"ATTACH '{stored}' AS theirs")
+        with pytest.raises(knndb.KnnError, match="open in this program"):
+            knndb.open().compact()
+        own.execute("CREATE TABLE theirs.mine AS SELECT 7 AS n")
+    assert rows("sql 'FROM mine'") == [{"n": "7"}]
+
+
+def test_compact_refuses_a_file_with_a_hard_link(stored):
+    Path("link.duckdb").hardlink_to(stored)
+    with knndb.open() as db, pytest.raises(knndb.KnnError, match="hard link"):
+        db.compact()
+    assert stored.samefile("link.duckdb")
+
+
+@pytest.mark.parametrize("kind", ["knndb", "duckdb", "prefixed"])
+def test_no_connection_gets_in_while_compact_works(stored, monkeypatch, kind):
+    refusals = []
+
+    def intrude(*_):
+        with pytest.raises((knndb.KnnError, duckdb.Error)) as refusal:
+            OTHERS[kind](stored)
+        refusals.append(refusal)
+
+    monkeypatch.setattr(shutil, "copymode", intrude)
+    with knndb.open() as db:
+        db.compact()
+    assert len(refusals) == 1
