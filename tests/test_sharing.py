@@ -1,11 +1,13 @@
 """A program may have other connections to knndb's file. They lose no write, and keep their settings."""
 
 import shutil
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import duckdb
 import pytest
-from conftest import rows
+from conftest import NEW_PENGUINS, PENGUINS, rows
 
 import knndb
 
@@ -95,3 +97,68 @@ def test_no_connection_gets_in_while_compact_works(stored, monkeypatch, kind):
     with knndb.open() as db:
         db.compact()
     assert len(refusals) == 1
+
+
+OWN_SETTINGS = """
+    SET memory_limit = '3GB'; SET threads = 3; SET temp_directory = 'mine'; SET checkpoint_threshold = '1GB';
+    SET disabled_optimizers = 'top_n'; SET autoload_known_extensions = true
+"""
+
+
+def settings(connection):
+    return connection.sql("SELECT name, value FROM duckdb_settings()").fetchall()
+
+
+@pytest.mark.parametrize("own_settings", ["", OWN_SETTINGS], ids=["default", "own"])
+@pytest.mark.parametrize("kind", ["duckdb", "prefixed"])
+def test_a_program_keeps_its_settings(stored, kind, own_settings):
+    own = OTHERS[kind](stored)
+    own.execute(own_settings)
+    before = settings(own)
+    with knndb.open(threads=1, memory="200MB") as db, knndb.open(threads=4) as other:
+        for call in (
+            lambda: db.load("d", PENGUINS, label="species"),
+            lambda: other.classify("d", NEW_PENGUINS),
+            lambda: db.evaluate("d"),
+            lambda: other.sql("FROM runs"),
+            db.close,
+            lambda: other.audit("d"),
+        ):
+            call()
+            assert settings(own) == before
+        with pytest.raises(knndb.KnnError, match="halfway"):
+            other.classify("d", NEW_PENGUINS, where="error('halfway' || example.sex)")
+    assert settings(own) == before
+
+
+def test_searches_that_overlap_leave_a_program_its_settings(stored):
+    own = duckdb.connect(stored)
+    own.execute(OWN_SETTINGS)
+    before = settings(own)
+    first_began, second_began = threading.Event(), threading.Event()
+    threads = []
+
+    def first_progress(*_):
+        first_began.set()
+        assert second_began.wait(60)
+
+    def second_progress(*_):
+        second_began.set()
+        first_search.result(60)
+        threads.append(dict(settings(own))["threads"])
+
+    with (
+        knndb.open(threads=2, progress=first_progress) as first,
+        knndb.open(threads=1, progress=second_progress) as second,
+        ThreadPoolExecutor(1) as pool,
+    ):
+        first_search = pool.submit(first.classify, "penguins", NEW_PENGUINS, save=False)
+        assert first_began.wait(60)
+        second.classify("penguins", NEW_PENGUINS, save=False)
+    assert set(threads) == {"1"}
+    assert settings(own) == before
+
+
+def test_a_second_knndb_can_raise_the_memory(stored):
+    with second_knndb(stored), knndb.open(memory="2GiB") as db:
+        assert db.sql("SELECT current_setting('memory_limit') AS size")["size"] == ["2.0 GiB"]

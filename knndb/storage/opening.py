@@ -1,9 +1,6 @@
 """Creates a database, or opens one in the current format."""
 
-import contextlib
 import os
-import secrets
-import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -12,8 +9,8 @@ from pathlib import Path
 
 import duckdb
 
-from knndb.errors import KnnError, UsageError, first_line
-from knndb.storage import files, formats
+from knndb.errors import KnnError
+from knndb.storage import configuration, files, formats
 from knndb.storage.interrupts import interruptible
 
 
@@ -42,7 +39,7 @@ def connect(access: Access, create: bool) -> duckdb.DuckDBPyConnection:
     if path is None:
         connection = duckdb.connect()
         formats.upgrade(connection)
-        return _configured(connection, access)
+        return connection
     if not path.exists():
         raise KnnError(f"No database at {path}. `knndb load` creates one; --db or $KNNDB_DB names another.")
     read_only = access.is_read_only
@@ -55,7 +52,7 @@ def connect(access: Access, create: bool) -> duckdb.DuckDBPyConnection:
                     formats.upgrade(writer)
                 return connect(access, create)
             formats.upgrade(connection)
-        return _configured(connection, access)
+        return connection
     except BaseException:
         connection.close()
         raise
@@ -64,7 +61,8 @@ def connect(access: Access, create: bool) -> duckdb.DuckDBPyConnection:
 @contextmanager
 def connect_alone(access: Access, path: Path) -> Iterator[duckdb.DuckDBPyConnection]:
     with files.connect(path, False, access.wait, alone=True) as connection:
-        yield _configured(interruptible(connection), access)
+        configuration.configure(connection, access.threads, access.memory)
+        yield interruptible(connection)
 
 
 @contextmanager
@@ -102,17 +100,3 @@ def _needs_upgrade(connection: duckdb.DuckDBPyConnection, path: Path, create: bo
             raise KnnError(f"{path} holds no knndb datasets yet. Add one with `knndb load`.")
         formats.refuse_taken_names(connection, "table", "view", "function")
     return found < current or (_is_writable(path) and not formats.has_current_views(connection))
-
-
-def _configured(connection: duckdb.DuckDBPyConnection, access: Access) -> duckdb.DuckDBPyConnection:
-    connection.execute("SET autoinstall_known_extensions = false; SET autoload_known_extensions = false")
-    # The default, beside the database, may be read-only or shared with other readers.
-    spill = Path(tempfile.gettempdir()) / f"knndb-{secrets.token_hex(8)}"
-    with contextlib.suppress(duckdb.NotImplementedException):  # another connection has spilled already
-        connection.execute("SET temp_directory = ?", [str(spill)])
-    connection.execute("SET threads = ?", [access.threads])
-    try:
-        connection.execute("SET memory_limit = ?", [access.memory])
-    except duckdb.Error as error:
-        raise UsageError(f"--memory takes a size such as 4GB, not {access.memory!r}: {first_line(error)}") from error
-    return connection

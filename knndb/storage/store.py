@@ -3,7 +3,7 @@
 import contextlib
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 import duckdb
@@ -12,7 +12,7 @@ import sqlalchemy as sa
 
 from knndb import templates
 from knndb.errors import KnnError
-from knndb.storage import dialect, opening
+from knndb.storage import configuration, dialect, opening
 from knndb.storage.session import DuckDBSession
 
 SCHEMA = "_knndb"
@@ -22,14 +22,21 @@ _REORDERING = "join_order,build_side_probe_side"
 class Store:
     def __init__(self, access: opening.Access, create: bool) -> None:
         self.access = access
-        self._lock, self._pinned = threading.Lock(), 0
+        self._overrides = configuration.overrides_for(access.path)
         self._cursors: set[duckdb.DuckDBPyConnection] = set()
         self._open(create)
 
     def _open(self, create: bool) -> None:
         self.connection = opening.connect(self.access, create)
-        self._core = dialect.wrap(self.connection)
-        self.bulk = DuckDBSession(self.connection)
+        try:
+            self._is_guest = configuration.is_guest(self.connection)
+            if not self._is_guest:
+                configuration.configure(self.connection, self.access.threads, self.access.memory)
+            self._core = dialect.wrap(self.connection)
+            self.bulk = DuckDBSession(self.connection)
+        except BaseException:
+            self.connection.close()
+            raise
 
     def close(self) -> None:
         with contextlib.suppress(sa.exc.DBAPIError, duckdb.Error):
@@ -74,20 +81,15 @@ class Store:
             finally:
                 self._cursors.discard(cursor)
 
-    @contextmanager
-    def joining_as_written(self) -> Iterator[None]:
-        """Have each join hold its right side in memory. DuckDB cannot tell the size of an Arrow table."""
-        self._count_pinned(+1)
-        try:
-            yield
-        finally:
-            self._count_pinned(-1)
+    def working(self, **settings: Any) -> AbstractContextManager[None]:
+        """Change DuckDB's settings for the length of a block. A guest brings its own along."""
+        if self._is_guest:
+            settings |= {**configuration.NO_EXTENSIONS, "threads": self.access.threads}
+        return self._overrides.applied(self.connection, settings) if settings else contextlib.nullcontext()
 
-    def _count_pinned(self, change: int) -> None:
-        with self._lock, self.connection.cursor() as cursor:
-            self._pinned += change
-            if self._pinned == max(change, 0):
-                cursor.execute(f"SET disabled_optimizers = '{_REORDERING if self._pinned else ''}'")
+    def joining_as_written(self) -> AbstractContextManager[None]:
+        """Have each join hold its right side in memory. DuckDB cannot tell the size of an Arrow table."""
+        return self.working(disabled_optimizers=_REORDERING)
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -97,13 +99,10 @@ class Store:
     @contextmanager
     def large_transaction(self) -> Iterator[None]:
         """Commit straight to the file. Through the log, the rows would be written twice."""
-        self.connection.execute("SET checkpoint_threshold = '100KB'")
-        try:
-            with self.transaction():
-                yield
-        finally:
-            with contextlib.suppress(duckdb.Error):  # a failed write leaves the connection unusable
-                self.connection.execute("RESET checkpoint_threshold")
+        # DuckDB reports a size rounded, so a guest could not put the program's own back.
+        settings = {} if self._is_guest else {"checkpoint_threshold": "100KB"}
+        with self.working(**settings), self.transaction():
+            yield
 
     def select(self, table: str, **where: Any) -> Sequence[sa.Row[Any]]:
         with self.transaction():
