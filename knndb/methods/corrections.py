@@ -9,9 +9,9 @@ import pyarrow.compute as pc
 
 from knndb.arrays import Floats, Ints, mask
 from knndb.columns.column import Columns
-from knndb.columns.rows import read_attribute, read_labels
 from knndb.columns.schema import ALWAYS_MISSING, Attribute, Schema
 from knndb.columns.spelling import spelled
+from knndb.columns.values import read_attribute, read_labels
 from knndb.columns.words import text_array
 from knndb.errors import KnnError, unknown
 from knndb.examples import draws_for

@@ -1,0 +1,98 @@
+"""Reads one column as the values of an attribute, or as labels."""
+
+import dataclasses
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from knndb import limits
+from knndb.arrays import Floats, Mask, mask
+from knndb.columns.column import AmbiguityError, Column, Reading
+from knndb.columns.missing import missing_in
+from knndb.columns.schema import Attribute, Conventions
+from knndb.columns.spelling import unusual_numbers
+from knndb.columns.words import Words, short_case_twins
+from knndb.errors import KnnError, unknown
+
+
+def read_attribute(
+    column: Column, attribute: Attribute, conventions: Conventions, is_training: bool
+) -> tuple[Attribute, Reading]:
+    if attribute.has_words:
+        return _read_words(column, attribute, conventions, is_training)
+    missing = missing_in(column, attribute.name, conventions)
+    if attribute.type == "numeric":
+        reading, expected = column.as_numbers(missing.in_numbers), "a number"
+    else:
+        reading, expected = (column.as_dates(attribute.type, missing.in_numbers), f"a {attribute.type}")
+    if len(reading.strays):
+        others = f", nor are {len(reading.strays) - 1:,} more" if len(reading.strays) > 1 else ""
+        if np.isfinite(reading.numbers[reading.strays[0]]):
+            expected = f"within the limit of {limits.LARGEST_NUMBER:g}"
+        options = f", name it as missing with --na, or pass --nominal {column.name} or --ignore {column.name}"
+        raise KnnError(
+            f"{column.describe(reading.strays[0])} is not {expected}{others}. "
+            f"Correct it{options if attribute.key < 0 else ', or leave it empty'}."
+        )
+    if attribute.type == "numeric" and reading.texts is not None:
+        reading = dataclasses.replace(reading, texts=unusual_numbers(reading.texts, reading.numbers))
+    return attribute, reading
+
+
+def _read_words(
+    column: Column, attribute: Attribute, conventions: Conventions, is_training: bool
+) -> tuple[Attribute, Reading]:
+    stored_words = len(attribute.words)
+    codes = attribute.words.codes(column.distinct, conventions.keep_case)
+    missing = missing_in(column, attribute.name, conventions)
+    is_known = column.is_known(missing.in_text) | (codes >= 0)
+    if attribute.type == "ordinal":
+        is_known &= column.is_known(missing.in_numbers) | (codes >= 0)
+        for row in column.rows_where(is_known & (codes < 0))[:1]:
+            levels = attribute.words.spellings.to_pylist()
+            raise KnnError(f"{column.describe(row)}: {unknown('level', column.text[row].as_py(), levels)}")
+    else:
+        words = _including(column, is_known, attribute.words, conventions, is_training and attribute.compared)
+        if words is not attribute.words:
+            attribute = dataclasses.replace(attribute, words=words)
+            codes = words.codes(column.distinct, conventions.keep_case)
+    usual = attribute.words.spellings.take(pa.array(codes, mask=codes < 0))
+    # The words that only queries have are not stored, so their text must be.
+    is_usual = mask(pc.equal(usual, column.distinct)) & (is_training | (codes < stored_words))
+    is_unusual = is_known & ~is_usual
+    texts = column.text_by_row(pc.if_else(is_unusual, column.distinct, None)) if is_unusual.any() else None
+    return attribute, Reading(column.by_row(np.where(is_known, codes, np.nan)), texts, np.empty(0, int))
+
+
+def _including(column: Column, is_known: Mask, words: Words, conventions: Conventions, ask: bool) -> Words:
+    values = column.distinct.filter(is_known)
+    if ask and conventions.case is None and (twins := short_case_twins(pa.concat_arrays([words.spellings, values]))):
+        raise KnnError(
+            f"Column {column.name!r} holds both {twins[0]!r} and {twins[1]!r}. "
+            "Load with --case keep if they are different values, or --case ignore if they are the same."
+        )
+    return words.including(values, column.counts[is_known], conventions.keep_case)
+
+
+def read_labels(column: Column, classes: Words, conventions: Conventions, is_training: bool) -> tuple[pa.Array, Floats]:
+    """Each label in its class's one spelling, and as a number for regression."""
+    column.check_readable()
+    missing = missing_in(column, conventions.label, conventions)
+    is_known = column.is_known(missing.in_numbers)
+    are_numbers = is_known.any() and (column.plain_numbers is not None or column.spellings.is_number[is_known].all())
+    if not are_numbers:
+        is_known = column.is_known(missing.in_text)
+    is_known |= classes.codes(column.distinct, conventions.keep_case) >= 0
+    words = _including(column, is_known, classes, conventions, ask=is_training)
+    codes = pa.array(words.codes(column.distinct, conventions.keep_case), mask=~is_known)
+    labels = column.text_by_row(words.spellings.take(codes))
+    if column.plain_numbers is None and not column.spellings.is_number.any():
+        return labels, np.full(len(column), np.nan)
+    try:
+        reading = column.as_numbers(missing.in_numbers)
+    except AmbiguityError:  # as classes they are still fine; regression will ask
+        return labels, np.full(len(column), np.nan)
+    targets = reading.numbers.copy()
+    targets[reading.strays] = np.nan
+    return labels, targets
