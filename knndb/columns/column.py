@@ -15,6 +15,7 @@ from knndb.arrays import Floats, Ints, Mask, floats, mask
 from knndb.columns import dates
 from knndb.columns.numbers import NumberSpellings
 from knndb.columns.schema import Conventions
+from knndb.columns.units import PERCENT
 from knndb.columns.words import fold_all, text_array
 from knndb.errors import KnnError
 from knndb.options import ReadOptions
@@ -36,6 +37,7 @@ class Reading:
     numbers: Floats
     texts: pa.Array | None
     strays: Ints
+    unit: str | None = None
 
 
 class Column:
@@ -74,6 +76,9 @@ class Column:
 
     def describe(self, row: int) -> str:
         return f"{self.place(row)}: {self.text[row].as_py()!r:.80} in column {self.name!r}"
+
+    def describe_first(self, of_distinct: Mask) -> str:
+        return self.describe(self.rows_where(of_distinct)[0])
 
     @cached_property
     def text(self) -> pa.Array:
@@ -160,16 +165,12 @@ class Column:
     def as_numbers(self, missing: Sequence[str]) -> Reading:
         if self.plain_numbers is None:
             is_known = self.is_known(missing)
-            if (value := self.spellings.without_percent_sign(is_known)) is not None:
-                raise AmbiguityError(
-                    f"{self._file.sheet.origin}: {value!r} in column {self.name!r} has no percent sign, as the "
-                    "others do. Write them all one way."
-                )
+            unit = self._unit(is_known)
             plain = pc.if_else(is_known, self.spellings.plain(self._decimal_mark()), None)
             strays = self.rows_where(is_known & ~mask(plain.is_valid()))
             numbers, texts = self.by_row(floats(plain)), self.text_by_row(plain)
         else:
-            numbers, strays = self.plain_numbers, np.empty(0, int)
+            numbers, strays, unit = self.plain_numbers, np.empty(0, int), None
             texts = self.cells if is_text(self.cells) else None
         sentinels = [float(each) for each in missing if re.fullmatch(r"-?(\d+\.?\d*|\.\d+)", each)]
         if sentinels:
@@ -178,19 +179,33 @@ class Column:
         if not pa.types.is_integer(self.cells.type):
             too_large = np.flatnonzero(np.abs(numbers) > limits.LARGEST_NUMBER)
             strays = np.union1d(strays, too_large) if len(too_large) else strays
-        return Reading(numbers, texts, strays)
+        return Reading(numbers, texts, strays, unit)
+
+    def _unit(self, is_known: Mask) -> str | None:
+        units = self.spellings.units(is_known)
+        if len(units) > 1:
+            raise AmbiguityError(
+                f"{self.describe_first(self.spellings.are_in(units[1]))} is in {units[1]}, but others are in "
+                f"{units[0]}. Write them all in one unit, or load the column with --nominal."
+            )
+        are_bare = is_known & self.spellings.are_bare
+        if units == [PERCENT] and are_bare.any():
+            raise AmbiguityError(
+                f"{self.describe_first(are_bare)} has no percent sign, as the others do. Write them all one way."
+            )
+        return units[0] if units else None
 
     def _decimal_mark(self) -> str:
         if self.name in self._file.sheet.decimal_points:
             return "point"
         if mark := self._file.options.decimal or self.spellings.evident_mark:
             return mark
-        if self.spellings.two_faced(".,") is None:
+        if self.spellings.ambiguous(".,") is None:
             return "point"
         if mark := self._file.evident_mark or self._file.usual.decimal:
             return mark
         may_have_commas = self._file.sheet.semicolons or self._file.usual.had_decimal_commas
-        if (value := self.spellings.two_faced(".," if may_have_commas else ",")) is None:
+        if (value := self.spellings.ambiguous(".," if may_have_commas else ",")) is None:
             return "point"
         raise AmbiguityError(
             f"{self._file.sheet.origin}: {value!r} in column {self.name!r} could have decimals or thousands. "

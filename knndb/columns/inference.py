@@ -76,6 +76,7 @@ def _stated_conventions(file: Columns, options: LoadOptions, roles: dict[int, st
         columns=tuple(sheet.names),
         case=options.case or sheet.case,
         decimal=file.options.decimal,
+        records_units=True,
         dates=file.options.dates,
         image_size=sheet.image_size,
         grey=sheet.grey,
@@ -144,6 +145,8 @@ def infer_type(column: Column, missing: Sequence[str], lenient: bool = False) ->
 
     is_infinite = mask(pc.match_substring_regex(column.narrow, INFINITY)) & (not lenient)
     if column.spellings.is_number.any() and is_mostly(column.spellings.is_number | is_infinite):
+        if lenient and len(column.spellings.units(is_known)) > 1:
+            return "nominal"
         return "nominal" if _has_leading_zeros(column) else "numeric"
     if is_mostly(dates.look_like_dates(column.narrow)):
         seconds = column.as_dates("datetime", missing).numbers

@@ -1,17 +1,16 @@
-"""Numbers as people write them: either decimal mark, grouped thousands, a currency or percent sign."""
+"""Numbers as people write them: either decimal mark, grouped thousands, a unit."""
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from knndb.arrays import Mask, mask
+from knndb.columns.units import BLANKS, PERCENT, split_units
 
-_BLANKS = r" '’\x{a0}\x{202f}\x{2009}"  # noqa: RUF001
-_UNITS = "$€£¥₹%"
 INFINITY = r"(?i)^[+-]?(inf|infinity|∞)$"
 
 
 def _pattern(decimal: str, group: str) -> str:
-    grouped = rf"[1-9]\d{{0,2}}([{group}{_BLANKS}]\d{{3}})+|[1-9]\d?([{group}]\d\d)+[{group}]\d{{3}}"
+    grouped = rf"[1-9]\d{{0,2}}([{group}{BLANKS}]\d{{3}})+|[1-9]\d?([{group}]\d\d)+[{group}]\d{{3}}"
     return rf"^[+-]?((\d+|{grouped})([{decimal}]\d*)?|[{decimal}]\d+)([eE][+-]?\d+)?$"
 
 
@@ -23,8 +22,8 @@ class NumberSpellings:
 
     def __init__(self, values: pa.Array) -> None:
         signed = pc.replace_substring_regex(values, r"^(?:\x{2212}(.*)|\((.*\d.*)\))$", r"-\1\2")  # as in accounts
-        self._bare = _without_unit(signed)
-        self._is_percent = mask(pc.match_substring_regex(signed, r"^[^eE]*%[^eE]*$"))
+        self._bare, self._units = split_units(signed)
+        self._is_percent = mask(pc.equal(self._units, PERCENT))
         self._fits = {mark: mask(pc.match_substring_regex(self._bare, pattern)) for mark, pattern in _PATTERNS.items()}
 
     @property
@@ -39,7 +38,7 @@ class NumberSpellings:
             return None
         return "comma" if lead > 0 else "point"
 
-    def two_faced(self, marks: str) -> str | None:
+    def ambiguous(self, marks: str) -> str | None:
         """A value such as 1,234 that holds one of `marks` and is a number under both conventions."""
         either = self._bare.filter(self._fits["point"] & self._fits["comma"])
         found = either.filter(pc.match_substring_regex(either, f"[{marks}]"))
@@ -48,27 +47,27 @@ class NumberSpellings:
     def plain(self, mark: str) -> pa.Array:
         """Each value with a decimal point and no grouping, or null if it is not a number."""
         numbers = pc.if_else(self._fits[mark], self._bare, None)
-        ungrouped = pc.replace_substring_regex(numbers, f"[{',' if mark == 'point' else '.'}{_BLANKS}]", "")
+        ungrouped = pc.replace_substring_regex(numbers, f"[{',' if mark == 'point' else '.'}{BLANKS}]", "")
         plain = pc.replace_substring(ungrouped, ",", ".")
         if not self._is_percent.any():
             return plain
         # As a spreadsheet stores it. Dividing by 100 would round twice.
-        hundredths = pc.replace_substring_regex(pc.if_else(self._is_percent, plain, None), "(.+)", r"\1e-2")
-        return pc.coalesce(hundredths.cast(pa.float64()).cast(plain.type), plain)
+        percentages = pc.if_else(self._is_percent, plain, None).to_pylist()
+        hundredths = pa.array([None if each is None else _hundredth(each) for each in percentages], pa.float64())
+        return pc.coalesce(hundredths.cast(plain.type), plain)
 
-    def without_percent_sign(self, among: Mask) -> str | None:
-        """A number other than 0 that lacks the sign that others have."""
-        if not (self._is_percent & self.is_number).any():
-            return None
-        found = self._bare.filter(among & self.is_number & ~self._is_percent)
-        found = found.filter(pc.match_substring_regex(found, "[1-9]"))
-        return found[0].as_py() if len(found) else None
+    def units(self, among: Mask) -> list[str]:
+        return list(pc.unique(self._units.filter(among & self.is_number)).drop_null().to_pylist())
+
+    def are_in(self, unit: str) -> Mask:
+        return mask(pc.equal(self._units, unit))
+
+    @property
+    def are_bare(self) -> Mask:
+        """The numbers without a unit, other than 0, which needs none."""
+        return self.is_number & mask(self._units.is_null()) & mask(pc.match_substring_regex(self._bare, "[1-9]"))
 
 
-def _without_unit(values: pa.Array) -> pa.Array:
-    """Strip a sign that the column uses throughout. Mixed currencies are not numbers."""
-    marked = values.filter(pc.match_substring_regex(values, f"[{_UNITS}]"))
-    units = [unit for unit in _UNITS if len(marked) and pc.any(pc.match_substring(marked, unit)).as_py()]
-    if len(units) != 1:
-        return values
-    return pc.replace_substring_regex(values, rf"^([+-]?)[{units[0]}][{_BLANKS}]?|[{_BLANKS}]?[{units[0]}]$", r"\1")
+def _hundredth(number: str) -> float:
+    digits, _, exponent = number.lower().partition("e")
+    return float(f"{digits}e{int(exponent or 0) - 2}")

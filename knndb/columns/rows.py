@@ -105,6 +105,7 @@ def _read(
     count = len(file.sheet) if file.all else 1
     numeric = [names.get(attribute.name) for attribute in schema.attributes if not attribute.has_words]
     in_this_file = with_spellings_used(schema.conventions, [file.all[at] for at in numeric if at is not None])
+    conventions = schema.conventions
     cells = np.empty((count, len(schema.attributes)), order="F")
     attributes = list(schema.attributes)
     texts: list[pa.Array | None] = [None] * len(attributes)
@@ -116,13 +117,15 @@ def _read(
             file.all[position].check_readable()
         attributes[slot], reading = read_attribute(file.all[position], attribute, in_this_file, is_training)
         cells[:, slot], texts[slot] = reading.numbers, reading.texts
+        if is_training and conventions.records_units:
+            conventions = conventions.with_unit(attribute.name, reading.unit)
         file.all[position].release()
     labels, targets = None, np.full(count, np.nan)
     if (position := names.get(schema.conventions.label)) is not None:
         labels, targets = read_labels(file.all[position], classes, in_this_file, is_training)
         file.all[position].release()
     ids = None if id_position is None else _ids(file.all[id_position])
-    return Rows(Schema(tuple(attributes), schema.conventions), cells, texts, ids, labels, targets, file.sheet.notes)
+    return Rows(Schema(tuple(attributes), conventions), cells, texts, ids, labels, targets, file.sheet.notes)
 
 
 def _ids(column: Column) -> pa.Array:

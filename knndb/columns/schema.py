@@ -1,5 +1,7 @@
 """A dataset's attributes, and the conventions by which its files are read."""
 
+import dataclasses
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -30,6 +32,11 @@ class Attribute:
     def has_words(self) -> bool:
         return self.type in ("nominal", "ordinal")
 
+    @property
+    def is_empty(self) -> bool:
+        """Whether it has no value yet."""
+        return not len(self.words) if self.has_words else math.isnan(self.summary.low)
+
 
 @dataclass(frozen=True)
 class Conventions:
@@ -44,6 +51,8 @@ class Conventions:
     case: str | None = None
     decimal: str | None = None
     had_decimal_commas: bool = False  # then a later 2.500 may well have thousands
+    units: Mapping[str, str] = field(default_factory=dict)  # by attribute
+    records_units: bool = False  # without it, an attribute that has no unit here may still have had a sign
     dates: str | None = None
     image_size: str | None = None
     grey: bool | None = None
@@ -51,6 +60,9 @@ class Conventions:
     @property
     def keep_case(self) -> bool:
         return self.case == "keep"
+
+    def with_unit(self, name: str, unit: str | None) -> "Conventions":
+        return self if unit is None else dataclasses.replace(self, units={**self.units, name: unit})
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from knndb import limits
 from knndb.arrays import Floats, Mask, mask
+from knndb.columns import agreement
 from knndb.columns.column import AmbiguityError, Column, Reading
 from knndb.columns.missing import missing_in
 from knndb.columns.schema import Attribute, Conventions
@@ -24,6 +25,7 @@ def read_attribute(
     missing = missing_in(column, attribute.name, conventions)
     if attribute.type == "numeric":
         reading, expected = column.as_numbers(missing.in_numbers), "a number"
+        agreement.check_unit(column, reading, attribute, conventions)
     else:
         reading, expected = (column.as_dates(attribute.type, missing.in_numbers), f"a {attribute.type}")
     if len(reading.strays):
@@ -89,8 +91,11 @@ def read_labels(column: Column, classes: Words, conventions: Conventions, is_tra
     labels = column.text_by_row(words.spellings.take(codes))
     if column.plain_numbers is None and not column.spellings.is_number.any():
         return labels, np.full(len(column), np.nan)
+    agreement.check_label_units(column, is_known, classes)
     try:
         reading = column.as_numbers(missing.in_numbers)
+        if not len(classes):
+            agreement.check_unit_is_usual(column, reading)
     except AmbiguityError:  # as classes they are still fine; regression will ask
         return labels, np.full(len(column), np.nan)
     targets = reading.numbers.copy()

@@ -101,6 +101,7 @@ def change_attribute(
         written = spelled(current, examples.cells[:, slot], stored_examples.texts(store, [current], examples.keys)[0])
         column = Columns(Sheet(f"dataset {before.dataset.name!r}", [current.name], [written]), options).all[0]
         changed, reading = read_attribute(column, changed, conventions, is_training=True)
+        conventions = conventions.with_unit(changed.name, reading.unit)
         if table is not None:
             changed, distances = _word_distances(table, changed, before)
         changed = dataclasses.replace(changed, key=-1)
