@@ -29,7 +29,7 @@ def test_an_export_can_keep_the_numbers_of_the_examples_that_are_left(db):
 
 def test_labels_that_no_example_has_are_pointed_out(db):
     db.load("d", write("in.csv", "x,y\n1,0\n2,1\n"), label="y")
-    assert "No example has the label '0.0', '1.0'" in db.evaluate("d", write("q.csv", "x,y\n1,0.0\n2,1.0\n")).notes[0]
+    assert "No example has the label '0.5', '2'" in db.evaluate("d", write("q.csv", "x,y\n1,0.5\n2,2\n")).notes[0]
 
 
 def test_a_replace_that_loses_the_label_says_so(penguins):

@@ -43,13 +43,19 @@ class Reading:
 class Column:
     """Work is done on the distinct values, except for plain numbers, which Arrow parses faster."""
 
-    def __init__(self, sheet: Sheet, position: int, file: "Columns") -> None:
-        self.name = sheet.names[position]
-        self.cells = sheet.columns[position]
+    def __init__(self, name: str, cells: pa.Array, file: "Columns") -> None:
+        self.name = name
+        self.cells = cells
         self._file = file
 
     def __len__(self) -> int:
         return len(self.cells)
+
+    def respelled(self, distinct: pa.Array) -> "Column":
+        """The column with other text for its distinct values. Null leaves a value as it is."""
+        if distinct.null_count == len(distinct):
+            return self
+        return Column(self.name, self.text_by_row(pc.coalesce(distinct, self.distinct)), self._file)
 
     def release(self) -> None:
         """Free a long column that has been read, keeping only what it tells about the others."""
@@ -243,7 +249,7 @@ class Columns:
 
     def __init__(self, sheet: Sheet, options: ReadOptions, usual: Conventions | None = None) -> None:
         self.sheet, self.options, self.usual = sheet, options, usual or Conventions()
-        self.all = [Column(sheet, position, self) for position in range(len(sheet.names))]
+        self.all = [Column(name, cells, self) for name, cells in zip(sheet.names, sheet.columns, strict=True)]
 
     @cached_property
     def evident_mark(self) -> str | None:

@@ -7,10 +7,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from knndb import limits
-from knndb.arrays import Floats, Mask, mask
+from knndb.arrays import Floats, Mask, mask, nullable
 from knndb.columns import agreement
 from knndb.columns.column import AmbiguityError, Column, Reading
-from knndb.columns.missing import missing_in
+from knndb.columns.equivalents import equal_codes, truth_values
+from knndb.columns.missing import Missing, missing_in
 from knndb.columns.schema import Attribute, Conventions
 from knndb.columns.spelling import unusual_numbers
 from knndb.columns.words import Words, short_case_twins
@@ -24,6 +25,7 @@ def read_attribute(
         return _read_words(column, attribute, conventions, is_training)
     missing = missing_in(column, attribute.name, conventions)
     if attribute.type == "numeric":
+        column = _with_truths_as_numbers(column, attribute)
         reading, expected = column.as_numbers(missing.in_numbers), "a number"
         agreement.check_unit(column, reading, attribute, conventions)
     else:
@@ -46,8 +48,9 @@ def _read_words(
     column: Column, attribute: Attribute, conventions: Conventions, is_training: bool
 ) -> tuple[Attribute, Reading]:
     stored_words = len(attribute.words)
-    codes = attribute.words.codes(column.distinct, conventions.keep_case)
     missing = missing_in(column, attribute.name, conventions)
+    column = _with_stored_spellings(column, attribute.words, missing, conventions.keep_case)
+    codes = attribute.words.codes(column.distinct, conventions.keep_case)
     is_known = column.is_known(missing.in_text) | (codes >= 0)
     if attribute.type == "ordinal":
         is_known &= column.is_known(missing.in_numbers) | (codes >= 0)
@@ -67,6 +70,24 @@ def _read_words(
     return attribute, Reading(column.by_row(np.where(is_known, codes, np.nan)), texts, np.empty(0, int))
 
 
+def _with_stored_spellings(column: Column, words: Words, missing: Missing, keep_case: bool) -> Column:
+    """A new spelling that equals just one stored whole number or truth value is that value."""
+    if not len(words):
+        return column
+    is_new = column.is_known(missing.in_text) & (words.codes(column.distinct, keep_case) < 0)
+    if not is_new.any():
+        return column
+    codes = equal_codes(words, column.distinct, keep_case)
+    return column.respelled(words.spellings.take(pa.array(codes, mask=~is_new | (codes < 0))))
+
+
+def _with_truths_as_numbers(column: Column, attribute: Attribute) -> Column:
+    is_zero_or_one = {attribute.summary.low, attribute.summary.high} <= {0, 1}
+    if not is_zero_or_one or column.plain_numbers is not None:
+        return column
+    return column.respelled(nullable(truth_values(column.distinct)).cast(pa.large_string()))
+
+
 def _including(column: Column, is_known: Mask, words: Words, conventions: Conventions, ask: bool) -> Words:
     values = column.distinct.filter(is_known)
     if ask and conventions.case is None and (twins := short_case_twins(pa.concat_arrays([words.spellings, values]))):
@@ -81,6 +102,7 @@ def read_labels(column: Column, classes: Words, conventions: Conventions, is_tra
     """Each label in its class's one spelling, and as a number for regression."""
     column.check_readable()
     missing = missing_in(column, conventions.label, conventions)
+    column = _with_stored_spellings(column, classes, missing, conventions.keep_case)
     is_known = column.is_known(missing.in_numbers)
     are_numbers = is_known.any() and (column.plain_numbers is not None or column.spellings.is_number[is_known].all())
     if not are_numbers:
