@@ -57,3 +57,28 @@ def test_truth_values_are_numbers_only_for_a_column_of_zeros_and_ones(db):
     assert (found["example"], found["distance"]) == (["2", "1"], [0, 0])
     with pytest.raises(knndb.KnnError, match="'true' in column 'n' is not a number"):
         db.neighbours("d", query={"n": True})
+
+
+@pytest.mark.parametrize("gap", ["", "?"])
+@pytest.mark.parametrize(("value", "kind"), [("late", "nominal"), ("2024-01-31", "date"), (7, "numeric")])
+def test_a_column_that_was_empty_takes_the_type_of_its_first_values(db, gap, value, kind):
+    db.load("d", write("in.csv", f"x,note,c\n1,{gap},a\n9,{gap},b\n"), label="c")
+    found = db.classify("d", query={"x": 8, "note": value}, k=1, run="early")
+    assert (found["prediction"], found.notes) == (["b"], [])
+    db.load("d", [{"x": 3, "note": "NA", "c": "a"}], append=True)
+    report = db.load("d", [{"x": 5, "note": value, "c": "a"}], append=True)
+    assert (report[1]["type"], report[1]["role"]) == (kind, "kept")
+    assert db.datasets.export("d")["note"] == [None, None, None, value]
+    assert db.neighbours("d", query={"x": 8}, where=f"example.note = '{value}'")["example"] == ["4"]
+    assert db.explain("early", 1).prediction == "b"
+
+
+@pytest.mark.parametrize("name", ["n", "grade", "seen"])
+def test_a_stray_in_a_kept_column_refuses_an_example_but_not_a_query(db, name):
+    row = {"x": 1, "n": 2, "grade": "low", "seen": "2024-01-31"}
+    db.load("d", [row], keep=["n", "grade", "seen"], ordinal={"grade": "low,high"})
+    found = db.neighbours("d", query=row | {name: "soon"})
+    assert found["distance"] == [0]
+    assert f"'soon' in column '{name}'" in found.notes[0]
+    with pytest.raises(knndb.KnnError, match="'soon'"):
+        db.load("d", [row | {name: "soon"}], append=True)

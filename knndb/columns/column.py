@@ -77,6 +77,9 @@ class Column:
                 f"Convert it, or load the dataset with --ignore {shlex.quote(self.name)}."
             )
 
+    def note(self, remark: str) -> None:
+        self._file.sheet.notes.append(remark)
+
     def place(self, row: int) -> str:
         return self._file.sheet.place(row)
 

@@ -12,7 +12,7 @@ from knndb.columns import dates
 from knndb.columns.column import Column, Columns
 from knndb.columns.missing import check_single_codes, missing_in, with_spellings_used, with_users_spellings
 from knndb.columns.numbers import INFINITY
-from knndb.columns.schema import Attribute, Conventions, Schema
+from knndb.columns.schema import ALWAYS_MISSING, Attribute, Conventions, Schema
 from knndb.columns.words import Words, text_array
 from knndb.errors import KnnError, UsageError
 from knndb.options import LoadOptions, checked_range, level_list
@@ -132,10 +132,23 @@ def _declared_types(options: LoadOptions, names: Names) -> dict[int, str]:
     return declared
 
 
+def with_first_type(attribute: Attribute, column: Column, conventions: Conventions) -> Attribute:
+    """A column that was empty is stored as numeric, but takes the type of its first values."""
+    has_no_type = attribute.type == "numeric" and attribute.is_empty and not attribute.compared and not attribute.range
+    if not has_no_type:
+        return attribute
+    missing = missing_in(column, attribute.name, conventions).in_numbers
+    if column.plain_numbers is None and not column.is_known(missing).any():
+        return attribute
+    return dataclasses.replace(attribute, type=infer_type(column, missing, lenient=True))
+
+
 def infer_type(column: Column, missing: Sequence[str], lenient: bool = False) -> str:
     """A column that is mostly of one type has that type, so that a slip in it is reported when it is read."""
     if column.plain_numbers is not None:
         return "nominal" if _has_leading_zeros(column) else "numeric"
+    if not column.is_known(ALWAYS_MISSING).any():
+        return "numeric"
     is_known = column.is_known(missing)
 
     def is_mostly(fits: Mask) -> bool:

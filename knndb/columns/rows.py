@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from knndb.arrays import Floats
 from knndb.columns.column import Column, Columns
-from knndb.columns.inference import evident_id
+from knndb.columns.inference import evident_id, with_first_type
 from knndb.columns.missing import with_spellings_used
 from knndb.columns.schema import Schema
 from knndb.columns.values import read_attribute, read_labels
@@ -52,7 +52,13 @@ def read_examples(file: Columns, schema: Schema, classes: Words) -> Rows:
         )
     needed = [attribute.name for attribute in schema.attributes] + [conventions.label, conventions.id]
     _require(file, names, [name for name in needed if name is not None], "Add it, even if empty.")
-    return _read(file, names, schema, classes, names.get(conventions.id), is_training=True)
+    attributes = [
+        with_first_type(each, file.all[names[each.name]], conventions) if each.key >= 0 else each
+        for each in schema.attributes
+    ]
+    return _read(
+        file, names, Schema(tuple(attributes), conventions), classes, names.get(conventions.id), is_training=True
+    )
 
 
 def read_queries(file: Columns, schema: Schema, classes: Words, typed_in: bool) -> Rows:

@@ -21,27 +21,53 @@ from knndb.errors import KnnError, unknown
 def read_attribute(
     column: Column, attribute: Attribute, conventions: Conventions, is_training: bool
 ) -> tuple[Attribute, Reading]:
+    """Returns the attribute with any words that the column adds to it."""
     if attribute.has_words:
-        return _read_words(column, attribute, conventions, is_training)
-    missing = missing_in(column, attribute.name, conventions)
-    if attribute.type == "numeric":
-        column = _with_truths_as_numbers(column, attribute)
-        reading, expected = column.as_numbers(missing.in_numbers), "a number"
-        agreement.check_unit(column, reading, attribute, conventions)
+        attribute, reading = _read_words(column, attribute, conventions, is_training)
+    elif attribute.type == "numeric":
+        reading = _read_numbers(column, attribute, conventions)
     else:
-        reading, expected = (column.as_dates(attribute.type, missing.in_numbers), f"a {attribute.type}")
-    if len(reading.strays):
-        others = f", nor are {len(reading.strays) - 1:,} more" if len(reading.strays) > 1 else ""
-        if np.isfinite(reading.numbers[reading.strays[0]]):
-            expected = f"within the limit of {limits.LARGEST_NUMBER:g}"
-        options = f", name it as missing with --na, or pass --nominal {column.name} or --ignore {column.name}"
-        raise KnnError(
-            f"{column.describe(reading.strays[0])} is not {expected}{others}. "
-            f"Correct it{options if attribute.key < 0 else ', or leave it empty'}."
-        )
-    if attribute.type == "numeric" and reading.texts is not None:
-        reading = dataclasses.replace(reading, texts=unusual_numbers(reading.texts, reading.numbers))
-    return attribute, reading
+        reading = column.as_dates(attribute.type, missing_in(column, attribute.name, conventions).in_numbers)
+    if not len(reading.strays):
+        return attribute, reading
+    problem = _describe_strays(column, attribute, reading)
+    if is_training or attribute.compared:
+        raise KnnError(f"{problem} {_remedy(column, attribute)}".strip())
+    if not attribute.is_empty:
+        column.note(f"{problem} The column is not compared, so it was taken as missing.")
+    numbers = reading.numbers.copy()
+    numbers[reading.strays] = np.nan
+    return attribute, dataclasses.replace(reading, numbers=numbers)
+
+
+def _describe_strays(column: Column, attribute: Attribute, reading: Reading) -> str:
+    row, others = reading.strays[0], len(reading.strays) - 1
+    if attribute.type == "ordinal":
+        levels = attribute.words.spellings.to_pylist()
+        return f"{column.describe(row)}: {unknown('level', column.text[row].as_py(), levels)}"
+    if np.isfinite(reading.numbers[row]):
+        expected = f"within the limit of {limits.LARGEST_NUMBER:g}"
+    else:
+        expected = "a number" if attribute.type == "numeric" else f"a {attribute.type}"
+    more = f", nor are {others:,} more" if others else ""
+    return f"{column.describe(row)} is not {expected}{more}."
+
+
+def _remedy(column: Column, attribute: Attribute) -> str:
+    if attribute.type == "ordinal":
+        return ""
+    if attribute.key >= 0:
+        return "Correct it, or leave it empty."
+    return f"Correct it, name it as missing with --na, or pass --nominal {column.name} or --ignore {column.name}."
+
+
+def _read_numbers(column: Column, attribute: Attribute, conventions: Conventions) -> Reading:
+    missing = missing_in(column, attribute.name, conventions)
+    reading = _with_truths_as_numbers(column, attribute).as_numbers(missing.in_numbers)
+    agreement.check_unit(column, reading, attribute, conventions)
+    if reading.texts is None:
+        return reading
+    return dataclasses.replace(reading, texts=unusual_numbers(reading.texts, reading.numbers))
 
 
 def _read_words(
@@ -51,23 +77,20 @@ def _read_words(
     missing = missing_in(column, attribute.name, conventions)
     column = _with_stored_spellings(column, attribute.words, missing, conventions.keep_case)
     codes = attribute.words.codes(column.distinct, conventions.keep_case)
-    is_known = column.is_known(missing.in_text) | (codes >= 0)
-    if attribute.type == "ordinal":
-        is_known &= column.is_known(missing.in_numbers) | (codes >= 0)
-        for row in column.rows_where(is_known & (codes < 0))[:1]:
-            levels = attribute.words.spellings.to_pylist()
-            raise KnnError(f"{column.describe(row)}: {unknown('level', column.text[row].as_py(), levels)}")
-    else:
+    is_known = column.is_known(missing.in_numbers if attribute.type == "ordinal" else missing.in_text) | (codes >= 0)
+    if attribute.type == "nominal":
         words = _including(column, is_known, attribute.words, conventions, is_training and attribute.compared)
         if words is not attribute.words:
             attribute = dataclasses.replace(attribute, words=words)
             codes = words.codes(column.distinct, conventions.keep_case)
+    strays = column.rows_where(is_known & (codes < 0))
+    is_known &= codes >= 0
     usual = attribute.words.spellings.take(pa.array(codes, mask=codes < 0))
     # The words that only queries have are not stored, so their text must be.
     is_usual = mask(pc.equal(usual, column.distinct)) & (is_training | (codes < stored_words))
     is_unusual = is_known & ~is_usual
     texts = column.text_by_row(pc.if_else(is_unusual, column.distinct, None)) if is_unusual.any() else None
-    return attribute, Reading(column.by_row(np.where(is_known, codes, np.nan)), texts, np.empty(0, int))
+    return attribute, Reading(column.by_row(np.where(is_known, codes, np.nan)), texts, strays)
 
 
 def _with_stored_spellings(column: Column, words: Words, missing: Missing, keep_case: bool) -> Column:
