@@ -1,9 +1,11 @@
 """Checks that a file's numbers measure what the dataset's do."""
 
 import numpy as np
+import pyarrow.compute as pc
 
-from knndb.arrays import Mask, floats
+from knndb.arrays import Mask, floats, mask
 from knndb.columns.column import AmbiguityError, Column, Reading
+from knndb.columns.dates import SECONDS_PER_UNIT
 from knndb.columns.numbers import NumberSpellings
 from knndb.columns.schema import Attribute, Conventions
 from knndb.columns.units import CURRENCIES, PERCENT
@@ -47,6 +49,20 @@ def check_label_units(column: Column, is_known: Mask, classes: Words) -> None:
     are_fractions = not np.any(np.abs(floats(stored.plain(stored.evident_mark or "point"))) > 1)
     for unit in units:
         _check_same_unit(column, unit, stored_units[0] if stored_units else None, are_fractions)
+
+
+def check_hours(column: Column, reading: Reading, attribute: Attribute) -> None:
+    """59:30 is hardly 59 hours if all the dataset's times are within a day."""
+    day = SECONDS_PER_UNIT["date"]
+    if attribute.type != "time" or attribute.is_empty or attribute.summary.high > day:
+        return
+    two_part_rows = column.rows_where(mask(pc.equal(pc.count_substring(column.narrow, ":"), 1)))
+    doubtful = two_part_rows[reading.numbers[two_part_rows] > day]
+    if len(doubtful):
+        raise AmbiguityError(
+            f"{column.describe(doubtful[0])} could be hours and minutes or minutes and seconds, since the dataset's "
+            "times are all within a day. Write it as H:MM:SS."
+        )
 
 
 def _check_same_unit(column: Column, unit: str, stored: str | None, may_be_percentages: bool) -> None:

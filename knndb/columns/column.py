@@ -223,12 +223,22 @@ class Column:
 
     def as_dates(self, kind: str, missing: Sequence[str]) -> Reading:
         is_known = self.is_known(missing)
+        if kind == "time":
+            self._check_times_are_clear()
         known = self.narrow.filter(is_known)
         seconds = np.full(len(is_known), np.nan)
         seconds[is_known] = dates.time_seconds(known) if kind == "time" else dates.date_seconds(known, self._order())
         numbers = seconds / dates.SECONDS_PER_UNIT[kind]
         texts = self.text_by_row(dates.spell(kind, numbers))
         return Reading(self.by_row(numbers), texts, self.rows_where(is_known & np.isnan(numbers)))
+
+    def _check_times_are_clear(self) -> None:
+        are_unclear = dates.unclear_times(self.narrow)
+        if are_unclear.any():
+            raise AmbiguityError(
+                f"{self.describe_first(are_unclear)} could be hours and minutes or minutes and seconds, since other "
+                "times have all three. Write them all as H:MM:SS."
+            )
 
     @cached_property
     def date_order(self) -> tuple[str | None, str | None]:

@@ -13,7 +13,12 @@ import pyarrow.compute as pc
 from knndb.arrays import Floats, Mask, floats, mask, nullable
 
 SECONDS_PER_UNIT = {"date": 86_400, "datetime": 1, "time": 1}
+COMPACT_FROM, COMPACT_UP_TO = 1800_01_01, 2099_12_31
 
+_MONTH_NAMES = "january february march april may june july august september october november december"
+_MONTHS = {
+    spelling: number for number, name in enumerate(_MONTH_NAMES.split(), start=1) for spelling in (name, name[:3])
+} | {"sept": 9}
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _DAY = r"\d{1,2}(?:st|nd|rd|th|\.)?"
 _YEAR = r"(?:\d{4}|\d\d)"
@@ -22,8 +27,15 @@ _YEAR_FIRST = r"\d{4}[-/.]\d{1,2}[-/.]\d{1,2}"
 _NAMED = rf"{_WEEKDAY}(?:{_DAY}[ /-]?{_MONTH}|{_MONTH}[ /-]{_DAY}),?[ /-]?{_YEAR}|\d{{4}}[ /-]{_MONTH}[ /-]{_DAY}"
 # Dotted forms must not match a version number such as 1.2.10.
 _ANY_ORDER = rf"\d{{1,2}}[-/]\d{{1,2}}[-/]{_YEAR}|\d{{1,2}}\. ?\d{{1,2}}\. ?\d{{4}}|\d\d\.\d\d\.\d\d"
+_RECENT_YEAR = r"(?:1[89]|20)\d\d"
+_MONTH_NAME = rf"(?:{'|'.join(_MONTHS)})\.?"
+_WHOLE_MONTH = (
+    rf"{_RECENT_YEAR}[-/](?:0[1-9]|1[0-2])|(?:0[1-9]|1[0-2])/{_RECENT_YEAR}|{_RECENT_YEAR}[ /-]{_MONTH_NAME}"
+    rf"|{_MONTH_NAME}(?:,?[ /-]?{_RECENT_YEAR}|(?:-| ')\d\d)"
+)
+_COMPACT = rf"{_RECENT_YEAR}(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])(?:\.0)?"
 _CLOCK = r"(\d{1,3}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))? ?(?:([ap])\.?m\.?)? ?(?:z|utc|([+-])(\d\d):?(\d\d)?)?"
-_DATE = rf"(?i)^({_YEAR_FIRST}|{_NAMED}|{_ANY_ORDER})(?:(?:t|,? +)({_CLOCK}))?$"
+_DATE = rf"(?i)^({_YEAR_FIRST}|{_NAMED}|{_ANY_ORDER}|{_WHOLE_MONTH}|{_COMPACT})(?:(?:t|,? +)({_CLOCK}))?$"
 _TIME = rf"(?i)^{_CLOCK}$"
 _EPOCH = datetime.date(1970, 1, 1)
 
@@ -34,6 +46,15 @@ def look_like_dates(values: pa.Array) -> Mask:
 
 def look_like_times(values: pa.Array) -> Mask:
     return mask(pc.match_substring_regex(values, _TIME))
+
+
+def unclear_times(values: pa.Array) -> Mask:
+    """Times of two parts that could be minutes and seconds, if others have three, as 59:30 beside 1:00:05."""
+    has_two_parts = mask(pc.match_substring_regex(values, r"^\d{1,3}:\d\d$"))
+    has_three_parts = mask(pc.match_substring_regex(values, r"^\d{1,3}:\d\d:[\d.]+$"))
+    is_as_on_a_clock = mask(pc.match_substring_regex(values, r"^([01]\d|2[0-3]):|^24:00$"))
+    is_in_doubt = has_three_parts.any() and not is_as_on_a_clock[has_two_parts | has_three_parts].all()
+    return has_two_parts & is_in_doubt
 
 
 def order_of(values: pa.Array) -> tuple[str | None, str | None]:
@@ -84,6 +105,10 @@ def _days(text: str, order: str) -> float:
     from dateutil import parser
 
     try:
+        if re.fullmatch(_WHOLE_MONTH, text, re.IGNORECASE):
+            return (_first_of_month(text) - _EPOCH).days
+        if re.fullmatch(_COMPACT, text):
+            return (datetime.date.fromisoformat(text[:8]) - _EPOCH).days
         if re.search("[a-zA-Z]", text):
             named = parser.parse(text, dayfirst=True).date()
             if not re.search(r"\d{4}", text):  # dateutil would choose the century by today's date
@@ -94,8 +119,16 @@ def _days(text: str, order: str) -> float:
         year, month, day = (first, second, third) if len(first) == 4 or order not in orders else orders[order]
         spelling = "%Y %m %d" if len(year) == 4 else "%y %m %d"
         return (datetime.datetime.strptime(f"{year} {month} {day}", spelling).date() - _EPOCH).days
-    except (ValueError, OverflowError):
+    except (ValueError, KeyError, OverflowError):
         return math.nan
+
+
+def _first_of_month(text: str) -> datetime.date:
+    numbers = sorted(re.findall(r"\d+", text), key=len)
+    name = re.search("[a-z]+", text.casefold())
+    month = _MONTHS[name[0]] if name else int(numbers[0])
+    year = datetime.datetime.strptime(numbers[-1], "%Y" if len(numbers[-1]) == 4 else "%y").year
+    return datetime.date(year, month, 1)
 
 
 @functools.lru_cache(maxsize=100_000)

@@ -1,6 +1,7 @@
 """Decides each column's role and type, from all of its rows and the user's options."""
 
 import dataclasses
+import shlex
 from collections.abc import Sequence
 
 import numpy as np
@@ -48,6 +49,11 @@ def infer_schema(file: Columns, options: LoadOptions) -> Schema:
         is_kept = roles.get(position) == "keep"
         stated = declared.get(position) or sheet.declared_types.get(column.name)
         kind = stated or infer_type(column, missing, lenient=is_kept)
+        if not stated and kind == "date" and column.spellings.is_number[column.is_known(missing)].all():
+            column.note(
+                f"Column {column.name!r} was read as dates, written YYYYMMDD. "
+                f"--numeric {shlex.quote(column.name)} reads it as numbers."
+            )
         is_pixel = sheet.image_size is not None and column.cells.type == pa.uint8()
         attributes[position] = Attribute(
             column.name,
@@ -146,7 +152,7 @@ def with_first_type(attribute: Attribute, column: Column, conventions: Conventio
 def infer_type(column: Column, missing: Sequence[str], lenient: bool = False) -> str:
     """A column that is mostly of one type has that type, so that a slip in it is reported when it is read."""
     if column.plain_numbers is not None:
-        return "nominal" if _has_leading_zeros(column) else "numeric"
+        return _type_of_numbers(column, missing, lenient)
     if not column.is_known(ALWAYS_MISSING).any():
         return "numeric"
     is_known = column.is_known(missing)
@@ -160,11 +166,31 @@ def infer_type(column: Column, missing: Sequence[str], lenient: bool = False) ->
     if column.spellings.is_number.any() and is_mostly(column.spellings.is_number | is_infinite):
         if lenient and len(column.spellings.units(is_known)) > 1:
             return "nominal"
-        return "nominal" if _has_leading_zeros(column) else "numeric"
+        return _type_of_numbers(column, missing, lenient)
     if is_mostly(dates.look_like_dates(column.narrow)):
         seconds = column.as_dates("datetime", missing).numbers
         return "datetime" if np.any(seconds % dates.SECONDS_PER_UNIT["date"] > 0) else "date"
+    if lenient and dates.unclear_times(column.narrow).any():
+        return "nominal"
     return "time" if is_mostly(dates.look_like_times(column.narrow)) else "nominal"
+
+
+def _type_of_numbers(column: Column, missing: Sequence[str], lenient: bool) -> str:
+    if _has_leading_zeros(column):
+        return "nominal"
+    return "date" if _are_compact_dates(column, missing, share=1 if lenient else _MOSTLY) else "numeric"
+
+
+def _are_compact_dates(column: Column, missing: Sequence[str], share: float) -> bool:
+    """Such as 20240131. Of other numbers of that size, under 4 in 100 are dates by chance."""
+    numbers = column.plain_numbers
+    if numbers is not None:
+        in_range = numbers[(numbers >= dates.COMPACT_FROM) & (numbers <= dates.COMPACT_UP_TO)]
+        if not len(in_range) or np.mean(in_range % 100 <= 31) < share:  # far quicker than spelling them out
+            return False
+    is_known = column.is_known(missing)
+    are_dates = is_known & dates.look_like_dates(column.narrow) & column.spellings.is_number
+    return bool(are_dates.any() and column.counts[are_dates].sum() >= share * column.counts[is_known].sum())
 
 
 def _has_leading_zeros(column: Column) -> bool:

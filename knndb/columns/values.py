@@ -28,6 +28,7 @@ def read_attribute(
         reading = _read_numbers(column, attribute, conventions)
     else:
         reading = column.as_dates(attribute.type, missing_in(column, attribute.name, conventions).in_numbers)
+        agreement.check_hours(column, reading, attribute)
     if not len(reading.strays):
         return attribute, reading
     problem = _describe_strays(column, attribute, reading)
