@@ -4,6 +4,7 @@ import contextlib
 import os
 import pty
 import resource
+import shutil
 import signal
 import subprocess
 import sys
@@ -151,6 +152,25 @@ def test_a_full_disk_leaves_the_database_as_it_was(stored, work):
 def test_a_full_disk_while_creating_leaves_no_file():
     failed = on_a_small_disk(20_000, [*KNNDB, "load", "d", PENGUINS])
     assert (failed.returncode, list(Path().iterdir())) == (1, [])
+
+
+@pytest.mark.parametrize("limit", [900_000, 1_500_000])
+def test_a_disk_that_fills_at_the_commit_gives_one_line(limit):
+    failed = on_a_small_disk(limit, [*KNNDB, "load", "d", PENGUINS])
+    assert failed.returncode == 1
+    assert failed.stderr.count("\n") == 1
+    assert "disk full" in failed.stderr
+
+
+def test_a_file_system_without_room_is_called_a_full_disk():
+    Path("small").mkdir()
+    mounted = ["unshare", "-rm", "sh", "-c", 'mount -t tmpfs -o size=1500k none small && exec "$@"', "sh"]
+    if not shutil.which("unshare") or subprocess.run([*mounted, "true"], capture_output=True).returncode:
+        pytest.skip("cannot mount a file system here")
+    command = [*mounted, *KNNDB, "--db", "small/d.duckdb", "load", "d", PENGUINS]
+    failed = subprocess.run(command, capture_output=True, text=True)
+    assert failed.stderr.startswith("Error: Stopped by a full disk.")
+    assert failed.stderr.count("\n") == 1
 
 
 @pytest.mark.parametrize("name", ["out.csv", "out.parquet", "out.xlsx"])

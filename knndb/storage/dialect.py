@@ -57,6 +57,10 @@ registry.register(DuckDBDialect.name, __name__, DuckDBDialect.__name__)
 
 def wrap(raw: duckdb.DuckDBPyConnection) -> sa.Connection:
     engine = sa.create_engine(
-        f"{DuckDBDialect.name}://", creator=lambda: _Connection(raw), poolclass=sa.NullPool, paramstyle="qmark"
+        f"{DuckDBDialect.name}://",
+        creator=lambda: _Connection(raw),
+        poolclass=sa.NullPool,
+        paramstyle="qmark",
+        pool_reset_on_return=None,  # a rollback after a failed write fails too, and the pool would log its traceback
     )
     return engine.connect()

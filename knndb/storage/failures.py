@@ -8,6 +8,8 @@ from knndb.errors import KnnError, first_line
 from knndb.storage.opening import Access
 
 _BROKEN = (duckdb.IOException, duckdb.FatalException, duckdb.TransactionException, duckdb.ConnectionException)
+_FULL_DISK = "No space left|not enough space on the disk|quota exceeded"
+_OTHER_WRITER = "[Cc]onflict|other .*transactions"
 
 
 def needs_reopening(error: BaseException, access: Access) -> bool:
@@ -20,10 +22,12 @@ def explained(error: BaseException, access: Access) -> KnnError:
         return KnnError(f"Cannot use {error.filename or access.path}: {error.strerror or error}")
     if isinstance(error, duckdb.OutOfMemoryException):
         return KnnError(f"DuckDB ran out of its {access.memory} of memory; nothing was changed. Raise --memory.")
-    if isinstance(error, duckdb.TransactionException) and re.search("conflict|other .*transactions", str(error), re.I):
+    if isinstance(error, duckdb.TransactionException) and re.search(_OTHER_WRITER, str(error)):
         return KnnError(
             f"Another connection of this program is writing to {access.path}. Let it commit, and try again."
         )
+    if re.search(_FULL_DISK, str(error)):
+        return KnnError(f"Stopped by a full disk. Make room, and try again. {first_line(error)}")
     if needs_reopening(error, access):
         return KnnError(
             f"Cannot read or write {access.path}; is the disk full, or the file damaged? {first_line(error)}"
