@@ -10,6 +10,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from unittest import mock
 
 import duckdb
 import numpy as np
@@ -221,6 +222,15 @@ def test_readers_share_the_file_and_a_writer_says_who_holds_it(stored):
             [*KNNDB, "--wait", "0.2", "classify", "penguins", NEW_PENGUINS], capture_output=True, text=True
         )
     assert f"(PID {os.getpid()})" in failed.stderr
+
+
+def test_a_lock_on_windows_is_waited_for_and_its_holder_named(stored, monkeypatch):
+    holder = "C:\\Tools\\duckdb.exe (PID 4242)"
+    locked = duckdb.IOException(f'IO Error: Cannot open file "{stored}": ...\r\n\nFile is already open in \n{holder}')
+    monkeypatch.setattr(duckdb, "connect", mock.Mock(wraps=duckdb.connect, side_effect=[locked, locked, mock.DEFAULT]))
+    assert len(rows("runs list")) == 1
+    duckdb.connect.side_effect = locked
+    assert f"still in use by {holder}" in run("--wait 0.1 runs list", 1).stderr
 
 
 def test_reading_works_on_a_read_only_file(stored):

@@ -19,6 +19,9 @@ from knndb.errors import KnnError, first_line
 # The oldest format that has all we need, so that older DuckDB clients can read the views.
 STORAGE_VERSION = "v1.4.0"
 _RETRY_SECONDS = 0.05
+# The first of each is DuckDB's wording on Linux and macOS; the others are its wordings on Windows.
+_LOCKED = "Could not set lock|File is already open in|being used by another process"
+_HOLDER = r"(?:held in|already open in)\s+(.*?\(PID \d+\))"
 _ALREADY_OPEN = (duckdb.ConnectionException, duckdb.ResourceInUseException)
 
 
@@ -37,7 +40,7 @@ def connect(path: Path, read_only: bool, wait: float, alone: bool = False) -> du
         except _ALREADY_OPEN as error:
             raise _already_open(path, alone) from error
         except duckdb.Error as error:
-            if "Could not set lock" not in str(error):
+            if not re.search(_LOCKED, str(error)):
                 raise _cannot_open(path, error) from error
             if time.monotonic() >= deadline:
                 raise _locked(path, error, wait) from error
@@ -69,7 +72,7 @@ def _cannot_open(path: Path, error: duckdb.Error) -> KnnError:
 
 
 def _locked(path: Path, error: duckdb.Error, wait: float) -> KnnError:
-    found = re.search(r"held in (.*?\(PID \d+\))", str(error))
+    found = re.search(_HOLDER, str(error))
     holder = found[1] if found else "another program"
     return KnnError(f"{path} is still in use by {holder} after {wait:g} s. Close it, or raise --wait.")
 
