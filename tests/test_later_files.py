@@ -1,6 +1,7 @@
 """A later file is read in the light of what the dataset holds."""
 
 import pytest
+from conftest import write
 
 import knndb
 
