@@ -11,7 +11,7 @@ import jinja2
 import jinja2.bccache
 
 from knndb.settings import DEFAULT_K, EXTRA_TIES, TOLERANCE
-from knndb.text import FULL_WIDTH, USUAL_WIDTH
+from knndb.text import FULL_WIDTH, USUAL_WIDTH, irregular_cases
 
 
 def resource_folder(name: str) -> Path:
@@ -46,6 +46,7 @@ def _environment(dialect: str) -> jinja2.Environment:
         dialect=dialect, literal=_literal, tolerance=TOLERANCE, extra_ties=EXTRA_TIES, default_k=DEFAULT_K
     )
     environment.globals.update(full_width=text_literal(FULL_WIDTH), usual_width=text_literal(USUAL_WIDTH))
+    environment.globals.update(irregular_cases=irregular_cases)
     return environment
 
 

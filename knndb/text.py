@@ -1,5 +1,6 @@
 """When two names or values count as the same."""
 
+import functools
 import unicodedata
 from collections.abc import Iterable
 
@@ -19,6 +20,13 @@ def fold(text: str, keep_case: bool = False) -> str:
     """The form in which text is compared: one Unicode form, single blanks, one letter case."""
     tidy = " ".join(unicodedata.normalize("NFC", narrowed(text)).split())
     return tidy if keep_case else tidy.casefold()
+
+
+@functools.cache
+def irregular_cases() -> dict[str, str]:
+    """The characters that `fold` does not simply put in lower case, such as ß. With these, SQL folds as it does."""
+    characters = map(chr, range(0x10000))  # the planes above hold none
+    return {each: each.casefold() for each in characters if each.casefold() != each.lower() or len(each.lower()) > 1}
 
 
 class Names:

@@ -14,12 +14,21 @@
     LEFT JOIN _knndb.words {{ cell }}_word ON {{ cell }}_word.attribute = a.attribute AND {{ cell }}_word.code = {{ cell }}.number
 {%- endmacro %}
 
-{# As near as SQL comes to `fold` in text.py. Both sides of a match go through it, so a stored spelling always matches. #}
+{# `fold` of text.py, for text that reaches SQL from another client. `tidied` keeps the letter case. #}
 {% macro tidied(text) -%}
-    nfc_normalize(trim(regexp_replace(translate({{ text }}, {{ full_width }}, {{ usual_width }}), '[\s\pZ]+', ' ', 'g')))
+    nfc_normalize(trim(regexp_replace(
+        translate({{ text }}, {{ full_width }}, {{ usual_width }}), '[\s\pZ\x0b\x1c-\x1f\x85]+', ' ', 'g')))
 {%- endmacro %}
 
-{% macro folded(text) %}replace(lower(upper({{ tidied(text) }})), 'ß', 'ss'){% endmacro %}
+{% macro folded(text) -%}
+    array_to_string([
+        coalesce(
+            string_split('{{ irregular_cases().values() | join(" ") }}', ' ')[instr('{{ irregular_cases() | join }}', letter)],
+            lower(letter)
+        )
+        FOR letter IN string_split({{ tidied(text) }}, '') IF letter <> ''
+    ], '')
+{%- endmacro %}
 
 {# The code of a nominal value means nothing to users. #}
 {% macro public_number(type, number) -%}
@@ -35,6 +44,7 @@
     "example": "The example's id, or else its row number.",
     "attribute": "The attribute's name.",
     "label": "The example's label.",
+    "label_number": "Its label as a number, if that is one.",
     "value": "The value as text; NULL if it is missing.",
     "number": "A numeric value, an ordinal's position from 0, a date's days or a time's seconds.",
 } %}

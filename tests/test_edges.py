@@ -1,9 +1,13 @@
 """Unusual but lawful data, where a plausible shortcut would give a wrong answer."""
 
+import unicodedata
+
 import pytest
 from conftest import write
 
 import knndb
+from knndb import templates
+from knndb.text import fold
 
 
 def records(names, *rows):
@@ -97,3 +101,25 @@ def test_a_weight_follows_its_attribute_into_another_letter_case(db):
     db.weights.set("d", "w", {"Straße": 5})
     db.load("d", records("STRASSE x", (1, 2), (3, 4)), replace=True)
     assert db.sql("SELECT weight FROM weights ORDER BY weight")["weight"] == [1, 5]
+
+
+@pytest.mark.parametrize(
+    ("weighted", "header", "distance"),
+    [("a b", "A\N{NO-BREAK SPACE}b", 7), ("k\N{LATIN SMALL LETTER DOTLESS I}r", "kir", 3), ("kir", "KIR", 7)],
+)
+def test_the_search_the_view_and_the_macro_match_a_weight_by_one_rule(db, weighted, header, distance):
+    db.load("d", [{weighted: 1, "x": 2}])
+    db.weights.set("d", "w", {weighted: 5, "x": 1})
+    db.load("d", [{header: 1, "x": 2}], replace=True)
+    assert db.neighbours("d", query={header: 0, "x": 0}, metric="manhattan", weights="w")["distance"] == [distance]
+    in_sql = db.sql("FROM nearest('d', MAP {?: '0', 'x': '0'}, metric := 'manhattan', weights := 'w')", [header])
+    assert in_sql["distance"] == [distance]
+    assert sum(db.sql("FROM weights")["weight"]) == sum(db.weights.show("d", "w")["weight"]) == distance - 1
+
+
+def test_sql_folds_every_character_as_python_does(penguins):
+    known = [chr(code) for code in range(1, 0x20000) if unicodedata.category(chr(code)) not in ("Cn", "Cs", "Co")]
+    texts = [f"a{each}b" for each in known if each.lower() != each.upper() or not each.isalnum()]
+    fragments = templates._environment("duckdb").get_template("fragments.sql").module
+    found = penguins.sql(f"SELECT text, {fragments.folded('text')} AS key FROM unnest(?) AS given(text)", [texts])
+    assert [row["text"] for row in found if row["key"] != fold(row["text"])] == []

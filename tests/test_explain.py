@@ -99,7 +99,14 @@ def test_the_macro_equals_the_search(mixed, metric):
 @pytest.mark.parametrize("case", ["ignore", "keep"])
 def test_the_macro_matches_words_as_the_search_does(db, case):
     words = ["5 \N{MICRO SIGN}g", "Θήβας", "İzmir", "izmir", "Straße", "\N{LATIN SMALL LIGATURE FI}ne"]
-    words += ["a\N{NO-BREAK SPACE}b", "c  d", "\N{FULLWIDTH LATIN CAPITAL LETTER X}1", "Y2"]
+    words += [
+        "a\N{NO-BREAK SPACE}b",
+        "c  d",
+        "k\N{LATIN SMALL LETTER DOTLESS I}r",
+        "kir",
+        "\N{FULLWIDTH LATIN CAPITAL LETTER X}1",
+        "Y2",
+    ]
     db.load("d", [{"word": word} for word in words], case=case)
     retyped = ["ΘΉΒΑΣ", "STRASSE", "a b", "c d", "X1", "\N{FULLWIDTH LATIN CAPITAL LETTER Y}2"]
     for word in words + retyped:

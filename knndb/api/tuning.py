@@ -11,6 +11,7 @@ from knndb.reports.tuning import describe
 from knndb.results import Report
 from knndb.settings import SCORES, Settings, check_choice
 from knndb.storage import weights
+from knndb.text import fold
 
 _NOT_TUNED = ("radius", "prototypes", "engine")
 
@@ -57,9 +58,9 @@ def _save(search: Search, name: str, space: tuning.Space, best: tuning.Candidate
     learned = None
     if settings.weights is None and best.weights.recipe is not None:
         values = refitted(search.engine, search.training, best.weights)
-        names = [each.name for each in dataset.schema.attributes if each.name.casefold() in values]
+        names = [each.name for each in dataset.schema.attributes if fold(each.name) in values]
         learned = weights.WeightSet(
-            learned={each: values[each.casefold()] for each in names}, recipe=best.weights.recipe
+            learned={each: values[fold(each)] for each in names}, recipe=best.weights.recipe
         )
         settings = settings.but(weights=name)
     with store.transaction():

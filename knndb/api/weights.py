@@ -16,6 +16,7 @@ from knndb.search.stored import StoredTraining
 from knndb.settings import WEIGHT_METHODS, amount, check_choice
 from knndb.storage import weights as stored
 from knndb.storage.store import Store
+from knndb.text import fold
 
 
 class Weights:
@@ -146,4 +147,4 @@ def _write(store: Store, training: StoredTraining, name: str, weights: stored.We
 
 def _as_table(training: StoredTraining, weights: stored.WeightSet) -> Table:
     names, values = ([training.schema.attributes[slot].name for slot in training.schema.compared], weights.values)
-    return Table(pa.table({"attribute": names, "weight": [values.get(name.casefold(), 1.0) for name in names]}))
+    return Table(pa.table({"attribute": names, "weight": [values.get(fold(name), 1.0) for name in names]}))

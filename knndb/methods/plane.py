@@ -18,6 +18,7 @@ from knndb.search.queries import Queries
 from knndb.search.training import Training
 from knndb.settings import Settings
 from knndb.storage.weights import Recipe
+from knndb.text import fold
 
 _STEPS = 200
 _MARGIN = 0.06
@@ -53,7 +54,7 @@ def survey(
 ) -> Plane:
     slots, attributes = _axes(engine, training, names, regress), training.schema.attributes
     weights = {
-        each.name.casefold(): weights.get(each.name.casefold(), 1) * (slot in slots)
+        fold(each.name): weights.get(fold(each.name), 1) * (slot in slots)
         for slot, each in enumerate(attributes)
     }
     if query is not None and np.isnan(query.cells[0, slots]).any():

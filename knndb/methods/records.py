@@ -17,6 +17,7 @@ from knndb.search.training import Training
 from knndb.settings import METRICS, Settings
 from knndb.storage import formats
 from knndb.storage.datasets import Dataset
+from knndb.text import fold
 
 Tables = dict[str, pa.Table]
 _UNSEEN = -1.0
@@ -26,7 +27,7 @@ _MOST_CLASS_SHARES = 1_000_000
 def dataset_measures(training: Training, dataset: int, first_key: int) -> Tables:
     """Each metric that suits a dataset, worked out ahead for the macro `nearest`."""
     attributes, found = training.schema.attributes, []
-    not_numbers = {each.name.casefold(): 0.0 for each in attributes if each.has_words or each.distance}
+    not_numbers = {fold(each.name): 0.0 for each in attributes if each.has_words or each.distance}
     words = sum(len(attributes[slot].words) for slot in training.schema.compared)
     for metric in METRICS:
         if metric != "hvdm" or not words or words * len(training.classes) <= _MOST_CLASS_SHARES:

@@ -17,6 +17,7 @@ from knndb.search.queries import Queries
 from knndb.search.stored import StoredTraining
 from knndb.settings import Settings
 from knndb.storage import runs as stored_runs
+from knndb.text import fold
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ def search(training: StoredTraining, run: Any, query: str, values: dict[str, str
     recorded = Settings(**stored_runs.settings_of(run)).but(engine="duckdb", search="auto")
     settings = recorded.for_voteless_search(1).but(ties="cut", where=recorded.where, prototypes=recorded.prototypes)
     used = store.report("run_weights", key=run.run).to_pylist()
-    weights = {row["attribute"].casefold(): row["weight"] for row in used}
+    weights = {fold(row["attribute"]): row["weight"] for row in used}
     sheet = Sheet(f"run {run.name!r}", list(values), [text_array([value]) for value in values.values()])
     file = Columns(sheet, ReadOptions(decimal="point"))
     rows = read_queries(file, training.schema, class_words(training), typed_in=True)

@@ -13,6 +13,7 @@ from knndb.columns.schema import Attribute
 from knndb.errors import KnnError, listing
 from knndb.search.training import Tally, Training
 from knndb.settings import METRICS, Settings
+from knndb.text import fold
 
 CLASS_SHARE_KINDS = ("vdm", "hvdm")
 
@@ -98,8 +99,8 @@ class Measure:
 
 def fit(training: Training, settings: Settings, weights: Mapping[str, float]) -> Measure:
     metric, attributes = METRICS[settings.metric], training.schema.attributes
-    slots = sorted(training.schema.compared, key=lambda slot: attributes[slot].name.casefold())
-    weight_of = {slot: float(weights.get(attributes[slot].name.casefold(), 1)) for slot in slots}
+    slots = sorted(training.schema.compared, key=lambda slot: fold(attributes[slot].name))
+    weight_of = {slot: float(weights.get(fold(attributes[slot].name), 1)) for slot in slots}
     if not any(weight_of.values()):
         raise KnnError("Every attribute has weight 0, so there is nothing to compare.")
     weighted = [attributes[slot] for slot in slots if weight_of[slot] > 0]

@@ -8,6 +8,7 @@ import pyarrow as pa
 from knndb.errors import unknown
 from knndb.storage.datasets import Dataset
 from knndb.storage.store import Store
+from knndb.text import fold
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class WeightSet:
 
     @property
     def values(self) -> dict[str, float]:
-        return {name.casefold(): weight for name, weight in (self.learned | self.given).items()}
+        return {fold(name): weight for name, weight in (self.learned | self.given).items()}
 
 
 def exists(store: Store, dataset: Dataset, name: str) -> bool:
@@ -54,7 +55,7 @@ def write(store: Store, dataset: Dataset, name: str, weights: WeightSet) -> None
     drop(store, dataset, name)
     recipe = weights.recipe and json.dumps(asdict(weights.recipe))
     store.insert("weight_sets", dataset=dataset.key, name=name, recipe=recipe)
-    spellings = {attribute.casefold(): attribute for attribute in weights.learned | weights.given}
+    spellings = {fold(attribute): attribute for attribute in weights.learned | weights.given}
     rows = [
         {
             "weight_set": name,

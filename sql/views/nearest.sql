@@ -3,7 +3,6 @@
 {% import "distance.sql" as d %}
 {% from "fragments.sql" import folded, tidied %}
 {% from "rows.sql" import squared, terms %}
-{% macro word_key(text) %}CASE WHEN keep_case THEN {{ tidied(text) }} ELSE {{ folded(text) }} END{% endmacro %}
 CREATE OR REPLACE MACRO main.nearest(
     dataset_name, query_values, k := NULL, metric := 'mixed', weights := NULL, radius := NULL, p := 2
 ) AS TABLE
@@ -33,12 +32,14 @@ chosen AS MATERIALIZED (
     LEFT JOIN _knndb.weight_sets s ON s.dataset = d.dataset AND s.name = set_name
 ),
 typed_in AS (
-    SELECT CAST(entry.key AS VARCHAR) AS name, trim(CAST(entry.value AS VARCHAR)) AS text
+    SELECT CAST(entry.key AS VARCHAR) AS name, trim(CAST(entry.value AS VARCHAR)) AS text,
+        {{ tidied("CAST(entry.value AS VARCHAR)") }} AS tidy_text, {{ folded("CAST(entry.value AS VARCHAR)") }} AS folded_text
     FROM (SELECT unnest(map_entries(query_values)) AS entry)
 ),
 matched AS (
-    SELECT a.attribute, a.name, a.type, typed_in.name AS typed_name, keep_case, text,
-        list_contains(CASE WHEN a.type = 'nominal' THEN missing_in_text ELSE missing_in_numbers END, lower(text))
+    SELECT a.attribute, a.name, a.type, typed_in.name AS typed_name, text,
+        CASE WHEN keep_case THEN tidy_text ELSE folded_text END AS word_key,
+        list_contains(CASE WHEN a.type = 'nominal' THEN missing_in_text ELSE missing_in_numbers END, folded_text)
             OR (a.type = 'numeric' AND list_contains(TRY_CAST(missing_in_numbers AS DOUBLE[]), TRY_CAST(text AS DOUBLE))) IS TRUE
             AS is_gap
     FROM chosen
@@ -62,7 +63,7 @@ query_cells AS MATERIALIZED (
     LEFT JOIN (
         SELECT attribute, arg_min(code, (spelling <> text, code)) AS code
         FROM _knndb.words JOIN matched USING (attribute)
-        WHERE {{ word_key("spelling") }} = {{ word_key("text") }}
+        WHERE (folded = word_key OR spelling = text) AND spelling <> ''
         GROUP BY attribute
     ) w ON w.attribute = matched.attribute
 ),
