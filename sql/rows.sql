@@ -1,6 +1,6 @@
 {# The distances of distance.sql over attribute-value rows, where the kind of each is a column. #}
 {% import "distance.sql" as d %}
-{% from "fragments.sql" import belongs_to, shown, with_word %}
+{% from "fragments.sql" import belongs_to, public_number, shown, with_word %}
 
 {# What a value adds to the squared length of its vector, for cosine. #}
 {% macro squared(number) -%}
@@ -69,7 +69,7 @@
 {% macro contributions(runs="_knndb.") -%}
     {% set pair = "(PARTITION BY r.name, q.name, e.name)" %}
     WITH cells AS (
-        SELECT r.name AS run, q.name AS query, e.name AS example, a.name AS attribute_name, n.distance,
+        SELECT r.name AS run, q.name AS query, e.name AS example, a.name AS attribute_name, a.type, n.distance,
             m.form, m.power, ma.*,
             q.number AS query_number, {{ shown("q") }} AS query_value,
             v.number AS example_number, {{ shown("v") }} AS example_value,
@@ -98,6 +98,8 @@
         FROM counted
     )
     SELECT run, query, example, attribute_name AS attribute, query_value, example_value, local_distance, weight,
-        share, share * distance AS contribution
+        share, share * distance AS contribution,
+        {{ public_number("type", "query_number") }} AS query_number,
+        {{ public_number("type", "example_number") }} AS example_number
     FROM shared
 {%- endmacro %}

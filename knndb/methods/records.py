@@ -56,6 +56,7 @@ def run_tables(
     described = {"run": run, "name": name, "dataset": dataset.key, "version": dataset.version, "task": answer.task}
     described |= {"settings": settings_json(answer.settings), "queries": len(queries), "created_at": formats.now()}
     asked = {"query": np.arange(len(queries), dtype=np.int32), "name": queries.names(), "actual": queries.labels}
+    asked["target"] = nullable(queries.targets)
     tables = {
         "queries": pa.table(asked | {"texts": _text_lists(texts, len(queries)), "numbers": as_lists(numbers)}),
         "neighbours": outcome.ballots.drop_columns(["place", "label", "target"]),

@@ -23,10 +23,11 @@ FROM _knndb.datasets d JOIN _knndb.attributes a USING (dataset, version);
     "usual_low": "Its least number that is not wild.", "usual_high": "Its greatest number that is not wild."}) }}
 
 CREATE OR REPLACE VIEW main.examples AS
-SELECT d.name AS dataset, e.name AS example, label
+SELECT d.name AS dataset, e.name AS example, label, target AS label_number
 FROM _knndb.datasets d JOIN _knndb.examples e USING (dataset)
 WHERE until IS NULL;
-{{ comments("examples", "A row for each example of each dataset.", {"dataset": "", "example": "", "label": ""}) }}
+{{ comments("examples", "A row for each example of each dataset.", {
+    "dataset": "", "example": "", "label": "", "label_number": ""}) }}
 
 CREATE OR REPLACE VIEW main.example_values AS
 SELECT d.name AS dataset, e.name AS example, a.name AS attribute,
@@ -52,8 +53,9 @@ WHERE compared;
     "dataset": "", "weight_set": "The weight set's name.", "attribute": "", "weight": "1 unless it was set or learned."}) }}
 
 CREATE OR REPLACE VIEW main.models AS
-SELECT d.name AS dataset, m.name AS model, task, settings, scored_by, score
+SELECT d.name AS dataset, m.name AS model, task, settings, scored_by, score, label, baseline
 FROM _knndb.datasets d JOIN _knndb.models m USING (dataset);
 {{ comments("models", "The settings that `knndb tune --save` chose.", {
     "dataset": "", "model": "The model's name.", "task": "classify or regress.", "settings": "The search options, as JSON.",
-    "scored_by": "The score that it was chosen by.", "score": "Its score in validation, which the choice flatters."}) }}
+    "scored_by": "The score that it was chosen by.", "score": "Its score in validation, which the choice flatters.",
+    "label": "The label that it was tuned for.", "baseline": "The score of always giving one answer."}) }}

@@ -20,12 +20,13 @@ JOIN ({{ query_cells() }}) q USING (run, position)
     "run": "", "query": "", "attribute": "", "value": "", "number": ""}) }}
 
 CREATE OR REPLACE VIEW main.neighbours AS
-SELECT r.name AS run, q.name AS query, rank, e.name AS example, label, distance, vote
+SELECT r.name AS run, q.name AS query, rank, e.name AS example, label, distance, vote, e.target AS label_number
 FROM {{ neighbours_of_runs() }}
 JOIN _knndb.queries q ON q.run = n.run AND q.query = n.query;
 {{ comments("neighbours", "A row for each neighbour of each query.", {
     "run": "", "query": "", "rank": "1 for the nearest; tied neighbours share a rank.", "example": "", "label": "",
-    "distance": "Its distance from the query.", "vote": "The weight of its vote; NULL in a run that did not vote."}) }}
+    "distance": "Its distance from the query.", "vote": "The weight of its vote; NULL in a run that did not vote.",
+    "label_number": ""}) }}
 
 CREATE OR REPLACE VIEW main.neighbour_values AS
 SELECT r.name AS run, q.name AS query, e.name AS example, a.name AS attribute,
@@ -47,13 +48,14 @@ FROM _knndb.runs r JOIN _knndb.queries q USING (run) JOIN _knndb.votes USING (ru
 
 CREATE OR REPLACE VIEW main.predictions AS
 SELECT r.name AS run, q.name AS query, coalesce(label, CAST(estimate AS VARCHAR)) AS prediction,
-    confidence, neighbours, nearest, outlier, actual, estimate
+    confidence, neighbours, nearest, outlier, actual, estimate, reason, target AS actual_number
 FROM _knndb.runs r JOIN _knndb.queries q USING (run) JOIN _knndb.predictions USING (run, query);
 {{ comments("predictions", "A row for each query of a classification or regression.", {
     "run": "", "query": "", "prediction": "The predicted label, as text.", "confidence": "The winner's share of the vote.",
     "neighbours": "How many neighbours the query has.", "nearest": "The least of their distances.",
-    "outlier": "True if it has none.", "actual": "The query's own label, if it came with one.",
-    "estimate": "In a regression, the prediction as a number."}) }}
+    "outlier": "True if it has none, or is unlike the examples.", "actual": "The query's own label, if it came with one.",
+    "estimate": "In a regression, the prediction as a number.", "reason": "Why it is an outlier.",
+    "actual_number": "Its own label as a number, if that is one."}) }}
 
 CREATE OR REPLACE VIEW main.contributions AS
 {{ contributions() }};
@@ -62,4 +64,6 @@ CREATE OR REPLACE VIEW main.contributions AS
     "example_value": "The neighbour's value.", "local_distance": "The distance between the two; NULL if it was skipped.",
     "weight": "The attribute's weight in this run.",
     "share": "Its share of the distance. The shares sum to 1, or are all 0 at distance 0.",
-    "contribution": "Its share times the distance."}) }}
+    "contribution": "Its share times the distance.",
+    "query_number": "The query's value as a number, as in query_values.",
+    "example_number": "The neighbour's value as a number, as in neighbour_values."}) }}
