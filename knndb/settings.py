@@ -55,6 +55,8 @@ SCORES = ("accuracy", "balanced-accuracy", "macro-f1", "mae", "rmse")
 WEIGHT_METHODS = ("mutual-info", "relieff")
 AUDITS = ("labels", "duplicates", "isolated")
 PROTOTYPE_METHODS = ("centroid", "medoid", "cnn", "enn")
+_MEASURING = ("metric", "p", "scale", "missing", "average", "vdm", "smoothing", "weights")
+_EXECUTING = ("search", "engine", "master", "staging")
 
 
 @dataclass(frozen=True)
@@ -128,13 +130,17 @@ class Settings:
     def uses_class_shares(self) -> bool:
         return self.vdm or self.metric == "hvdm"
 
+    @property
+    def distance_options(self) -> dict[str, Any]:
+        """The options that decide which example is nearest, and how near."""
+        return {option: getattr(self, option) for option in (*_MEASURING, "where", "prototypes")}
+
     def but(self, **changes: Any) -> "Settings":
         return dataclasses.replace(self, **changes)
 
     def for_voteless_search(self, k: int) -> "Settings":
         """The same distance and engine, for a plain top-k search that a method makes for itself."""
-        kept = "metric p scale missing average vdm smoothing weights search engine master staging"
-        return Settings(k=k, **{option: getattr(self, option) for option in kept.split()})
+        return Settings(k=k, **{option: getattr(self, option) for option in (*_MEASURING, *_EXECUTING)})
 
     def chosen(self) -> dict[str, Any]:
         """The options that differ from their defaults."""

@@ -183,6 +183,16 @@ def test_random_labels_score_at_chance(random_labels, options):
     assert bool(report.notes) == bool(options)
 
 
+@pytest.mark.parametrize(
+    "options", [{}, {"vdm": True}, {"metric": "hvdm"}, {"weights": "mutual-info"}, {"balance": True}], ids=str
+)
+def test_the_audit_and_editing_predict_as_evaluate_does(random_labels, options):
+    db = random_labels
+    report = db.evaluate("d", k=3, **options)
+    assert len(db.audit("d", k=3, **options)) == report.total - report.correct
+    assert db.prototypes("d", "edited", method="enn", replace=True, **options).kept == report.correct
+
+
 def test_tune_finds_what_defaults_miss_and_its_model_reproduces_the_score(db):
     rng = np.random.default_rng(0)
     columns = {f"x{at}": rng.normal(size=240) for at in range(12)}

@@ -9,14 +9,15 @@ from typing import Any, Self
 from knndb.api import load, sql, tuning
 from knndb.api.datasets import Datasets
 from knndb.api.editing import Attributes, Examples
+from knndb.api.models import Models
 from knndb.api.runs import Runs
-from knndb.api.weights import Models, Weights
-from knndb.api.workspace import Workspace, check_name, query_rows, refuse_replacing
+from knndb.api.weights import Weights
+from knndb.api.workspace import Search, Workspace, check_name, query_rows, refuse_replacing
 from knndb.display import count
 from knndb.errors import KnnError, UsageError
-from knndb.methods import audit, explanation, prototypes, runs, validation
+from knndb.methods import audit, explanation, outliers, prototypes, runs, validation
 from knndb.methods.plane import survey
-from knndb.methods.prediction import answer
+from knndb.methods.prediction import Answer, answer
 from knndb.pictures import Picture
 from knndb.reports import answers, corrections, evaluation
 from knndb.reports import dataset as dataset_report
@@ -117,13 +118,11 @@ class Database:
             if not save:
                 raise UsageError("--run names a stored run, so it does not go with --no-save.")
         with self._workspace.searching(name, options, writes=save) as search:
-            training, store = search.training, search.training.store
+            training, store, task = search.training, search.training.store, search.task(task)
             if run is not None and not replace and store.select("runs", name=run):
                 raise refuse_replacing("run", run)
             rows = query_rows(search, source, query)
-            found = answer(
-                search.engine, training, task, search.settings, search.weights.values, Queries.from_rows(rows)
-            )
+            found = _answer(search, task, Queries.from_rows(rows))
             if task == "neighbours":
                 table = answers.neighbours(store, found)
             else:
@@ -155,12 +154,13 @@ class Database:
         folds = None if folds is None else whole_number("folds", folds, least=2)
         picture = None if plot is None else Picture(plot)
         with self._workspace.searching(name, options) as search:
-            task = "regress" if regress else "classify"
-            setup = search.engine, search.training, task, search.settings, search.weights
+            task = search.task("regress" if regress else None)
             if source is None:
-                trial = validation.on_itself(*setup, folds, group)
+                trial = validation.of_examples(
+                    search.engine, search.training, task, search.settings, search.weights, folds, group
+                )
             else:
-                trial = validation.on_queries(*setup, Queries.from_rows(query_rows(search, source, None)))
+                trial = _trial_on_file(search, task, source)
             report = evaluation.describe(trial, search.training)
         if picture:
             picture.draw("evaluation", report, trial)
@@ -196,11 +196,12 @@ class Database:
         if new == name:
             raise UsageError("The prototypes need a name of their own.")
         with self._workspace.searching(name, options, writes=True) as search:
+            search.task("classify")
             parent, store = search.training, search.training.store
             replaced = self._workspace.training(store, new).dataset if store.select("datasets", name=new) else None
             if replaced and not replace:
                 raise refuse_replacing("dataset", new)
-            chosen = prototypes.choose(search.engine, parent, method, search.settings, search.weights.values)
+            chosen = prototypes.choose(search.engine, parent, method, search.settings, search.weights)
             with store.transaction():
                 made = prototypes.store_as(parent, new, chosen, replaced)
             share = made.size / parent.size
@@ -247,6 +248,7 @@ class Database:
         with self._workspace.searching(name, options) as search:
             asked = None if query is None else Queries.from_rows(query_rows(search, None, query))
             weights = search.weights.values
+            regress = search.task("regress" if regress else None) == "regress"
             plane = survey(search.engine, search.training, search.settings, weights, (x, y), asked, regress)
         return picture.draw("plane", plane)
 
@@ -254,8 +256,15 @@ class Database:
         """The examples whose neighbours disagree with their label; or conflicting `duplicates`, or `isolated` ones."""
         check_choice("check", check, AUDITS)
         with self._workspace.searching(name, options) as search:
-            suspects = audit.audit(search.engine, search.training, check, search.settings, search.weights.values)
-            return corrections.audited(suspects, search.training, check)
+            engine, training = search.engine, search.training
+            if check == "duplicates":
+                return corrections.audited(audit.duplicates(engine, training), training, check)
+            if check == "isolated":
+                suspects = audit.isolated(engine, training, search.settings, search.weights)
+                return corrections.audited(suspects, training, check)
+            search.task("classify")
+            suspects, notes = audit.outvoted(engine, training, search.settings, search.weights)
+            return corrections.audited(suspects, training, check, notes)
 
     def sql(self, select: str, parameters: Sequence[Any] | Mapping[str, Any] | None = None) -> Table:
         """Run one SELECT. Pass values as `parameters`, for `?` or `$name`."""
@@ -272,6 +281,21 @@ class Database:
             compaction.compact(store, self.path)
         self._workspace.close()
         return before, self.path.stat().st_size
+
+
+def _answer(search: Search, task: str, queries: Queries) -> Answer:
+    found = answer(search.engine, search.training, task, search.settings, search.weights.values, queries)
+    return found if task == "neighbours" else outliers.marked(found, search.training, search.fence)
+
+
+def _trial_on_file(search: Search, task: str, source: Any) -> validation.Trial:
+    rows = query_rows(search, source, None)
+    queries = validation.labelled(search.training, task, Queries.from_rows(rows))
+    found = _answer(search, task, queries)
+    notes = rows.notes + answers.outlier_notes(found, search.training)
+    if len(queries) < len(rows):
+        notes.append(f"{len(rows) - len(queries):,} rows without a label were left out.")
+    return validation.of_file(found, notes)
 
 
 def _cores() -> int:

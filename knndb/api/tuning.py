@@ -1,16 +1,14 @@
 """`tune`, and the saving of what it chose."""
 
-import json
-
 from knndb.api.workspace import Search, check_name, refuse_replacing
 from knndb.errors import UsageError
 from knndb.methods import tuning
+from knndb.methods.held_out import refitted
 from knndb.methods.scoring import LOWER_IS_BETTER
-from knndb.methods.validation import refitted
 from knndb.reports.tuning import describe
 from knndb.results import Report
 from knndb.settings import SCORES, Settings, check_choice
-from knndb.storage import weights
+from knndb.storage import models, weights
 from knndb.text import fold
 
 _NOT_TUNED = ("radius", "prototypes", "engine")
@@ -26,6 +24,7 @@ def tune(
     save: str | None,
     replace: bool,
 ) -> Report:
+    regress = search.task("regress" if regress else None) == "regress"
     score = score or ("rmse" if regress else "accuracy")
     check_choice("score", score, SCORES)
     if regress != (score in LOWER_IS_BETTER):
@@ -39,7 +38,7 @@ def tune(
         search.training, "regress" if regress else "classify", score, search.settings, pinned, search.weights
     )
     tuned = tuning.tune(search.engine, space, folds, group)
-    saved = None if save is None else _save(search, save, space, tuned.candidates[0])
+    saved = None if save is None else _save(search, save, space, tuned)
     return describe(tuned, score, saved, save)
 
 
@@ -49,24 +48,35 @@ def _check_free(search: Search, name: str, replace: bool) -> None:
     store, dataset = search.training.store, search.training.dataset
     if store.select("models", dataset=dataset.key, name=name) and not replace:
         raise refuse_replacing("model", name)
-    if weights.exists(store, dataset, name) and "weights" not in search.given and not replace:
-        raise refuse_replacing("weight set", name)
+    if weights.exists(store, dataset, name) and "weights" not in search.given:
+        if not replace:
+            raise refuse_replacing("weight set", name)
+        models.protect_weights(store, dataset, name, but_of=name)
 
 
-def _save(search: Search, name: str, space: tuning.Space, best: tuning.Candidate) -> Settings:
+def _save(search: Search, name: str, space: tuning.Space, tuned: tuning.Tuned) -> Settings:
+    best = tuned.candidates[0]
     store, dataset, settings = search.training.store, search.training.dataset, best.settings
     learned = None
     if settings.weights is None and best.weights.recipe is not None:
         values = refitted(search.engine, search.training, best.weights)
         names = [each.name for each in dataset.schema.attributes if fold(each.name) in values]
-        learned = weights.WeightSet(
-            learned={each: values[fold(each)] for each in names}, recipe=best.weights.recipe
-        )
+        learned = weights.WeightSet(learned={each: values[fold(each)] for each in names}, recipe=best.weights.recipe)
         settings = settings.but(weights=name)
+    model = models.Model(
+        name=name,
+        task=space.task,
+        settings=settings.chosen(),
+        label=dataset.schema.conventions.label,
+        attributes=[attribute.name for attribute in dataset.schema.attributes],
+        scored_by=space.score,
+        score=float(best.score),
+        baseline=tuned.baseline,
+        fence=tuned.fence,
+    )
     with store.transaction():
+        models.drop(store, dataset, name)
         if learned is not None:
             weights.write(store, dataset, name, learned)
-        store.delete("models", dataset=dataset.key, name=name)
-        described = {"task": space.task, "scored_by": space.score, "score": float(best.score)}
-        store.insert("models", dataset=dataset.key, name=name, settings=json.dumps(settings.chosen()), **described)
+        models.write(store, dataset, model)
     return settings

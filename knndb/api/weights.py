@@ -1,4 +1,4 @@
-"""The groups `weights` and `models`."""
+"""The group `weights`."""
 
 import dataclasses
 import json
@@ -6,10 +6,9 @@ from collections.abc import Mapping
 
 import pyarrow as pa
 
-from knndb.api.workspace import Workspace, check_name, find_model, refuse_replacing
-from knndb.errors import KnnError, listing
+from knndb.api.workspace import Workspace, check_name, refuse_replacing
+from knndb.errors import KnnError
 from knndb.methods import weighting
-from knndb.reports import as_options
 from knndb.results import Table, table_of
 from knndb.search.engine import Engine
 from knndb.search.stored import StoredTraining
@@ -95,31 +94,7 @@ class Weights:
         with self._workspace.using(writes=True) as store, store.transaction():
             dataset = self._workspace.training(store, name).dataset
             stored.read(store, dataset, weight_set)
-            models = store.select("models", dataset=dataset.key)
-            if users := [row.name for row in models if json.loads(row.settings).get("weights") == weight_set]:
-                raise KnnError(f"The model {listing(users)} uses these weights. Drop it first, with `models drop`.")
             stored.drop(store, dataset, weight_set)
-
-
-class Models:
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
-
-    def list(self, name: str | None = None) -> Table:
-        """The models of one dataset, or of all."""
-        with self._workspace.using() as store:
-            rows = [
-                row._asdict() | {"dataset": dataset, "model": row.name, "options": as_options(json.loads(row.settings))}
-                for dataset, key in _datasets(self._workspace, store, name)
-                for row in sorted(store.select("models", dataset=key), key=lambda row: row.name)
-            ]
-        return Table(table_of(rows, ("dataset", "model", "task", "scored_by", "score", "options")))
-
-    def drop(self, name: str, model: str) -> None:
-        """Remove a model. A weight set that was saved with it stays."""
-        with self._workspace.using(writes=True) as store, store.transaction():
-            found = find_model(store, self._workspace.training(store, name), model)
-            store.delete("models", dataset=found.dataset, name=found.name)
 
 
 def _datasets(workspace: Workspace, store: Store, name: str | None) -> list[tuple[str, int]]:

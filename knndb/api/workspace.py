@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import json
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -17,13 +16,13 @@ from knndb.columns.column import Columns
 from knndb.columns.rows import Rows, read_queries
 from knndb.columns.schema import Conventions
 from knndb.columns.words import Words
-from knndb.errors import KnnError, UsageError, unknown
+from knndb.errors import KnnError, UsageError
 from knndb.methods.loading import class_words
 from knndb.options import ReadOptions
 from knndb.search.engine import Engine, Progress
 from knndb.search.stored import StoredTraining
 from knndb.settings import Settings, sort_options
-from knndb.storage import datasets, failures, interrupts, weights
+from knndb.storage import datasets, failures, interrupts, models, weights
 from knndb.storage.opening import Access, creating
 from knndb.storage.store import Store
 from knndb.text import Names
@@ -41,6 +40,25 @@ class Search:
     weights: weights.WeightSet
     reading: ReadOptions
     engine: Engine
+    model: models.Model | None
+
+    def task(self, asked: str | None) -> str:
+        """The task that was asked for, which must be the model's; or else the model's, or else to classify."""
+        if self.model is None:
+            return asked or "classify"
+        if asked not in (None, "neighbours", self.model.task):
+            raise KnnError(
+                f"The model {self.model.name!r} was tuned to {self.model.task}, so it cannot {asked}. "
+                "Leave out --model, or tune one for this task."
+            )
+        return asked or self.model.task
+
+    @property
+    def fence(self) -> float | None:
+        """The model's, unless other options have changed what a nearest distance means."""
+        if self.model is None or self.settings.distance_options != Settings(**self.model.settings).distance_options:
+            return None
+        return self.model.fence
 
 
 class Workspace:
@@ -101,19 +119,24 @@ class Workspace:
     def searching(self, name: str, options: Mapping[str, Any], writes: bool = False) -> Iterator[Search]:
         """Options given outright override those of a `model`."""
         options = dict(options)
-        model, spark = options.pop("model", None), options.pop("spark", None)
+        model_name, spark = options.pop("model", None), options.pop("spark", None)
         given, reading = sort_options(options, Settings, ReadOptions)
         given = ({"engine": "spark"} if spark is not None else {}) | given
         with self.using(writes) as store:
             training = self.training(store, name)
-            saved = {} if model is None else json.loads(find_model(store, training, model).settings)
-            settings = Settings(**saved | ({"smoothing": 0} if given.get("vdm") is False else {}) | given)
+            model = None if model_name is None else _fitting_model(store, training.dataset, model_name)
+            saved = {} if model is None else model.settings
+            if given.get("vdm") is False:
+                saved = {**saved, "smoothing": 0}
+            settings = Settings(**saved | given)
             chosen = weights.read(store, training.dataset, settings.weights)
             if chosen.values and not any(training.schema.slots.get(each) is not None for each in chosen.values):
                 raise KnnError(f"The weights {settings.weights!r} are for attributes that {name!r} no longer has.")
             with _cluster(settings, spark) as cluster:
                 engine = Engine(store, self.progress, cluster)
-                yield Search(training, settings, frozenset(saved | given), chosen, ReadOptions(**reading), engine)
+                yield Search(
+                    training, settings, frozenset(saved | given), chosen, ReadOptions(**reading), engine, model
+                )
 
 
 def _cluster(settings: Settings, session: Any) -> contextlib.AbstractContextManager[Any]:
@@ -124,11 +147,15 @@ def _cluster(settings: Settings, session: Any) -> contextlib.AbstractContextMana
     return connected(settings.master, settings.staging, session)
 
 
-def find_model(store: Store, training: StoredTraining, name: str) -> Any:
-    models = {row.name: row for row in store.select("models", dataset=training.dataset.key)}
-    if name not in models:
-        raise unknown("model", name, models, f"dataset {training.dataset.name!r}")
-    return models[name]
+def _fitting_model(store: Store, dataset: datasets.Dataset, name: str) -> models.Model:
+    model = models.find(store, dataset, name)
+    misfit = model.misfit(dataset)
+    if misfit:
+        raise KnnError(
+            f"The model {name!r} does not fit {dataset.name!r} as it is now: {misfit}. "
+            f"Make it again with `tune --save {name} --replace`."
+        )
+    return model
 
 
 def check_name(kind: str, name: str) -> None:

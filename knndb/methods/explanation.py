@@ -76,6 +76,7 @@ def _outcome(store: Store, run: Any, asked: Any) -> Row:
         "prediction": predicted.get("label" if run.task == "classify" else "estimate"),
         "confidence": predicted.get("confidence"),
         "outlier": predicted.get("outlier"),
+        "reason": predicted.get("reason"),
         "actual": asked.actual,
     }
 

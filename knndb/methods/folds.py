@@ -15,6 +15,7 @@ from knndb.search.training import Training
 class Fold:
     training: Training  # the other folds, with statistics of their own
     queries: Queries
+    rows: Ints  # of the examples that the queries are
 
 
 class Folds:
@@ -42,8 +43,9 @@ class Folds:
 
     def fold(self, number: int, most_queries: int | None = None, most_examples: int | None = None) -> Fold:
         held_out = self._folds == number
-        queries = Queries.from_examples(self._training, self._rows[held_out][:most_queries], leave_out=False)
-        return Fold(self._training.subset(np.sort(self._rows[~held_out][:most_examples])), queries)
+        asked, searched = self._rows[held_out][:most_queries], self._rows[~held_out][:most_examples]
+        queries = Queries.from_examples(self._training, asked, leave_out=False)
+        return Fold(self._training.subset(np.sort(searched)), queries, asked)
 
 
 def _groups(training: Training, rows: Ints, group: str | None) -> Ints:

@@ -54,8 +54,7 @@ def survey(
 ) -> Plane:
     slots, attributes = _axes(engine, training, names, regress), training.schema.attributes
     weights = {
-        fold(each.name): weights.get(fold(each.name), 1) * (slot in slots)
-        for slot, each in enumerate(attributes)
+        fold(each.name): weights.get(fold(each.name), 1) * (slot in slots) for slot, each in enumerate(attributes)
     }
     if query is not None and np.isnan(query.cells[0, slots]).any():
         raise KnnError(

@@ -1,7 +1,6 @@
 """Stores prototypes as a dataset that measures distance exactly as its parent does."""
 
 import dataclasses
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,14 +30,14 @@ class Prototypes:
 
 
 def choose(
-    engine: Engine, parent: StoredTraining, method: str, settings: Settings, weights: Mapping[str, float]
+    engine: Engine, parent: StoredTraining, method: str, settings: Settings, weights: stored_weights.WeightSet
 ) -> Prototypes:
     check_task(parent, "classify", settings)
     if method in ("cnn", "enn"):
         reduce = reduction.condense if method == "cnn" else reduction.edit
         chosen = parent.examples.take(reduce(engine, parent, settings, weights))
     else:
-        chosen = centres.find(engine, parent, fit(parent, settings, weights), method)
+        chosen = centres.find(engine, parent, fit(parent, settings, weights.values), method)
     if not len(chosen):
         raise KnnError("Every example's neighbours disagree with its label, so editing would keep none.")
     if method == "centroid":

@@ -1,34 +1,35 @@
 """Fewer examples that classify as well: Hart's condensing and Wilson's editing."""
 
-from collections.abc import Mapping
-
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from knndb.arrays import Floats, Ints, Mask, floats, mask
+from knndb.methods import held_out
 from knndb.methods.prediction import Answer, answer
 from knndb.search import finder
 from knndb.search.engine import Engine
 from knndb.search.measure import Measure
 from knndb.search.queries import Queries, Request
 from knndb.search.training import Training
+from knndb.search.voting import Outcome
 from knndb.settings import Settings
+from knndb.storage.weights import WeightSet
 
 WILSON_K = 3
 _SMALLEST_BLOCK = 16
 
 
-def edit(engine: Engine, training: Training, settings: Settings, weights: Mapping[str, float]) -> Ints:
+def edit(engine: Engine, training: Training, settings: Settings, weights: WeightSet) -> Ints:
     """Wilson: the rows whose neighbours agree with their label. All are judged before any is removed."""
-    rows = np.flatnonzero(training.examples.is_labelled)
-    settings = settings.but(k=settings.k or min(WILSON_K, max(1, len(rows) - 1)))
-    judged = answer(
-        engine, training, "classify", settings, weights, Queries.from_examples(training, rows, leave_out=True)
-    )
-    return rows[~_is_wrong(judged)]
+    settings = settings.but(k=settings.k or min(WILSON_K, max(1, training.labelled - 1)))
+    split = held_out.split(training, "classify", settings, weights)
+    judged = held_out.predict(engine, "classify", settings, weights, split.folds)
+    is_wrong = _is_wrong(judged.outcome, training.examples.labels.take(judged.rows))
+    return np.sort(judged.rows[~is_wrong])
 
 
-def condense(engine: Engine, training: Training, settings: Settings, weights: Mapping[str, float]) -> Ints:
+def condense(engine: Engine, training: Training, settings: Settings, weights: WeightSet) -> Ints:
     """Hart: add each example that 1-NN on those kept so far gets wrong, until a whole pass adds none.
 
     Hart leaves the order open. Here it is the draw's, except that an example waits for the next pass
@@ -41,9 +42,10 @@ def condense(engine: Engine, training: Training, settings: Settings, weights: Ma
     while len(others):
         store = training.stand_ins(examples.take(np.sort(kept)))
         queries = Queries.from_examples(training, others, leave_out=False)
-        judged = answer(engine, store, "classify", settings.for_voteless_search(1), weights, queries)
+        judged = answer(engine, store, "classify", settings.for_voteless_search(1), weights.values, queries)
         nearest = np.nan_to_num(floats(judged.outcome.predictions["nearest"]), nan=np.inf)
-        wrong = np.flatnonzero(_is_wrong(judged) & ~_has_kept_twin(judged))[: max(_SMALLEST_BLOCK, len(kept))]
+        is_wrong = _is_wrong(judged.outcome, queries.labels)
+        wrong = np.flatnonzero(is_wrong & ~_has_kept_twin(judged))[: max(_SMALLEST_BLOCK, len(kept))]
         if not len(wrong):
             break
         added = wrong[_independent(engine, training, judged.measure, others[wrong], nearest[wrong])]
@@ -51,8 +53,8 @@ def condense(engine: Engine, training: Training, settings: Settings, weights: Ma
     return np.sort(kept)
 
 
-def _is_wrong(judged: Answer) -> Mask:
-    return mask(pc.not_equal(judged.outcome.predictions["label"], judged.queries.labels))
+def _is_wrong(outcome: Outcome, labels: pa.Array) -> Mask:
+    return mask(pc.not_equal(outcome.predictions["label"], labels))
 
 
 def _has_kept_twin(judged: Answer) -> Mask:

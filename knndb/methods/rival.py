@@ -9,7 +9,7 @@ from knndb.columns.words import text_array
 from knndb.methods import records
 from knndb.methods.loading import class_words
 from knndb.methods.prediction import answer
-from knndb.methods.runs import with_centroid_keys
+from knndb.methods.runs import draft_contributions, with_centroid_keys
 from knndb.options import ReadOptions
 from knndb.readers import Sheet
 from knndb.search.engine import Engine
@@ -45,10 +45,7 @@ def search(training: StoredTraining, run: Any, query: str, values: dict[str, str
     if settings.prototypes == "centroid":
         last = store.next_key("examples", "example", dataset=run.dataset, run=run.run) - 1
         tables["neighbours"] = with_centroid_keys(tables["neighbours"], last)
-    with store.session() as session:
-        for table, draft in tables.items():
-            session.put(f"draft_{table}", draft)
-        contributions = session.fetch("store/draft_contributions").drop_columns(["run", "query"]).to_pylist()
+    contributions = draft_contributions(store, tables).drop_columns(["run", "query"]).to_pylist()
     nearest = found.outcome.ballots.select(["label", "distance"]).to_pylist()[0]
     neighbour = {"rank": None, "example": contributions[0]["example"], **nearest, "vote": None}
     return Rival(tables["neighbours"]["example"][0].as_py(), neighbour, contributions)

@@ -30,6 +30,14 @@ def save(store: Store, dataset: Dataset, answer: Answer, texts: list[pa.Array | 
     return name
 
 
+def draft_contributions(store: Store, tables: records.Tables) -> pa.Table:
+    """What the view `contributions` would show for a run that is not stored."""
+    with store.session() as session:
+        for table, draft in tables.items():
+            session.put(f"draft_{table}", draft)
+        return session.fetch("store/draft_contributions")
+
+
 def _save_centroids(store: Store, dataset: Dataset, answer: Answer, run: int) -> int:
     """Keep them as examples that only this run sees. Returns the last one's key."""
     centroids = answer.searched.examples

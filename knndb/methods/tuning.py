@@ -11,12 +11,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from knndb import limits
-from knndb.arrays import Mask, floats
+from knndb.arrays import Ints, Mask, floats
 from knndb.errors import KnnError
-from knndb.methods import scoring
+from knndb.methods import held_out, outliers, scoring
 from knndb.methods.folds import Fold, Folds
 from knndb.methods.prediction import check_task, request_for
-from knndb.methods.validation import refitted
 from knndb.search import finder
 from knndb.search.engine import Engine
 from knndb.search.measure import fit
@@ -45,6 +44,9 @@ class Tuned:
     candidates: list[Candidate]  # best first
     queries: int
     folds: int
+    baseline: float  # the score of always giving one answer
+    never_predicted: list[str]  # the classes that the best settings gave no held-out example
+    fence: float | None
 
 
 @dataclass(frozen=True)
@@ -127,7 +129,27 @@ def tune(engine: Engine, space: Space, fold_count: int | None, group: str | None
             found[at] = candidates
     # The sorts are stable, so among equals the simpler setting, which comes first, stays first.
     ranked = sorted(itertools.chain.from_iterable(found), key=space.loss)
-    return Tuned(ranked, sum(len(fold.queries) for fold in folds), len(folds))
+    winner = held_out.predict(engine, space.task, ranked[0].settings, ranked[0].weights, folds)
+    predictions = winner.outcome.predictions
+    never_predicted = [] if space.task == "regress" else _never_predicted(space.training, winner)
+    fence = outliers.fence_for(floats(predictions["nearest"]))
+    return Tuned(ranked, len(predictions), len(folds), _baseline(space, winner.rows), never_predicted, fence)
+
+
+def _never_predicted(training: Training, found: held_out.HeldOut) -> list[str]:
+    actual = set(pc.unique(training.examples.labels.take(found.rows)).to_pylist())
+    return sorted(actual.difference(pc.unique(found.outcome.predictions["label"]).to_pylist()))
+
+
+def _baseline(space: Space, rows: Ints) -> float:
+    """The score of always answering the largest class, or the number that is best for the score."""
+    examples = space.training.examples
+    if space.task == "regress":
+        usual = np.nanmedian(examples.targets) if space.score == "mae" else np.nanmean(examples.targets)
+        return scoring.regression_summary(examples.targets[rows], np.full(len(rows), usual))[space.score]
+    largest = np.bincount(examples.class_codes[examples.is_labelled]).argmax()
+    scores = scoring.ClassScores(examples.classes, examples.class_codes[rows], np.full(len(rows), largest))
+    return scores.summary()[space.score.replace("-", "_")]
 
 
 @dataclass(frozen=True)
@@ -144,13 +166,12 @@ class _Trials:
         request = request_for(settings.but(k=ks[-1]), space.task)
         found, blanks = [], list[Mask]()
         for fold in self.folds:
-            measure = fit(fold.training, settings, refitted(self.engine, fold.training, weights))
-            neighbours = finder.find(self.engine, fold.training, measure, fold.queries, request)
-            found.append(neighbours.set_column(0, "query", pc.add(neighbours["query"], sum(map(len, blanks)))))
+            measure = fit(fold.training, settings, held_out.refitted(self.engine, fold.training, weights))
+            found.append(finder.find(self.engine, fold.training, measure, fold.queries, request))
             blanks.append(finder.blank(fold.queries, measure))
         candidates = []
         with self.engine.store.session() as session:
-            session.put("found", pa.concat_tables(found))
+            session.put("found", held_out.numbered_on(found, [len(fold.queries) for fold in self.folds]))
             repeated = session.fetch("vote/every_k", ks=ks, extra=(request.most or 0) - ks[-1])
             is_blank = np.repeat(np.concatenate(blanks), len(ks))
             for rule in votes:

@@ -16,7 +16,7 @@ _MOST_POINTS = 5000
 
 
 def draw(report: Report, trial: Trial) -> Figure:
-    return _scatter(report, trial) if trial.answers[0].task == "regress" else _confusion(report)
+    return _scatter(report, trial) if trial.task == "regress" else _confusion(report)
 
 
 def _confusion(report: Report) -> Figure:

@@ -2,19 +2,18 @@
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from knndb.arrays import whole
 from knndb.columns.spelling import spelled_ends
 from knndb.display import count
 from knndb.errors import listing
+from knndb.methods import outliers
 from knndb.methods.prediction import Answer
 from knndb.methods.scoring import class_codes
 from knndb.search.training import Training
 from knndb.storage.store import Store
 
 _MOST_NOTES = 5
-_QUERIES_GLANCED_AT, _RANGES_AWAY = 100, 3
 
 
 def predictions(answer: Answer, classes: pa.Table | None, has_actual: bool) -> pa.Table:
@@ -24,6 +23,7 @@ def predictions(answer: Answer, classes: pa.Table | None, has_actual: bool) -> p
     columns = {renamed.get(name, name): found[name] for name in found.column_names} | {"query": answer.queries.names()}
     if has_actual:
         columns["actual"] = answer.queries.labels
+    columns["reason"] = columns.pop("reason")
     if classes is not None:
         labels, scores = whole(classes["label"]).sort(), answer.outcome.scores
         shares = np.zeros((len(labels), len(found)))
@@ -51,7 +51,7 @@ def notes(answer: Answer, training: Training, typed_in: bool) -> list[str]:
             found.append(
                 f"No example has {known.name} = {listing(asked.words.spellings[len(known.words) :].to_pylist(), 3)}."
             )
-    found = (found + _far_out(answer))[:_MOST_NOTES]
+    found = found[:_MOST_NOTES]
     gaps = [
         schema.attributes[local.slot].name
         for local in answer.measure.active
@@ -61,23 +61,25 @@ def notes(answer: Answer, training: Training, typed_in: bool) -> list[str]:
         found.append(f"The query lacks {listing(gaps, 3)}, which adds to every distance; --missing skip would not.")
     if answer.task == "classify" and training.has_numeric_label:
         found.append(f"The {len(training.classes):,} numbers of the label were taken for classes; see `regress`.")
-    if answer.task != "neighbours" and (outliers := pc.sum(answer.outcome.predictions["outlier"]).as_py()):
-        found.append(f"{count(outliers, 'query', 'queries')} found no neighbours; see the column outlier.")
-    return found
+    return found + outlier_notes(answer, training)
 
 
-def _far_out(answer: Answer) -> list[str]:
-    """Most values several ranges away from the examples' are likely in another unit."""
-    schema = answer.queries.schema
-    if schema.conventions.image_size is not None:
-        return []
-    slots = [local.slot for local in answer.measure.active]
-    lows, highs = np.array([(schema.attributes[at].summary.low, schema.attributes[at].summary.high) for at in slots]).T
-    cells = answer.queries.cells[:_QUERIES_GLANCED_AT, slots]
-    is_far = (np.maximum(lows - cells, cells - highs) > _RANGES_AWAY * (highs - lows)) & (highs > lows)
-    mostly_far = np.flatnonzero(2 * is_far.sum(axis=0) > (~np.isnan(cells)).sum(axis=0))
-    return [
-        f"The queries' {schema.attributes[slots[at]].name} is far from the examples' "
-        f"{spelled_ends(schema.attributes[slots[at]], (lows[at], highs[at]))}. Is it in the same unit?"
-        for at in mostly_far[:_MOST_NOTES]
-    ]
+def outlier_notes(answer: Answer, training: Training) -> list[str]:
+    notes = []
+    for slot, rows in list(outliers.far_out(answer, training).items())[:_MOST_NOTES]:
+        attribute = training.schema.attributes[slot]
+        known = np.count_nonzero(~np.isnan(answer.queries.cells[:, slot]))
+        if 2 * len(rows) > known or answer.task == "neighbours":
+            usual = spelled_ends(attribute, outliers.usual_ends(attribute))
+            notes.append(
+                f"In {count(len(rows), 'query', 'queries')}, {attribute.name} is far from the examples' {usual}. "
+                "Is it in the same unit?"
+            )
+    if answer.task == "neighbours":
+        return notes
+    reasons = answer.outcome.predictions["reason"]
+    flagged = np.flatnonzero(reasons.is_valid())
+    if len(flagged):
+        first = f"query {answer.queries.names()[flagged[0]].as_py()}: {reasons[flagged[0]].as_py()}"
+        notes.append(f"{count(len(flagged), 'outlier')}{', such as' if len(flagged) > 1 else ','} {first}.")
+    return notes

@@ -1,6 +1,7 @@
 """What the audit found, and what a relabelling changed."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 import pyarrow as pa
 
@@ -13,8 +14,8 @@ from knndb.search.training import Training
 _MOVES_LISTED = 6
 
 
-def audited(suspects: pa.Table, training: Training, check: str) -> Table:
-    notes = [f"Listed {len(suspects):,} of {count(training.size, 'example')}."]
+def audited(suspects: pa.Table, training: Training, check: str, how: Sequence[str] = ()) -> Table:
+    notes = [f"Listed {len(suspects):,} of {count(training.size, 'example')}.", *how]
     sizes = dict(zip(training.classes["label"].to_pylist(), training.classes["size"].to_pylist(), strict=True))
     listed = Counter(suspects["label"].drop_null().to_pylist())
     if check == "labels" and training.has_numeric_label:

@@ -17,13 +17,12 @@ _DENSE_CLASSES = 200
 
 
 def describe(trial: Trial, training: Training) -> Report:
-    first = trial.answers[0]
-    heading = f"Scored on {trial.method}, with {as_options(first.settings.chosen())}."
-    return (_regression if first.task == "regress" else _classification)(trial, training, heading)
+    heading = f"Scored on {trial.method}, with {as_options(trial.settings.chosen())}."
+    return (_regression if trial.task == "regress" else _classification)(trial, training, heading)
 
 
 def _classification(trial: Trial, training: Training, heading: str) -> Report:
-    scores = ClassScores.of(trial.actual_labels, trial.predicted("label"))
+    scores = ClassScores.of(trial.actual_labels, trial.predicted_labels)
     majority = training.classes.sort_by([("size", "descending"), ("label", "ascending")])["label"][0].as_py()
     summary = scores.summary() | {"baseline": pc.mean(pc.equal(trial.actual_labels, majority)).as_py()}
     labels, confusions = scores.classes.to_pylist(), scores.confusions()
@@ -58,7 +57,7 @@ def _classification(trial: Trial, training: Training, heading: str) -> Report:
     else:
         sections.append(f"--format json has the figures for each of the {len(labels):,} classes.")
         notes += ["The labels are numbers: --regress scores them as such."] * training.has_numeric_label
-    facts = summary | {"method": trial.method, "classes": per_class, "confusion": confusion}
+    facts = summary | {"method": trial.method, "outliers": trial.outliers, "classes": per_class, "confusion": confusion}
     return Report(pa.Table.from_pylist([summary]), facts, sections, notes)
 
 
@@ -74,7 +73,8 @@ def _regression(trial: Trial, training: Training, heading: str) -> Report:
         heading,
     ]
     notes = trial.notes + _unanswered(len(actual) - int(summary["total"]), "are left out of the scores")
-    return Report(pa.Table.from_pylist([summary]), summary | {"method": trial.method}, sections, notes)
+    facts = summary | {"method": trial.method, "outliers": trial.outliers}
+    return Report(pa.Table.from_pylist([summary]), facts, sections, notes)
 
 
 def _unanswered(queries: int, fate: str) -> list[str]:

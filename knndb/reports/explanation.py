@@ -34,6 +34,8 @@ def describe(found: Explanation, most_neighbours: int, most_attributes: int | No
     settings = found.settings
     votes = Table(table_of(found.votes, ("label", "score", "share")))
     sections: list[str | Table] = [_headline(found), f"Searched with {as_options(settings)}."]
+    if found.outcome["outlier"] and found.neighbours:
+        sections.append(f"It is an outlier: {found.outcome['reason']}.")
     sections += [_warning(row) for row in found.warnings[:_MOST_LISTED]]
     sections += [f"… and {len(found.warnings) - _MOST_LISTED:,} more such values."] * (
         len(found.warnings) > _MOST_LISTED

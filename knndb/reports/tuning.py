@@ -4,6 +4,7 @@ import dataclasses
 from typing import Any
 
 from knndb.display import cell, count
+from knndb.errors import listing
 from knndb.methods.scoring import LOWER_IS_BETTER
 from knndb.methods.tuning import KS, Candidate, Tuned
 from knndb.reports import as_options
@@ -34,7 +35,8 @@ def describe(tuned: Tuned, score: str, saved: Settings | None, model: str | None
     sections: list[str | Table] = [
         f"Best: {as_options(settings)}"
         + f", with weights learned by {_weights(best)}" * (saved is None and bool(best.weights.recipe)),
-        f"It scored {cell(best.score)} ({score}) on {count(tuned.queries, 'example')} in {count(tuned.folds, 'fold')}. "
+        f"It scored {cell(best.score)} ({score}) on {count(tuned.queries, 'example')} in {count(tuned.folds, 'fold')}; "
+        f"always giving one answer scores {cell(tuned.baseline)}. "
         f"As the best of {len(tuned.candidates):,} settings, it may do a little worse on new cases.",
         f"Error ({error_name(score)}) for each k, with the other settings as in the best:",
         errors,
@@ -44,8 +46,17 @@ def describe(tuned: Tuned, score: str, saved: Settings | None, model: str | None
     ]
     is_at_edge = best.settings.k == KS[-1] and len(curve) > 1
     notes = [f"k = {KS[-1]} is the largest that was tried; `evaluate -k` scores a larger one."] * is_at_edge
+    if tuned.never_predicted:
+        notes.append(_never_predicted(tuned.never_predicted, score))
     facts = {"settings": settings, "weights": _weights(best), "scored_by": score, "score": best.score, "model": model}
-    return Report(ranking, facts | {"errors": errors, "ranking": Table(ranking)}, sections, notes)
+    return Report(
+        ranking, facts | {"baseline": tuned.baseline, "errors": errors, "ranking": Table(ranking)}, sections, notes
+    )
+
+
+def _never_predicted(classes: list[str], score: str) -> str:
+    remedy = "tune with --score balanced-accuracy" if score == "accuracy" else "add examples, or pin --balance"
+    return f"These settings never predicted {listing(classes, 3)}. If that matters, {remedy}."
 
 
 def error_name(score: str) -> str:

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, field
 import pyarrow as pa
 
 from knndb.errors import unknown
+from knndb.storage import models
 from knndb.storage.datasets import Dataset
 from knndb.storage.store import Store
 from knndb.text import fold
@@ -69,5 +70,6 @@ def write(store: Store, dataset: Dataset, name: str, weights: WeightSet) -> None
 
 
 def drop(store: Store, dataset: Dataset, name: str) -> None:
+    models.protect_weights(store, dataset, name)
     store.delete("weights", dataset=dataset.key, weight_set=name)
     store.delete("weight_sets", dataset=dataset.key, name=name)
