@@ -26,7 +26,7 @@ from knndb.results import Report, Run, Table
 from knndb.search.engine import Progress
 from knndb.search.queries import Queries
 from knndb.settings import AUDITS, PROTOTYPE_METHODS, amount, check_choice, whole_number
-from knndb.storage import compaction
+from knndb.storage import compaction, sources
 from knndb.storage import runs as stored_runs
 from knndb.storage.opening import Access
 
@@ -152,7 +152,7 @@ class Database:
         if source is not None and (folds is not None or group is not None):
             raise UsageError("Score either on a file or by --folds and --group.")
         folds = None if folds is None else whole_number("folds", folds, least=2)
-        picture = None if plot is None else Picture(plot)
+        picture = None if plot is None else self._picture(plot)
         with self._workspace.searching(name, options) as search:
             task = search.task("regress" if regress else None)
             if source is None:
@@ -182,7 +182,7 @@ class Database:
     ) -> Report:
         """Choose the settings by validation. Any search option that is given is pinned; `save` names a model."""
         folds = None if folds is None else whole_number("folds", folds, least=2)
-        picture = None if plot is None else Picture(plot)
+        picture = None if plot is None else self._picture(plot)
         with self._workspace.searching(name, options, writes=save is not None) as search:
             report = tuning.tune(search, regress, score, folds, group, equal_weights, save, replace)
         if picture:
@@ -218,7 +218,7 @@ class Database:
         plot: FilePath | None = None,
     ) -> Report:
         """Why a query of a stored run got its answer. The two counts limit what is displayed, not the data."""
-        picture = None if plot is None else Picture(plot)
+        picture = None if plot is None else self._picture(plot)
         if isinstance(run, Run) and run.name is None:
             raise KnnError("That run was not stored, so it cannot be explained.")
         with self._workspace.using() as store:
@@ -244,7 +244,7 @@ class Database:
         **options: Any,
     ) -> Any:
         """Draw two attributes with the classes, the decision regions and a query. Returns a matplotlib figure."""
-        picture = Picture(output)
+        picture = self._picture(output)
         with self._workspace.searching(name, options) as search:
             asked = None if query is None else Queries.from_rows(query_rows(search, None, query))
             weights = search.weights.values
@@ -270,6 +270,20 @@ class Database:
         """Run one SELECT. Pass values as `parameters`, for `?` or `$name`."""
         with self._workspace.using() as store:
             return Table(sql.select(store, select, parameters))
+
+    def check_output(self, path: FilePath) -> None:
+        """Refuse a file to be written if that would replace what a dataset was loaded from."""
+        if not Path(path).is_file() or (self.path is not None and not self.path.exists()):
+            return
+        with self._workspace.using() as store:
+            dataset = sources.loaded_from(store, Path(path))
+        if dataset is not None:
+            raise KnnError(f"{path} is a source of {dataset!r}, and will not be overwritten. Choose another name.")
+
+    def _picture(self, path: FilePath | None) -> Picture:
+        if path is not None:
+            self.check_output(path)
+        return Picture(path)
 
     def compact(self) -> tuple[int, int]:
         """Return unused space, and erase what was dropped or removed. Returns the bytes before and after."""

@@ -1,7 +1,9 @@
 """`load`."""
 
 import dataclasses
+import os
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 from knndb import readers
@@ -19,6 +21,7 @@ from knndb.reports.dataset import describe
 from knndb.results import Report
 from knndb.search.stored import StoredTraining
 from knndb.settings import sort_options
+from knndb.storage import sources
 from knndb.text import fold
 
 
@@ -44,6 +47,7 @@ def load(
             raise refuse_replacing("dataset", name, "--append or ")
         with store.large_transaction():
             training = loading.create(store, name, rows, replaced)
+            sources.record_files(store, training.dataset, _files_of(source))
         workspace.remember(training)
         report = describe(training, f"Loaded {name!r}")
         report.notes += rows.notes
@@ -70,10 +74,16 @@ def _append(workspace: Workspace, name: str, source: Any, meaning: LoadOptions, 
         rows = read_examples(later_file(source, reading, conventions), schema, loading.class_words(before))
         with store.transaction():
             training = loading.append(store, before, rows)
+            sources.record_files(store, training.dataset, _files_of(source))
         workspace.remember(training)
         return describe(
             training, f"Appended {count(len(rows), 'example')} to {name!r}, now version {training.dataset.version}"
         )
+
+
+def _files_of(source: Any) -> list[Path]:
+    given = source if isinstance(source, list | tuple) else [source]
+    return [path for each in given if isinstance(each, str | os.PathLike) for path in readers.files_of(str(each))]
 
 
 def _check_same_meaning(before: StoredTraining, given: LoadOptions) -> None:

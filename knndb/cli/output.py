@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from knndb.cli.root import say
+from knndb.cli.root import database, say
 from knndb.errors import KnnError, UsageError
 
 if TYPE_CHECKING:
@@ -60,14 +60,14 @@ def _file_format(path: Path, asked: str | None) -> str:
 
 
 def check_destination(path: Path) -> None:
-    """Before any work is done: an output must be writable, and must not be the database or an input."""
+    """Before any work is done: an output must be writable, and must not be the database, an input or a source."""
     from knndb.readers import files_of
 
     context = click.get_current_context()
     given = [context.params.get(name) or () for name in ("source", "sources", "table_file")]
     sources = [source for each in given for source in ([each] if isinstance(each, str) else each)]
-    database = Path(context.obj["path"]).expanduser()
-    guarded = {database: "the database", Path(f"{database}.wal"): "the database's log"}
+    own_file = Path(context.obj["path"]).expanduser()
+    guarded = {own_file: "the database", Path(f"{own_file}.wal"): "the database's log"}
     guarded |= {file: "an input" for source in sources for file in files_of(source)}
     for other, what in guarded.items():
         is_same_file = path.is_file() and other.exists() and path.samefile(other)
@@ -79,6 +79,9 @@ def check_destination(path: Path) -> None:
             raise KnnError(f"{path} is {what}, and will not be overwritten. Choose another name.")
     if not (path.exists() or os.access(path.parent, os.W_OK)):
         raise KnnError(f"Cannot write {path}: there is no folder {path.parent}, or it is read-only.")
+    if path.is_file():
+        with database() as db:
+            db.check_output(path)
 
 
 def is_terminal() -> bool:

@@ -18,6 +18,18 @@ from knndb.errors import KnnError, unknown
 from knndb.storage import formats
 from knndb.storage.store import Store
 
+_TABLES_BY_DATASET = (
+    "examples",
+    "attributes",
+    "versions",
+    "weights",
+    "weight_sets",
+    "models",
+    "source_files",
+    "loads",
+    "datasets",
+)
+
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
@@ -139,5 +151,5 @@ def drop(store: Store, key: int) -> None:
     attributes = sorted({row.attribute for row in store.select("attributes", dataset=key)})
     for table in "example_values", "words", "word_distances", "inherited_counts":
         store.delete(table, attribute=attributes)
-    for table in "examples", "attributes", "versions", "weights", "weight_sets", "models", "datasets":
+    for table in _TABLES_BY_DATASET:
         store.delete(table, dataset=key)
