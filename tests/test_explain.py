@@ -7,7 +7,7 @@ import duckdb
 import numpy as np
 import pytest
 import random_data
-from conftest import NEW_PENGUINS, rows, run
+from conftest import NEW_PENGUINS, rows, run, write
 from PIL import Image
 from test_search import DISTANCES, name_of, with_weight_set
 
@@ -213,3 +213,20 @@ def test_pictures_of_a_regression_keep_text_as_text(db):
 def test_runs_show_prints_what_the_run_did(stored):
     for command in "classify", "neighbours":
         assert rows(f"{command} penguins {NEW_PENGUINS} --run {command}") == rows(f"runs show {command}")
+
+
+def test_explain_says_that_a_nearer_rival_was_outvoted(db):
+    db.load("d", write("in.csv", "id,x,z,y\nA,1,1,no\nB,5,0,yes\nC,6,0,yes\nD,9,9,no\n"), label="y")
+    sections = db.explain(db.classify("d", query={"x": 0, "z": 0}, k=3), 1).sections
+    assert "It was outvoted, though it is nearer than B (yes)" in sections[-2]
+    assert list(sections[-1]) == [
+        {"attribute": "x", "query": "0", "B": "5", "A": "1", "nearer by": pytest.approx(0.25)}
+    ]
+
+
+@pytest.mark.parametrize("most", [1, 5])
+def test_the_neighbours_shown_include_those_that_won(db, most):
+    db.load("d", [{"x": x, "y": "near" if x < 6 else "many"} for x in range(15)], label="y")
+    explained = db.explain(db.classify("d", query={"x": 0}, k=15), 1, neighbours=most)
+    table = next(each for each in explained.sections if not isinstance(each, str))
+    assert list(table[0].values())[2:] == ["near"] * (most // 2) + ["many"] * (most - most // 2)

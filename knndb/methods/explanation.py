@@ -31,6 +31,21 @@ class Explanation:
     values: dict[str, dict[str, str | None]]  # by example, then attribute
     warnings: list[Row]
 
+    @property
+    def winners(self) -> list[Row]:
+        """The neighbours of the predicted class."""
+        if self.run.task != "classify":
+            return []
+        return [each for each in self.neighbours if each["label"] == self.outcome["prediction"]]
+
+    def shown(self, most: int) -> list[Row]:
+        """The nearest neighbours, with at least half of the places for those that won the vote."""
+        chosen = {each["example"] for each in self.winners[: (most + 1) // 2]}
+        for each in self.neighbours:
+            if len(chosen) < most:
+                chosen.add(each["example"])
+        return [each for each in self.neighbours if each["example"] in chosen]
+
 
 def explain(training: StoredTraining, run: Any, query: str) -> Explanation:
     """`training` is the dataset as it was at the run."""

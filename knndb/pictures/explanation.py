@@ -16,12 +16,12 @@ _IMAGES_ACROSS = 5
 
 
 def draw(found: Explanation, most_neighbours: int) -> Figure:
-    shown = found.neighbours[:most_neighbours]
+    shown = found.shown(most_neighbours)
     if found.rival is not None and found.rival not in shown:
         shown = [*shown, found.rival]
     drawn = (_bars if found.schema.conventions.image_size is None else _images)(found, shown)
     verdict = "" if found.outcome["prediction"] is None else f": {short(cell(found.outcome['prediction']), 40)}"
-    which = f" (the nearest {most_neighbours} of {len(found.neighbours)})" * (most_neighbours < len(found.neighbours))
+    which = f" ({most_neighbours} of {len(found.neighbours)} neighbours)" * (most_neighbours < len(found.neighbours))
     drawn.suptitle(f"Query {short(found.query, 40)}{verdict}{which}", x=0.01, ha="left", fontweight="bold")
     return drawn
 

@@ -8,6 +8,7 @@ import pyarrow as pa
 from knndb.display import cell, count
 from knndb.methods.explanation import Explanation, Row
 from knndb.reports import as_options
+from knndb.reports.rival import describe_rival, shortened
 from knndb.results import Report, Table, table_of
 
 _CONTRIBUTION = (
@@ -20,7 +21,6 @@ _CONTRIBUTION = (
     "share",
     "contribution",
 )
-_SEPARATING = ("attribute", "query", "neighbour", "rival", "extra_distance")
 _MOST_LISTED = 5
 _SHOWN_IN_FULL, _SHOWN_OF_MANY = 20, 10
 
@@ -41,12 +41,12 @@ def describe(found: Explanation, most_neighbours: int, most_attributes: int | No
         len(found.warnings) > _MOST_LISTED
     )
     if found.neighbours:
-        sections += _side_by_side(found, parts, found.neighbours[:most_neighbours], most_attributes)
+        sections += _side_by_side(found, parts, found.shown(most_neighbours), most_attributes)
     if found.votes:
         sections += ["Votes:", votes]
     rival = None
     if found.rival is not None:
-        rival, separating = _rival(found, found.rival, parts, compared)
+        rival, separating = describe_rival(found, found.rival, parts)
         sections += separating
     facts: dict[str, Any] = {"run": found.run.name, "query": found.query} | found.outcome
     neighbours = [each | {"values": found.values[each["example"]]} for each in found.neighbours]
@@ -89,71 +89,36 @@ def _side_by_side(
 
     def column(neighbour: Row) -> list[str]:
         values = found.values[neighbour["example"]]
-        texts = [_short(values[name]) for name in names]
+        texts = [shortened(values[name]) for name in names]
         shares = [_percent(parts[neighbour["example"], name]) for name in names]
         cells = [f"{text:<{max(map(len, texts))}} {share:>3}" for text, share in zip(texts, shares, strict=True)]
-        return [*(cell(neighbour[field]) for field in fields), "", *cells, *(_short(values[name]) for name in kept)]
+        return [*(cell(neighbour[field]) for field in fields), "", *cells, *(shortened(values[name]) for name in kept)]
 
     fields = ["label", "distance"] + ["vote"] * (found.run.task != "neighbours")
     side = [*fields, "", *names, *(f"{name} (kept)" for name in kept)]
     query = [
         cell(found.outcome["actual"]),
         *[""] * len(fields),
-        *(_short(found.query_values[name]) for name in names + kept),
+        *(shortened(found.query_values[name]) for name in names + kept),
     ]
     table = pa.table([side, query, *map(column, shown)], names=["", "query", *(each["example"] for each in shown)])
-    which = "its neighbours" if len(shown) == len(found.neighbours) else f"its nearest {len(shown)} neighbours"
     what = (
         "each attribute's share"
         if len(names) == len(importance)
         else f"the {len(names)} attributes of {len(importance):,} with the most share"
     )
-    return [f"The query beside {which}, with {what} of the distance:", Table(table, repeated=2)]
+    return [f"The query beside {_which(found, shown)}, with {what} of the distance:", Table(table, repeated=2)]
 
 
-def _short(value: str | None) -> str:
-    """Computed values, such as a centroid's, have more digits than anyone reads."""
-    if value is not None and len(value) > 10 and value.lstrip("-").replace(".", "", 1).isdecimal() and "." in value:
-        return cell(float(value))
-    return "?" if value is None else value if len(value) <= 20 else f"{value[:19]}…"
+def _which(found: Explanation, shown: list[Row]) -> str:
+    if shown == found.neighbours:
+        return "its neighbours"
+    if shown == found.neighbours[: len(shown)]:
+        return f"its nearest {len(shown)} neighbours"
+    return f"{len(shown)} of its neighbours, the nearest that won the vote among them"
 
 
 def _percent(part: Row) -> str:
     if part["local_distance"] is None or not part["share"]:
         return ""
     return "<1%" if part["share"] < 0.005 else f"{part['share']:.0%}"
-
-
-def _rival(
-    found: Explanation, rival: Row, parts: dict[tuple[str, str], Row], compared: list[str]
-) -> tuple[Row, list[str | Table]]:
-    """What sets the rival apart is where it is farther off than the nearest neighbour of the predicted class."""
-    ally = next(
-        (each for each in found.neighbours if each["label"] == found.outcome["prediction"]), found.neighbours[0]
-    )
-    separating: list[Row] = []
-    for name in compared:
-        ours, theirs = parts[ally["example"], name], parts[rival["example"], name]
-        if (theirs["local_distance"] or 0) > (ours["local_distance"] or 0) and theirs["contribution"] > ours[
-            "contribution"
-        ]:
-            values = name, ours["query_value"], ours["example_value"], theirs["example_value"]
-            separating.append(
-                dict(zip(_SEPARATING, (*values, theirs["contribution"] - ours["contribution"]), strict=True))
-            )
-    separating.sort(key=lambda row: -row["extra_distance"])
-    facts = {field: rival[field] for field in ("example", "label", "distance")}
-    facts |= {"compared_with": ally["example"], "separating": separating, "values": found.values[rival["example"]]}
-    sentence = (
-        f"The nearest example of another class is {rival['example']} ({rival['label']}), at {cell(rival['distance'])}."
-    )
-    if not separating:
-        return facts, [f"{sentence} In no attribute does it match worse than {ally['example']} ({ally['label']})."]
-    rows = [row | {side: _short(row[side]) for side in _SEPARATING[1:4]} for row in separating[:_MOST_LISTED]]
-    table = table_of(rows, _SEPARATING).rename_columns(
-        ["attribute", "query", ally["example"], rival["example"], "extra distance"]
-    )
-    return facts, [
-        f"{sentence} It matches worse than {ally['example']} ({ally['label']}) in these attributes:",
-        Table(table),
-    ]

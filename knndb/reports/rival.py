@@ -1,0 +1,63 @@
+"""The nearest example of another class, beside the nearest of the class that won."""
+
+from knndb.display import cell
+from knndb.methods.explanation import Explanation, Row
+from knndb.results import Table, table_of
+
+_COLUMNS = ("attribute", "query", "neighbour", "rival", "extra_distance")
+_MOST_LISTED = 5
+
+
+def describe_rival(found: Explanation, rival: Row, parts: dict[tuple[str, str], Row]) -> tuple[Row, list[str | Table]]:
+    """`parts` are the contributions, by example and attribute."""
+    facts = {field: rival[field] for field in ("example", "label", "distance")}
+    facts["values"] = found.values[rival["example"]]
+    opening = f"The nearest example of another class is {_named(rival)}, at {cell(rival['distance'])}."
+    if not found.winners:  # fuzzy memberships can elect a class that no neighbour has
+        return {**facts, "compared_with": None, "separating": []}, [opening]
+    ally = found.winners[0]
+    separating = _differences(found, parts, ally, rival)
+    facts.update(compared_with=ally["example"], separating=separating)
+    if rival["rank"] is not None and rival["rank"] < ally["rank"]:
+        listed = _differences(found, parts, ally, rival, where_better=True)
+        heading = f"It was outvoted, though it is nearer than {_named(ally)}, because of these attributes:"
+        return facts, [f"{opening} {heading}", _table(listed, ally, rival, "nearer by")]
+    if not separating:
+        return facts, [f"{opening} In no attribute does it match worse than {_named(ally)}."]
+    heading = f"It matches worse than {_named(ally)} in these attributes:"
+    if rival["rank"] == ally["rank"]:
+        heading = f"It is as near as {_named(ally)}, and matches worse only in these attributes:"
+    return facts, [f"{opening} {heading}", _table(separating, ally, rival, "extra distance")]
+
+
+def _differences(
+    found: Explanation, parts: dict[tuple[str, str], Row], ally: Row, rival: Row, where_better: bool = False
+) -> list[Row]:
+    """The attributes in which the rival is farther from the query than the ally is, or nearer; most first."""
+    rows = []
+    for slot in found.schema.compared:
+        name = found.schema.attributes[slot].name
+        ours, theirs = parts[ally["example"], name], parts[rival["example"], name]
+        near, far = (theirs, ours) if where_better else (ours, theirs)
+        extra = far["contribution"] - near["contribution"]
+        if extra > 0 and (far["local_distance"] or 0) > (near["local_distance"] or 0):
+            values = name, ours["query_value"], ours["example_value"], theirs["example_value"], extra
+            rows.append(dict(zip(_COLUMNS, values, strict=True)))
+    return sorted(rows, key=lambda row: -row["extra_distance"])
+
+
+def _table(rows: list[Row], ally: Row, rival: Row, amount: str) -> Table:
+    shown = [{**row, **{side: shortened(row[side]) for side in _COLUMNS[1:4]}} for row in rows[:_MOST_LISTED]]
+    headings = ["attribute", "query", ally["example"], rival["example"], amount]
+    return Table(table_of(shown, _COLUMNS).rename_columns(headings))
+
+
+def _named(neighbour: Row) -> str:
+    return f"{neighbour['example']} ({neighbour['label']})"
+
+
+def shortened(value: str | None) -> str:
+    """Computed values, such as a centroid's, have more digits than anyone reads."""
+    if value is not None and len(value) > 10 and value.lstrip("-").replace(".", "", 1).isdecimal() and "." in value:
+        return cell(float(value))
+    return "?" if value is None else value if len(value) <= 20 else f"{value[:19]}…"
