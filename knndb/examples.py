@@ -60,15 +60,24 @@ class Examples:
 
 
 def draws_for(schema: Schema, cells: Floats, labels: pa.Array, precedence: Ints) -> Ints:
-    """Hash each example's values, its label, and its number, by `precedence`, among identical copies.
+    """Hash each example's values, its label, and its number, by `precedence`, among identical copies."""
+    prints = content_hashes(schema, cells, labels, schema.compared)
+    return _mixed(prints + _number_copies(prints, precedence).astype(np.uint64)).view(np.int64)
 
-    Words are hashed by their text and attributes are added up, so no order of rows or columns matters.
-    """
+
+def digest_of(schema: Schema, cells: Floats, labels: pa.Array) -> str:
+    """The same for the same rows, whatever their order and however they were saved."""
+    prints = content_hashes(schema, cells, labels, range(len(schema.attributes)))
+    return f"{int(_mixed(prints).sum()):016x}"
+
+
+def content_hashes(schema: Schema, cells: Floats, labels: pa.Array, slots: Iterable[int]) -> Ints:
+    """Words are hashed by their text and attributes are added up, so no order of rows or columns matters."""
     encoded = pc.dictionary_encode(labels)
     classes = [fold(label, schema.conventions.keep_case) for label in encoded.dictionary.to_pylist()]
     label_hashes = np.append(_hashes(classes), np.uint64(0))
-    prints = label_hashes[encoded.indices.fill_null(-1).to_numpy()]
-    for slot in schema.compared:
+    prints: Ints = label_hashes[encoded.indices.fill_null(-1).to_numpy()]
+    for slot in slots:
         attribute, numbers = schema.attributes[slot], cells[:, slot]
         if attribute.has_words:
             word_hashes = np.append(_hashes(attribute.words.keys.to_pylist()), np.uint64(0))
@@ -76,7 +85,7 @@ def draws_for(schema: Schema, cells: Floats, labels: pa.Array, precedence: Ints)
         else:
             values = _bits(numbers)
         prints += _mixed(values + _hashes([fold(attribute.name)])[0])
-    return _mixed(prints + _number_copies(prints, precedence).astype(np.uint64)).view(np.int64)
+    return prints
 
 
 def _hashes(texts: list[str]) -> Ints:

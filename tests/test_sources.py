@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from conftest import NEW_PENGUINS, PENGUINS, rows, run, write
 from PIL import Image
@@ -43,3 +44,24 @@ def test_a_picture_never_replaces_an_example_image(db):
     db.load("d", "photos")
     with pytest.raises(knndb.KnnError, match="is a source of 'd'"):
         db.evaluate("d", plot="photos/a/1.png")
+
+
+def test_rows_that_were_loaded_before_are_appended_only_again(penguins):
+    frame = pd.read_csv(PENGUINS)
+    for same in PENGUINS, frame.sample(frac=1, random_state=0), frame[frame.columns[::-1]]:
+        with pytest.raises(knndb.KnnError, match=r"Version 1 .*--again"):
+            penguins.load("penguins", same, append=True)
+    later = frame[:5].assign(year=2010)
+    penguins.load("penguins", later, append=True)
+    with pytest.raises(knndb.KnnError, match="Version 2"):
+        penguins.load("penguins", later, append=True)
+    assert penguins.load("penguins", later, append=True, again=True).examples == 354
+    penguins.load("penguins", PENGUINS, label="species", replace=True)
+    assert penguins.load("penguins", later, append=True).examples == 349
+
+
+def test_evaluate_says_how_many_queries_are_examples_too(db):
+    frame = pd.read_csv(PENGUINS)
+    db.load("d", frame[:300], label="species")
+    assert db.evaluate("d", frame).notes == ["300 of the 344 queries are examples too, with the same values and label."]
+    assert db.evaluate("d", frame[300:]).notes == []

@@ -13,7 +13,6 @@ from knndb.api.models import Models
 from knndb.api.runs import Runs
 from knndb.api.weights import Weights
 from knndb.api.workspace import Search, Workspace, check_name, query_rows, refuse_replacing
-from knndb.display import count
 from knndb.errors import KnnError, UsageError
 from knndb.methods import audit, explanation, outliers, prototypes, runs, validation
 from knndb.methods.plane import survey
@@ -79,9 +78,18 @@ class Database:
     def close(self) -> None:
         self._workspace.close()
 
-    def load(self, name: str, source: Any, *, append: bool = False, replace: bool = False, **options: Any) -> Report:
+    def load(
+        self,
+        name: str,
+        source: Any,
+        *,
+        append: bool = False,
+        again: bool = False,
+        replace: bool = False,
+        **options: Any,
+    ) -> Report:
         """Store a table as a dataset, and report how each column was read."""
-        return load.load(self._workspace, name, source, append, replace, options)
+        return load.load(self._workspace, name, source, append, again, replace, options)
 
     def classify(
         self, name: str, source: Any = None, *, query: Query | None = None, shares: bool = False, **options: Any
@@ -204,9 +212,7 @@ class Database:
             chosen = prototypes.choose(search.engine, parent, method, search.settings, search.weights)
             with store.transaction():
                 made = prototypes.store_as(parent, new, chosen, replaced)
-            share = made.size / parent.size
-            opening = f"Kept {made.size:,} of {count(parent.size, 'example')} ({share:.1%}) as {new!r}"
-            return dataset_report.describe(made, opening, kept=made.size, total=parent.size, share=share)
+            return dataset_report.describe_prototypes(made, parent)
 
     def explain(
         self,
@@ -309,6 +315,9 @@ def _trial_on_file(search: Search, task: str, source: Any) -> validation.Trial:
     notes = rows.notes + answers.outlier_notes(found, search.training)
     if len(queries) < len(rows):
         notes.append(f"{len(rows) - len(queries):,} rows without a label were left out.")
+    copies = validation.copies_of_examples(search.training, queries)
+    if copies:
+        notes.append(f"{copies:,} of the {len(queries):,} queries are examples too, with the same values and label.")
     return validation.of_file(found, notes)
 
 

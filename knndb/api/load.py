@@ -26,18 +26,20 @@ from knndb.text import fold
 
 
 def load(
-    workspace: Workspace, name: str, source: Any, append: bool, replace: bool, options: Mapping[str, Any]
+    workspace: Workspace, name: str, source: Any, append: bool, again: bool, replace: bool, options: Mapping[str, Any]
 ) -> Report:
     check_name("dataset", name)
     if append and replace:
         raise UsageError("Pass either --append or --replace.")
+    if again and not append:
+        raise UsageError("--again goes with --append.")
     if isinstance(source, Mapping):
         raise UsageError(
             "A dictionary is one query. Load a list of them, or a table such as pandas.DataFrame(columns)."
         )
     meaning, reading = sort_options(options, LoadOptions, ReadOptions)
     if append:
-        return _append(workspace, name, source, LoadOptions(**meaning), ReadOptions(**reading))
+        return _append(workspace, name, source, again, LoadOptions(**meaning), ReadOptions(**reading))
     # The source is read first, so that a bad one leaves no new database behind and holds no lock.
     with workspace.creating():
         rows = _new_rows(source, LoadOptions(**meaning), ReadOptions(**reading))
@@ -63,7 +65,9 @@ def _new_rows(source: Any, meaning: LoadOptions, reading: ReadOptions) -> Rows:
     return read_examples(file, infer_schema(file, meaning), Words())
 
 
-def _append(workspace: Workspace, name: str, source: Any, meaning: LoadOptions, reading: ReadOptions) -> Report:
+def _append(
+    workspace: Workspace, name: str, source: Any, again: bool, meaning: LoadOptions, reading: ReadOptions
+) -> Report:
     with workspace.using(writes=True) as store:
         before = workspace.training(store, name)
         _check_same_meaning(before, meaning)
@@ -73,12 +77,13 @@ def _append(workspace: Workspace, name: str, source: Any, meaning: LoadOptions, 
         schema = Schema(before.schema.attributes, conventions)
         rows = read_examples(later_file(source, reading, conventions), schema, loading.class_words(before))
         with store.transaction():
-            training = loading.append(store, before, rows)
+            training = loading.append(store, before, rows, again)
             sources.record_files(store, training.dataset, _files_of(source))
         workspace.remember(training)
-        return describe(
-            training, f"Appended {count(len(rows), 'example')} to {name!r}, now version {training.dataset.version}"
-        )
+        opening = f"Appended {count(len(rows), 'example')} to {name!r}, now version {training.dataset.version}"
+        report = describe(training, opening)
+        report.notes += rows.notes
+        return report
 
 
 def _files_of(source: Any) -> list[Path]:

@@ -34,6 +34,7 @@ def _columns(option: str, help: str) -> options.Decorator:
 @click.option("--size", metavar="WxH", help="Scale images to this size.")
 @click.option("--grey/--colour", default=None, help="Read images in grey or in colour.  [default: as they are]")
 @click.option("--append", is_flag=True, help="Add the rows to an existing dataset.")
+@click.option("--again", is_flag=True, help="Append the rows even if these very rows were loaded before.")
 @options.replace
 @options.reading
 @prints_rows

@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from knndb.arrays import Floats, floats, mask, whole
 from knndb.errors import KnnError
+from knndb.examples import content_hashes
 from knndb.methods import held_out
 from knndb.methods.prediction import Answer
 from knndb.search.engine import Engine
@@ -54,6 +55,13 @@ def labelled(training: Training, task: str, queries: Queries) -> Queries:
             f"Regression needs labels that are numbers, and {queries.labels[words[0]].as_py()!r} is not one."
         )
     return queries.take(rows)
+
+
+def copies_of_examples(training: Training, queries: Queries) -> int:
+    """How many queries would find themselves among the examples, which flatters a score."""
+    examples, compared = training.examples, training.schema.compared
+    known = content_hashes(training.schema, examples.cells, examples.labels, compared)
+    return int(np.isin(content_hashes(queries.schema, queries.cells, queries.labels, compared), known).sum())
 
 
 def of_file(found: Answer, notes: list[str]) -> Trial:

@@ -12,7 +12,7 @@ from knndb.methods import records
 from knndb.search import stored
 from knndb.search.stored import StoredTraining
 from knndb.search.training import summarised
-from knndb.storage import datasets, runs
+from knndb.storage import datasets, runs, sources
 from knndb.storage import examples as stored_examples
 from knndb.storage.datasets import Dataset
 from knndb.storage.store import Store
@@ -24,6 +24,7 @@ def start(store: Store, name: str, schema: Schema, replaced: Dataset | None, par
     dataset = blank.next_version(schema=datasets.with_attribute_keys(store, schema), parent=parent, rows_loaded=0)
     if replaced is not None:
         stored_examples.end(store, dataset, None)
+        sources.forget_rows(store, dataset)
     return dataset
 
 

@@ -21,20 +21,41 @@ _MOST_NOTES = 5
 _WILD_SHOWN = 4
 
 
-def describe(training: StoredTraining, opening: str | None = None, **more_facts: Any) -> Report:
+def describe_prototypes(made: StoredTraining, parent: StoredTraining) -> Report:
+    share = made.size / parent.size
+    opening = f"Kept {made.size:,} of {count(parent.size, 'example')} ({share:.1%}) as {made.dataset.name!r}"
+    kept = dict(zip(made.classes["label"].to_pylist(), made.classes["size"].to_pylist(), strict=True))
+    before = _class_counts(parent).rename_columns(["label", "before"])
+    labels = before["label"].to_pylist()
+    counts = before.append_column("examples", pa.array([kept.get(label, 0) for label in labels]))
+    report = describe(made, opening, counts, kept=made.size, total=parent.size, share=share)
+    lost = [label for label in labels if label not in kept]
+    if lost:
+        report.notes.append(f"No example of {listing(lost)} is left, so it cannot be predicted. Try a smaller -k.")
+    return report
+
+
+def _class_counts(training: StoredTraining) -> pa.Table:
+    largest_first = training.classes.sort_by([("size", "descending"), ("label", "ascending")])
+    return largest_first.select(["label", "size"]).rename_columns(["label", "examples"])
+
+
+def describe(
+    training: StoredTraining, opening: str | None = None, classes: pa.Table | None = None, **more_facts: Any
+) -> Report:
     dataset, schema, conventions = training.dataset, training.schema, training.schema.conventions
-    classes = training.classes.sort_by([("size", "descending"), ("label", "ascending")])
+    classes = _class_counts(training) if classes is None else classes
     unlabelled = dataset.size - training.labelled if conventions.label is not None else 0
     described = {attribute.name: _attribute_row(training, attribute) for attribute in schema.attributes}
     if conventions.id is not None:
         described[conventions.id] = _row(conventions.id, "id", "text", 0, "")
     if conventions.label is not None:
         described[conventions.label] = _row(
-            conventions.label, "label", "text", unlabelled, count(len(classes), "value")
+            conventions.label, "label", "text", unlabelled, count(len(training.classes), "value")
         )
     rows = [described.get(name) or _row(name, "ignored", "", None, "") for name in conventions.columns]
     main = table_of(rows, _COLUMNS)
-    class_counts = Table(classes.select(["label", "size"]).rename_columns(["label", "examples"]))
+    class_counts = Table(classes)
 
     headline = f"{count(dataset.size, 'example')}, {count(len(schema.compared), 'compared attribute')}"
     headline += f", {unlabelled:,} without a label" * (unlabelled > 0)
