@@ -253,3 +253,30 @@ def test_audit_finds_conflicting_duplicates_and_isolated_examples(db):
     duplicates = db.audit("d", check="duplicates")
     assert (duplicates["example"], duplicates["suggested"]) == (["4", "31", "32"], ["b"] * 3)
     assert db.audit("d", check="isolated")["example"][0] == "34"
+
+
+def test_a_centroid_of_codes_is_their_most_frequent(db):
+    db.load("d", [{"code": code, "y": "a"} for code in (10, 10, 40)], label="y")
+
+    def centre(**options):
+        db.prototypes("d", "few", method="centroid", replace=True, **options)
+        return db.datasets.export("few")["code"]
+
+    assert (centre(), centre(metric="hamming")) == ([20], [10])
+    db.attributes.set("d", "code", distance="overlap")
+    assert centre() == [10]
+
+
+def test_prototypes_take_no_values_beyond_their_parent_s_scales(db):
+    db.load("d", [{"x": 0, "y": "a"}, {"x": 1, "y": "b"}], label="y")
+    db.prototypes("d", "few", method="centroid")
+    with pytest.raises(knndb.KnnError, match="keep the scales of 'd', where x runs from 0 to 1"):
+        db.load("few", [{"x": 1000, "y": "b"}], append=True)
+    assert db.load("few", [{"x": 0.5, "y": "b"}], append=True).examples == 3
+
+
+def test_editing_counts_each_class_and_names_one_that_is_lost(db):
+    db.load("d", [{"x": x, "y": "ok" if x < 9 else "rare"} for x in (1, 2, 3, 4, 9, 10)], label="y")
+    report = db.prototypes("d", "few", method="enn")
+    assert [tuple(row.values()) for row in report.classes] == [("ok", 4, 4), ("rare", 2, 0)]
+    assert "No example of 'rare' is left" in report.notes[0]

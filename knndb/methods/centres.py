@@ -22,7 +22,7 @@ _TRIED_EARLY = 32
 
 def find(engine: Engine, training: Training, measure: Measure, method: str) -> Examples:
     if method == "centroid":
-        return training.remember("centroids", lambda: _centroids(training))
+        return training.remember(("centroids", measure), lambda: _centroids(training, measure))
     return training.remember(("medoids", measure), lambda: _medoids(engine, training, measure))
 
 
@@ -31,32 +31,38 @@ def _members(examples: Examples) -> Sequence[Ints]:
     return np.split(order, np.searchsorted(examples.class_codes[order], np.arange(len(examples.classes))))[1:]
 
 
-def _centroids(training: Training) -> Examples:
+def _centroids(training: Training, measure: Measure) -> Examples:
     """Their keys are negative, since they are no stored examples."""
     examples, attributes = training.examples, training.schema.attributes
     members = _members(examples)
-    cells = np.array(
-        [
-            [_centre(each, column[rows]) for each, column in zip(attributes, examples.cells.T, strict=True)]
-            for rows in members
-        ]
-    )
+    by_overlap = {local.slot for local in measure.locals if local.kind == "overlap"}
+    cells = np.empty((len(members), len(attributes)))
+    for slot, attribute in enumerate(attributes):
+        cells[:, slot] = [_centre(attribute, examples.cells[rows, slot], slot in by_overlap) for rows in members]
     keys = np.arange(-len(cells), 0, dtype=np.int32)
     targets = examples.targets[[rows[0] for rows in members]]
     return Examples(keys, cells, examples.classes, targets, draws_for(training.schema, cells, examples.classes, keys))
 
 
-def _centre(attribute: Attribute, numbers: Floats) -> float:
+def _centre(attribute: Attribute, numbers: Floats, is_by_overlap: bool) -> float:
     known = np.sort(numbers[~np.isnan(numbers)])
     if not len(known):
         return np.nan
+    if attribute.type == "nominal" or is_by_overlap or attribute.distance:
+        return _mode(attribute, known)
     if attribute.type == "ordinal":
         return float(known[(len(known) - 1) // 2])
-    if attribute.type == "nominal":
-        codes, counts = np.unique(known, return_counts=True)
-        modes = codes[counts == counts.max()].astype(int)
-        return float(min(zip(attribute.words.keys.take(modes).to_pylist(), modes, strict=True))[1])
     return float(known[0] + (known - known[0]).mean())
+
+
+def _mode(attribute: Attribute, known: Floats) -> float:
+    """Among equally frequent values, the least number or the first word by name."""
+    values, counts = np.unique(known, return_counts=True)
+    modes = values[counts == counts.max()]
+    if attribute.type != "nominal":
+        return float(modes[0])
+    words = attribute.words.keys.take(modes.astype(int)).to_pylist()
+    return float(modes[words.index(min(words))])
 
 
 def _medoids(engine: Engine, training: Training, measure: Measure) -> Examples:
