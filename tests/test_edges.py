@@ -123,3 +123,11 @@ def test_sql_folds_every_character_as_python_does(penguins):
     fragments = templates._environment("duckdb").get_template("fragments.sql").module
     found = penguins.sql(f"SELECT text, {fragments.folded('text')} AS key FROM unnest(?) AS given(text)", [texts])
     assert [row["text"] for row in found if row["key"] != fold(row["text"])] == []
+
+
+def test_the_macro_knows_one_column_s_code_for_a_gap(db):
+    db.load("d", records("glucose age", (0, 0), (90, 5), (120, 9)), na=["glucose=0"])
+    db.load("d", records("glucose age", (100, 7)), na=["glucose=0"], append=True)
+    expected = db.neighbours("d", query={"glucose": 0, "age": 0})
+    assert db.sql("FROM nearest('d', MAP {'glucose': '0.0', 'age': '0'})")["distance"] == expected["distance"]
+    assert expected["distance"][0] == 0.5

@@ -10,6 +10,7 @@ from knndb import readers
 from knndb.api.workspace import Workspace, check_name, later_file, refuse_replacing
 from knndb.columns.column import Columns
 from knndb.columns.inference import infer_schema
+from knndb.columns.missing import repeats_na
 from knndb.columns.rows import Rows, read_examples
 from knndb.columns.schema import Schema
 from knndb.columns.words import Words
@@ -102,7 +103,7 @@ def _check_same_meaning(before: StoredTraining, given: LoadOptions) -> None:
         "label": given.label is None or fold(given.label) == fold(conventions.label or ""),
         "id": given.id is None or fold(given.id) == fold(conventions.id or ""),
         "case": given.case in (None, conventions.case or "ignore"),
-        "na": given.na is None or tuple(map(fold, given.na)) == conventions.missing_in_numbers,
+        "na": repeats_na(conventions, given),
         "ignore": not any(fold(name) in stored for name in given.ignore),
         "keep": holds(given.keep, lambda attribute, _: not attribute.compared),
         "range": holds(given.range, lambda attribute, name: attribute.range == tuple(given.range[name])),

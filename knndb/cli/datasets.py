@@ -28,7 +28,10 @@ def _columns(option: str, help: str) -> options.Decorator:
 @click.option("--ordinal", multiple=True, metavar="COL=A,B,C", help="Read a column as these levels, lowest first.")
 @click.option("--range", "ranges", multiple=True, metavar="COL=LOW:HIGH", help="Scale a column by this range.")
 @click.option(
-    "--na", multiple=True, metavar="TEXT", help="Read this as missing, in place of NA, N/A, NaN, null and #N/A."
+    "--na",
+    multiple=True,
+    metavar="[COL=]TEXT",
+    help="Read this as missing: in one column, or in all in place of NA, N/A, NaN, null and #N/A.",
 )
 @click.option("--case", type=click.Choice(CASES), help="Whether values such as 'a' and 'A' are the same.")
 @click.option("--size", metavar="WxH", help="Scale images to this size.")

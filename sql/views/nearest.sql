@@ -24,7 +24,8 @@ chosen AS MATERIALIZED (
         CASE WHEN wanted IS NULL AND reach IS NULL THEN {{ default_k }} ELSE wanted END AS top,
         v.conventions ->> 'case' IS NOT DISTINCT FROM 'keep' AS keep_case,
         CAST(v.conventions -> 'missing_in_text' AS VARCHAR[]) || ['', '?'] AS missing_in_text,
-        CAST(v.conventions -> 'missing_in_numbers' AS VARCHAR[]) || ['', '?'] AS missing_in_numbers
+        CAST(v.conventions -> 'missing_in_numbers' AS VARCHAR[]) || ['', '?'] AS missing_in_numbers,
+        CAST(v.conventions -> 'missing_by_column' AS MAP(VARCHAR, VARCHAR[])) AS missing_by_column
     FROM asked
     LEFT JOIN _knndb.datasets d ON d.name = dataset_name
     LEFT JOIN _knndb.versions v USING (dataset, version)
@@ -39,8 +40,11 @@ typed_in AS (
 matched AS (
     SELECT a.attribute, a.name, a.type, typed_in.name AS typed_name, text,
         CASE WHEN keep_case THEN tidy_text ELSE folded_text END AS word_key,
-        list_contains(CASE WHEN a.type = 'nominal' THEN missing_in_text ELSE missing_in_numbers END, folded_text)
-            OR (a.type = 'numeric' AND list_contains(TRY_CAST(missing_in_numbers AS DOUBLE[]), TRY_CAST(text AS DOUBLE))) IS TRUE
+        list_concat(
+            CASE WHEN a.type = 'nominal' THEN missing_in_text ELSE missing_in_numbers END, missing_by_column[a.name]
+        ) AS gaps,
+        list_contains(gaps, folded_text)
+            OR (a.type = 'numeric' AND list_contains(TRY_CAST(gaps AS DOUBLE[]), TRY_CAST(text AS DOUBLE))) IS TRUE
             AS is_gap
     FROM chosen
     JOIN _knndb.attributes a USING (dataset, version)
