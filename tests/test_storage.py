@@ -209,3 +209,42 @@ def test_a_database_of_each_released_format_opens_whole(number):
         assert db.classify("cases", query=query, model="best")["prediction"] == ["under"]
         db.load("cases", [query | {"ref": "new", "seen": "2024-05-01", "note": "", "outcome": "over"}], append=True)
         assert db.neighbours("cases", query=query | {"seen": "2024-05-01"}, k=1)["example"] == ["new"]
+
+
+def as_format_1(typo):
+    """The fixture of format 1, with 30 more weights, one of them wild, and a model that names no scale."""
+    with gzip.open(FORMATS / "1.duckdb.gz") as packed, Path("knndb.duckdb").open("wb") as file:
+        shutil.copyfileobj(packed, file)
+    with duckdb.connect("knndb.duckdb") as old:
+        old.execute(f"""
+            CREATE TEMP TABLE now AS FROM _knndb.attributes WHERE dataset = 1 AND version = 4;
+            INSERT INTO _knndb.examples SELECT 1, i, 'n' || i, 'over', NULL, i, 4, NULL, NULL FROM range(100, 130) t(i);
+            INSERT INTO _knndb.example_values
+                SELECT attribute, i, NULL, CASE WHEN name = 'weight' THEN if(i = 100, {typo}, i - 40) END
+                FROM now, range(100, 130) t(i);
+            UPDATE _knndb.versions SET examples = examples + 30 WHERE dataset = 1 AND version = 4;
+            UPDATE _knndb.attributes SET missing = missing + 30 * (name <> 'weight')::INT,
+                high = if(name = 'weight', {typo}, high) WHERE dataset = 1 AND version = 4;
+            DELETE FROM _knndb.indexes;
+            UPDATE _knndb.models SET settings = '{{"k": 1}}';
+        """)
+
+
+def test_format_1_gets_its_usual_ranges_while_its_models_and_runs_keep_their_scale():
+    as_format_1(typo=7200)
+    with knndb.open() as db:
+        weight = db.sql("FROM attributes WHERE dataset = 'cases' AND attribute = 'weight'")[0]
+        assert [weight[end] for end in ("low", "high", "usual_low", "usual_high")] == [58, 7200, 58, 90]
+        query = {"weight": 50, "meal": "none", "town": "Oslo", "seen": "2024-03-03"}
+        assert db.neighbours("cases", query=query, k=1)["distance"] == [8 / 32 / 4]
+        in_sql = db.sql("FROM nearest('cases', MAP(?, ?), k := 1)", [list(query), list(map(str, query.values()))])
+        assert in_sql["distance"] == [8 / 32 / 4]
+        assert db.neighbours("cases", query=query, model="best")["distance"] == [8 / 7142 / 4]
+        assert db.runs.show("second").settings["scale"] == "range"
+
+
+def test_a_model_of_format_1_is_refused_if_its_dataset_has_had_another_label():
+    as_format_1(typo=72)
+    with duckdb.connect("knndb.duckdb") as old:
+        old.execute("UPDATE _knndb.versions SET label = 'other' WHERE version = 1")
+    assert "may have been tuned for an earlier label" in run("classify cases -q weight=1 --model best", 1).stderr
