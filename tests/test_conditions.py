@@ -34,6 +34,8 @@ def meeting():
         ("example.town LIKE 'Z%'", "a"),
         ("example.town IS DISTINCT FROM NULL AND example.town = query.town", "bd"),
         ("example.town IN (SELECT t.name FROM (VALUES ('Bern', 1), ('Zürich', 2)) t(name, n) WHERE t.n = 2)", "a"),
+        ("example.rooms IN (WITH few AS (FROM range(3)) FROM few)", "ab"),
+        ("example.rooms IN (FROM unnest([5, 10])) AND example.id < 'd'", "c"),
         ("example.rooms = 2", "b"),
         ("example.rooms = '2'", "b"),
         ("example.rooms IN (1, 10)", "ad"),

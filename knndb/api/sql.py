@@ -7,18 +7,14 @@ import duckdb
 import pyarrow as pa
 
 from knndb.errors import KnnError
+from knndb.storage import statements
 from knndb.storage.store import Store
 
 
 def select(store: Store, text: str, parameters: Sequence[Any] | Mapping[str, Any] | None) -> pa.Table:
-    with store.session() as session:
+    with store.session() as session, store.working():
         try:
-            statements = session.connection.extract_statements(text)
-            if [statement.type for statement in statements] not in (
-                [duckdb.StatementType.SELECT],
-                [duckdb.StatementType.EXPLAIN],
-            ):
-                raise KnnError("`sql` only reads, and takes one SELECT. Use knndb's commands to make changes.")
+            statements.check_only_reads(store, session.connection, text)
             session.connection.execute("BEGIN TRANSACTION READ ONLY")
             return _with_plain_numbers(session.connection.sql(text, params=parameters).to_arrow_table())
         except (duckdb.ProgrammingError, duckdb.DataError, duckdb.IOException) as error:

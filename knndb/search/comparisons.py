@@ -8,6 +8,7 @@ from typing import Any
 import duckdb
 
 from knndb.errors import KnnError, first_line
+from knndb.storage import sandbox
 
 _SELECT = "SELECT "
 _OPERANDS = ("left", "right", "input", "lower", "upper")
@@ -45,7 +46,7 @@ def compared_constants(where: str) -> tuple[Constant, ...]:
         duckdb.SQLExpression(f"{where}\n")
     except duckdb.Error as error:
         raise KnnError(f"--where must be one SQL condition: {first_line(error)}") from error
-    with duckdb.connect(config={"threads": 1}) as parser:
+    with sandbox.connect() as parser:
         json.loads(parser.execute("SELECT json_serialize_sql(?)", [statement]).fetchall()[0][0], object_hook=visit)
     return tuple(found[start] for start in sorted(found))
 

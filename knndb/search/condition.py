@@ -1,6 +1,7 @@
 """Turns a --where condition on `example.COL` and `query.COL` into one on the search's own columns."""
 
 import contextlib
+import functools
 import re
 from dataclasses import dataclass, field
 
@@ -17,6 +18,7 @@ from knndb.errors import KnnError, unknown
 from knndb.search.comparisons import Constant, compared_constants
 from knndb.search.queries import Queries
 from knndb.search.training import Training
+from knndb.storage import sandbox
 from knndb.text import Names
 
 _TOKEN = re.compile(
@@ -28,6 +30,7 @@ _TOKEN = re.compile(
     re.IGNORECASE | re.VERBOSE | re.DOTALL,
 )
 _WHOLE_NUMBER = r"^(0|[1-9]\d{0,17})$"
+_SQL_TYPES = {"date": "DATE", "datetime": "TIMESTAMP"}
 _ALIASES = {"example": "x", "query": "q"}
 
 
@@ -54,7 +57,7 @@ def translate(where: str, training: Training, queries: Queries, for_spark: bool)
         general = {"label": label_slot, "id": id_slot}.get(name.lower())
         return general if general is not None and names.get(name) is None else names[name]
 
-    def rewrite(token: re.Match[str]) -> str:
+    def rewrite(token: re.Match[str], for_spark: bool) -> str:
         if token["literal"] is not None:
             return templates.text_literal(token["literal"].replace("''", "'"), for_spark)
         if token["side"] is None:
@@ -72,11 +75,24 @@ def translate(where: str, training: Training, queries: Queries, for_spark: bool)
             subject = _label_as_attribute(training) if slot == label_slot else attributes[slot]
             if (value := _value(subject, constant, conventions.keep_case)) is not None:
                 where = f"{where[: constant.start]} {value} {where[constant.end :]}"
-    condition.sql = _TOKEN.sub(rewrite, where)
+    for_duckdb = _TOKEN.sub(functools.partial(rewrite, for_spark=False), where)
+    if not sandbox.is_self_contained(f"SELECT 1 FROM {_empty_pair(condition)} WHERE ({for_duckdb})"):
+        raise KnnError("--where can use only example.COL, query.COL and its own values: no file, table or setting.")
+    condition.sql = _TOKEN.sub(functools.partial(rewrite, for_spark=for_spark), where)
     for slot in condition.query_slots:
         if len(queries) and np.isnan(queries.cells[:, slot]).all():
             raise KnnError(f"--where uses query.{attributes[slot].name}, but no query has a value for it.")
     return condition
+
+
+def _empty_pair(condition: Condition) -> str:
+    """A FROM clause with the columns that the condition may use. An id is text or a number, so it has no type."""
+    types = {"label": "VARCHAR", "target": "DOUBLE"}
+    types.update({f"a{slot}": "DOUBLE" for slot in condition.slots})
+    types.update({f"a{slot}_word": "VARCHAR" for slot in condition.spelled})
+    types.update({f"a{slot}_time": _SQL_TYPES[kind] for slot, kind in condition.timestamps.items()})
+    columns = ", ".join(f"CAST(NULL AS {type_}) AS {name}" for name, type_ in types.items())
+    return f"(SELECT {columns}, NULL AS example_word) x, (SELECT {columns}, NULL AS id) q"
 
 
 def _are_plain_numbers(training: Training) -> bool:

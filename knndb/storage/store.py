@@ -1,6 +1,7 @@
 """One open database: its connection, its transactions, and plain statements on knndb's tables."""
 
 import contextlib
+import functools
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
@@ -113,6 +114,11 @@ class Store:
         """Like `select`, for many rows."""
         conditions = "".join(f" AND {name} = {int(value)}" for name, value in where.items())
         return self.connection.sql(f"FROM {_qualified(table)} WHERE TRUE{conditions}").to_arrow_table()
+
+    @functools.cached_property
+    def table_functions(self) -> set[str]:
+        select = "SELECT DISTINCT lower(function_name) FROM duckdb_functions() WHERE function_type = 'table'"
+        return {name for (name,) in self.connection.execute(select).fetchall()}
 
     def view(self, name: str) -> pa.Table:
         return self.table(f"main.{name}")
