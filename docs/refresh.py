@@ -32,6 +32,16 @@ def on_a_terminal(line):
     return result.output
 
 
+def run_both_ways(select):
+    """Through `knndb sql`, and in a read-only DuckDB client."""
+    result = CliRunner().invoke(cli, ["sql", select, "--format", "jsonl"], catch_exceptions=False)
+    assert result.exit_code == 0, f"{select}\n{result.output}"
+    with duckdb.connect("knndb.duckdb", read_only=True) as client:
+        rows = client.sql(select).fetchall()
+    assert rows, f"no rows from {select}"
+    assert len(result.stdout.splitlines()) == len(rows), select
+
+
 def refreshed(page):
     """Call this in an empty folder."""
     shutil.copytree(ROOT / "examples", "examples")
@@ -48,8 +58,7 @@ def refreshed(page):
         elif language == "python":
             exec(body, variables)
         else:
-            with duckdb.connect("knndb.duckdb", read_only=True) as client:
-                assert client.sql(body).fetchall(), f"no rows from {body}"
+            run_both_ways(body)
         return f"```{language}\n{body}```"
 
     return re.sub(r"```(console|sh|python|sql)\n(.*?)```", run, page.read_text(), flags=re.DOTALL)
