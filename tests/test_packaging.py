@@ -3,6 +3,7 @@
 import ast
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -47,7 +48,9 @@ def test_installs_and_runs_outside_the_checkout(tmp_path, way):
     assert "\n1,Gentoo," in python(site / "bin" / "knndb", "classify", "d", NEW_PENGUINS, path=site)
 
 
-def test_the_views_and_the_macro_work_in_duckdb_1_4(stored, tmp_path):
+def test_the_views_and_the_macro_work_in_the_oldest_duckdb_that_the_docs_name(stored, tmp_path):
+    page = (ROOT / "docs" / "database.md").read_text()
+    oldest = re.search(r"from\s+(\d+\.\d+\.\d+)\s+on", page)[1]
     with knndb.open() as db:
         db.classify("penguins", NEW_PENGUINS, metric="hvdm")
         db.weights.set("penguins", "w", year=0)
@@ -58,9 +61,9 @@ def test_the_views_and_the_macro_work_in_duckdb_1_4(stored, tmp_path):
             "MAP {'sex': 'male', 'body_mass_g': '4000'}, k := 3, metric := 'hvdm', weights := 'w')"
         ]
         expected = [[list(row.values()) for row in db.sql(select)] for select in selects]
-    python("-m", "pip", "install", "--target", "old", "duckdb==1.4.*")
+    python("-m", "pip", "install", "--target", "old", f"duckdb=={oldest}")
     client = (
-        "import duckdb, json, sys; assert duckdb.__version__.startswith('1.4');"
+        f"import duckdb, json, sys; assert duckdb.__version__ == {oldest!r};"
         "client = duckdb.connect('knndb.duckdb', read_only=True);"
         "print(json.dumps([client.sql(select).fetchall() for select in sys.argv[1:]]))"
     )
