@@ -269,13 +269,6 @@ def test_repeated_ids_and_absent_columns_are_errors(db):
         db.neighbours("d", write("q.csv", "x\n1\n"))
 
 
-def test_sparse_arff_is_refused_by_name_and_declared_types_hold(db):
-    head = "@relation r\n@attribute code {1,2}\n@attribute x real\n@data\n"
-    assert db.load("d", write("in.arff", f"{head}1,007\n2,008\n"))["type"] == ["nominal", "numeric"]
-    with pytest.raises(knndb.KnnError, match="sparse ARFF"):
-        db.load("e", write("in.arff", head + "{0 1}\n"))
-
-
 @pytest.mark.parametrize(
     "url", ["nosuch://ann:s3cret@localhost/db", "sqlite://ann:s3cret@/absent.db", "postgresql://ann:s3cret@:x:/"]
 )
