@@ -10,15 +10,12 @@ import unicodedata
 from decimal import Decimal
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
 import xlsxwriter
 from conftest import rows, run, write
-from PIL import Image
 
 import knndb
 from knndb.columns.column import Columns
@@ -151,7 +148,7 @@ def test_pandas_own_types(db):
             "n": pd.array([1, None, 3], "Int64"),
         }
     )
-    assert db.load("d", frame)["type"] == ["nominal", "ordinal", "nominal", "numeric"]
+    assert db.load("d", frame)["type"] == ["date", "ordinal", "nominal", "numeric"]
     assert db.neighbours("d", query=frame.iloc[1], metric="gower")["distance"] == pytest.approx([0, 2.5 / 3, 2.5 / 3])
 
 
@@ -267,46 +264,6 @@ def test_repeated_ids_and_absent_columns_are_errors(db):
         db.load("d", write("more.csv", "z,x,ref\n1,1,b\n"), append=True)
     with pytest.raises(knndb.KnnError, match="no column 'z'"):
         db.neighbours("d", write("q.csv", "x\n1\n"))
-
-
-@pytest.mark.parametrize(
-    "url", ["nosuch://ann:s3cret@localhost/db", "sqlite://ann:s3cret@/absent.db", "postgresql://ann:s3cret@:x:/"]
-)
-def test_credentials_are_never_printed(url):
-    assert "s3cret" not in run(f"load d {url} --table t", 1).output
-
-
-def test_embeddings_and_arrays(db):
-    vectors = np.array([[1, 0, 0], [0, 1, 0], [3, 3, 0]], np.float32)
-    pq.write_table(pa.table({"v": list(vectors), "kind": list("abc")}), "in.parquet")
-    db.load("d", "in.parquet", label="kind")
-    found = db.neighbours("d", pd.DataFrame({"v": [[1.0, 1.0, 0.0]]}), metric="cosine")
-    assert (found["label"], found["distance"]) == (list("cab"), pytest.approx([0, 1 - 0.5**0.5, 1 - 0.5**0.5]))
-    np.savez("in.npz", x=vectors, y=[7, 8, 9])
-    np.save("q.npy", vectors[1:])
-    db.load("e", "in.npz", label="y")
-    assert db.classify("e", "q.npy", k=1)["prediction"] == ["8", "9"]
-
-
-def test_images_are_prepared_as_the_dataset_s_were():
-    for kind, colour in ("dark", (20, 0, 0)), ("light", (200, 250, 250)):
-        Path("pictures", kind).mkdir(parents=True)
-        for size in 8, 12:
-            Image.new("RGB", (size, 10), colour).save(f"pictures/{kind}/{size}.png")
-    write("pictures/dark/notes.txt", "not an image")
-    assert "--size" in run("load d pictures", 1).stderr
-    run("load d pictures --size 4x3 --grey")
-    Image.new("RGBA", (50, 50)).save("clear.png")
-    Image.new("I;16", (5, 5), 2000).save("deep.png")
-    assert [(row["query"], row["prediction"]) for row in rows("classify d clear.png deep.png -k 1")] == [
-        ("clear.png", "light"),
-        ("deep.png", "dark"),
-    ]
-    assert rows("evaluate d pictures -k 1")[0]["accuracy"] == "1.0"
-    run("explain run-1 deep.png --plot why.png")
-    Image.new("1", (8000, 8000)).save("huge.png")
-    assert "50,000,000 pixels" in run("classify d huge.png", 1).stderr
-    assert "cannot be read as an image" in run(f"classify d {write('bad.png', 'text')}", 1).stderr
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -18,17 +18,19 @@ from knndb.errors import KnnError, first_line, unknown
 from knndb.options import ReadOptions
 from knndb.readers.arff import read_arff
 from knndb.readers.delimited import read_delimited
-from knndb.readers.frames import from_frame, read_parquet
-from knndb.readers.images import IMAGE_SUFFIXES, images_in, read_images
+from knndb.readers.frames import from_frame
+from knndb.readers.images import is_image, read_image_folder, read_images
+from knndb.readers.json_files import read_json
+from knndb.readers.lists import spread_lists
 from knndb.readers.matrices import from_matrix, read_arrays
-from knndb.readers.records import from_records, read_json
+from knndb.readers.parquet import is_parquet, read_parquet, read_parquet_folder
+from knndb.readers.records import from_records
 from knndb.readers.remote import read_database
 from knndb.readers.sheet import Sheet
 
 __all__ = ["Sheet", "files_of", "read"]
 
 _URL = re.compile(r"[a-zA-Z][\w+]+://")
-_PARQUET = (".parquet", ".pq")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _COMPRESSIONS: dict[str, Any] = {".gz": gzip, ".bz2": bz2, ".xz": lzma}
 
@@ -38,6 +40,10 @@ def read(source: Any, options: ReadOptions, expected: Collection[str] = ()) -> S
 
     `expected` holds column names that the caller knows of; they help to find the header.
     """
+    return spread_lists(_read_source(source, options, expected), expected)
+
+
+def _read_source(source: Any, options: ReadOptions, expected: Collection[str]) -> Sheet:
     if isinstance(source, str | os.PathLike):
         source = [source]
     if isinstance(source, np.ndarray):
@@ -55,7 +61,7 @@ def read(source: Any, options: ReadOptions, expected: Collection[str] = ()) -> S
     try:
         if list(source) == ["-"]:
             return _read_text("standard input", "", options, expected)
-        return _read_paths([path for item in source for path in _matches(str(item))], options, expected)
+        return _read_paths([str(item) for item in source], options, expected)
     except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
         raise KnnError(f"Cannot read {source[0]}: {getattr(error, 'strerror', None) or error}") from error
 
@@ -77,19 +83,29 @@ def _matches(source: str) -> list[Path]:
     raise unknown("file", source, [str(path) for path in folder.iterdir()] if folder.is_dir() else [])
 
 
-def _read_paths(paths: list[Path], options: ReadOptions, expected: Collection[str]) -> Sheet:
+def _read_paths(sources: list[str], options: ReadOptions, expected: Collection[str]) -> Sheet:
+    paths = [path for source in sources for path in _matches(source)]
+    is_named_alone = paths == [Path(sources[0]).expanduser()]
     if len(paths) == 1 and paths[0].is_dir():
-        if images := images_in(paths[0]):
-            return read_images(images, paths[0], options)
-        raise KnnError(f"The folder {paths[0]} holds no images. For Parquet parts, pass '{paths[0]}/*.parquet'.")
-    suffixes = {path.suffix.lower() for path in paths}
-    if suffixes.issubset(IMAGE_SUFFIXES):
+        files = _files_below(paths[0])
+        if any(map(is_image, files)):
+            return read_image_folder(paths[0], files, options)
+    if all(map(is_image, paths)):
         return read_images(paths, None, options)
-    if suffixes.issubset(_PARQUET):
-        return read_parquet(paths)
+    if any(path.is_dir() for path in paths):
+        files = [file for path in paths for file in (_files_below(path) if path.is_dir() else [path])]
+        return read_parquet_folder(sources[0], files, paths[0] if is_named_alone else None, expected)
+    if all(map(is_parquet, paths)):
+        return read_parquet(str(paths[0]), paths, paths[0].parent if is_named_alone else None, expected)
     if len(paths) > 1:
         raise KnnError("Only images and Parquet files can be read several at once. Use --append for others.")
     return _read_file(paths[0], options, expected)
+
+
+def _files_below(folder: Path) -> list[Path]:
+    """Without hidden files, such as a file manager's thumbnails."""
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return sorted(path for path in files if not any(part[0] == "." for part in path.relative_to(folder).parts))
 
 
 def _read_file(path: Path, options: ReadOptions, expected: Collection[str]) -> Sheet:
@@ -111,8 +127,8 @@ def _read_text(source: Path | str, suffix: str, options: ReadOptions, expected: 
     start = texts[0][:10_000].lstrip()
     if suffix == ".arff" or (not suffix and re.search(r"^@relation\s", start, re.IGNORECASE | re.MULTILINE)):
         return read_arff(origin, texts.pop())
-    if suffix in (".json", ".jsonl", ".ndjson") or (not suffix and re.match(r'\[?\s*\{\s*"', start)):
-        return read_json(origin, texts.pop())
+    if suffix in (".json", ".jsonl", ".ndjson") or (not suffix and re.match(r'\[?\s*\{\s*"|\[\s*\[', start)):
+        return read_json(origin, texts.pop(), options.table, expected)
     return read_delimited(origin, texts.pop(), options, expected)
 
 

@@ -9,19 +9,30 @@ from typing import Any
 import numpy as np
 
 from knndb import limits
-from knndb.errors import KnnError, first_line, require_extra
+from knndb.errors import KnnError, first_line, listing, require_extra
 from knndb.options import ReadOptions
 from knndb.readers.matrices import from_matrix
 from knndb.readers.sheet import Sheet, check_width
 
-IMAGE_SUFFIXES = (".bmp", ".gif", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp")
+IMAGE_SUFFIXES = (
+    *(".jpg", ".jpeg", ".jpe", ".jfif", ".jp2", ".png", ".apng", ".gif", ".webp", ".avif"),
+    *(".tif", ".tiff", ".bmp", ".tga", ".pbm", ".pgm", ".ppm", ".pnm"),
+)
+_SIDEWAYS = (5, 6, 7, 8)  # the EXIF orientations that exchange width and height
 _SMALLER = "Make the images smaller, as with --size 32x32 or --grey."
 
 
-def images_in(folder: Path) -> list[Path]:
-    """The images below a folder, without hidden files such as a file manager's thumbnails."""
-    found = (path for path in folder.rglob("*") if path.suffix.lower() in IMAGE_SUFFIXES and path.is_file())
-    return sorted(path for path in found if not any(part[0] == "." for part in path.relative_to(folder).parts))
+def is_image(path: Path) -> bool:
+    return path.suffix.lower() in IMAGE_SUFFIXES
+
+
+def read_image_folder(folder: Path, files: Sequence[Path], options: ReadOptions) -> Sheet:
+    sheet = read_images([path for path in files if is_image(path)], folder, options)
+    skipped = [path.relative_to(folder).as_posix() for path in files if not is_image(path)]
+    if skipped:
+        count = "1 file" if len(skipped) == 1 else f"{len(skipped):,} files"
+        sheet.notes.append(f"Skipped {count} in {folder} of no image type that knndb reads: {listing(skipped, 3)}.")
+    return sheet
 
 
 def read_images(paths: Sequence[Path], folder: Path | None, options: ReadOptions) -> Sheet:
@@ -41,12 +52,15 @@ def read_images(paths: Sequence[Path], folder: Path | None, options: ReadOptions
 
 def _format(origin: str, paths: Sequence[Path], options: ReadOptions) -> tuple[tuple[int, int], bool]:
     """The size and colouring to prepare the images in: as asked, or else as they all are."""
+    from PIL import ExifTags, ImageOps
+
     sizes, modes = set(), set()
     for path in paths if options.size is None or options.grey is None else []:
         with _opened(path) as image:
-            sizes.add(image.size)
+            is_sideways = image.getexif().get(ExifTags.Base.Orientation) in _SIDEWAYS
+            sizes.add(ImageOps.exif_transpose(image).size if is_sideways else image.size)
             modes.add(image.mode)
-    is_grey = all(mode[0] in "1LI" for mode in modes) if options.grey is None else options.grey
+    is_grey = all(mode[0] in "1LIF" for mode in modes) if options.grey is None else options.grey
     if options.size is not None:
         width, height = map(int, options.size.lower().split("x"))
         return (width, height), is_grey
@@ -76,8 +90,12 @@ def _pixels(path: Path, size: tuple[int, int], is_grey: bool) -> Any:
 
     with _opened(path) as opened:
         image: Any = ImageOps.exif_transpose(opened)
-        if image.mode.startswith("I"):  # Pillow would clip 16 bits to 8, not scale them
+        is_16_bits = image.mode.startswith("I;16") or (image.mode == "I" and opened.format != "TIFF")
+        if is_16_bits:  # Pillow would clip 16 bits to 8, not scale them
             image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+        if image.mode in ("I", "F"):  # 32 bits have no white to scale by, so they keep their values
+            grey = np.asarray(image.convert("F").resize(size, Image.Resampling.LANCZOS))
+            return grey if is_grey else np.stack([grey] * 3, axis=-1)
         if image.has_transparency_data:
             image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
         return np.asarray(image.convert("L" if is_grey else "RGB").resize(size, Image.Resampling.LANCZOS))

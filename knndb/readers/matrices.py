@@ -10,9 +10,9 @@ import pyarrow as pa
 
 from knndb.errors import KnnError, first_line, listing
 from knndb.options import ReadOptions
+from knndb.readers.choices import chosen_name
 from knndb.readers.records import column_of
 from knndb.readers.sheet import Sheet, check_width, from_arrow
-from knndb.text import Names
 
 _CHANNELS = ("red", "green", "blue")
 
@@ -28,7 +28,7 @@ def read_arrays(path: Path, options: ReadOptions) -> Sheet:
     matrices = [name for name, array in arrays.items() if array.ndim > 1] or list(arrays)[:1]
     if options.table is None and len(matrices) != 1:
         raise KnnError(f"{origin} holds the matrices {listing(matrices)}. Choose one with --table.")
-    chosen = matrices[0 if options.table is None else Names(matrices, "matrix", origin)[options.table]]
+    chosen = matrices[0] if options.table is None else chosen_name(options.table, matrices, "matrix", origin)
     extras = {
         name: array for name, array in arrays.items() if name != chosen and array.shape == arrays[chosen].shape[:1]
     }
@@ -36,6 +36,8 @@ def read_arrays(path: Path, options: ReadOptions) -> Sheet:
 
 
 def from_matrix(origin: str, matrix: Any, extras: dict[str, Any]) -> Sheet:
+    if not np.ma.isMaskedArray(matrix):
+        matrix = np.asarray(matrix)
     if matrix.ndim == 0 or matrix.dtype.kind not in "biufUO":
         raise KnnError(f"{origin} must hold rows of numbers or text, not {matrix.dtype}.")
     width = math.prod(matrix.shape[1:])
@@ -45,12 +47,9 @@ def from_matrix(origin: str, matrix: Any, extras: dict[str, Any]) -> Sheet:
     names = (
         _pixel_names(matrix.shape[1], matrix.shape[2], is_grey) if are_pictures else [str(at) for at in range(width)]
     )
-    flat = [*np.ascontiguousarray(matrix.reshape(len(matrix), width).T), *extras.values()]
+    flat = [*matrix.reshape(len(matrix), width).T.copy(order="C"), *extras.values()]
     names += extras
-    columns = [
-        column_of(origin, name, column.tolist()) if column.dtype == object else pa.array(column)
-        for name, column in zip(names, flat, strict=True)
-    ]
+    columns = [column_of(column.tolist()) if column.dtype == object else pa.array(column) for column in flat]
     sheet = from_arrow(origin, names, columns)
     sheet.unnamed = not are_pictures
     if are_pictures:

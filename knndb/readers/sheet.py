@@ -1,9 +1,9 @@
 """What every reader returns: named columns, with no opinion on what they mean."""
 
+import uuid
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -13,11 +13,12 @@ from knndb.errors import KnnError
 from knndb.text import fold
 
 _EXACT_INTEGERS = 2**53
+_BINARY = (pa.types.is_binary, pa.types.is_large_binary, pa.types.is_binary_view, pa.types.is_fixed_size_binary)
 
 
 @dataclass
 class Sheet:
-    """Each column holds numbers, or trimmed text with null for an empty cell."""
+    """Each column holds numbers, or trimmed text with null for an empty cell; or lists, until `read` spreads them."""
 
     origin: str
     names: list[str]
@@ -71,6 +72,18 @@ def is_text(column: pa.Array) -> bool:
     return bool(pa.types.is_large_string(column.type))
 
 
+def is_list(column: pa.Array | pa.ChunkedArray) -> bool:
+    """Whether a column holds lists of numbers."""
+    kind = column.type
+    if not (pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind)):
+        return False
+    return bool(pa.types.is_floating(kind.value_type) or pa.types.is_integer(kind.value_type))
+
+
+def empty_column(length: int) -> pa.Array:
+    return pa.nulls(length, pa.large_string())
+
+
 def trimmed(column: pa.Array | pa.ChunkedArray) -> pa.Array:
     text = whole(pc.utf8_trim_whitespace(column.cast(pa.large_string())))
     is_empty = pc.equal(pc.binary_length(text), 0)
@@ -78,27 +91,37 @@ def trimmed(column: pa.Array | pa.ChunkedArray) -> pa.Array:
 
 
 def from_arrow(origin: str, names: Sequence[str], columns: Sequence[pa.Array | pa.ChunkedArray]) -> Sheet:
-    """A sheet from typed columns. A column of number lists becomes one column for each position."""
-    named: list[tuple[str, pa.Array]] = []
-    categories = {}
-    for name, column in zip((name.strip() for name in names), columns, strict=True):
-        kind = column.type
-        if pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind):
-            parts = _embedding_columns(origin, name, whole(column))
-            named += [(f"{name}_{position}", part) for position, part in enumerate(parts)]
-            continue
-        if pa.types.is_dictionary(kind):
-            categories[name] = "nominal"
-        named.append((name, _simple_column(origin, name, column)))
-    sheet = Sheet(origin, [name for name, _ in named], [part for _, part in named], declared_types=categories)
-    sheet.decimal_points = {
-        name.strip() for name, it in zip(names, columns, strict=True) if pa.types.is_decimal(it.type)
-    }
-    return sheet
+    """A sheet from typed columns."""
+    names = [name.strip() for name in names]
+    simple, unreadable = [], {}
+    for name, column in zip(names, columns, strict=True):
+        cells = _simple_column(column)
+        if cells is None:
+            unreadable[name] = "it holds nested or binary values, not numbers, dates, text or lists of numbers"
+            cells = empty_column(len(column))
+        simple.append(cells)
+    types = {name: column.type for name, column in zip(names, columns, strict=True)}
+    return Sheet(
+        origin,
+        names,
+        simple,
+        decimal_points={name for name, kind in types.items() if pa.types.is_decimal(kind)},
+        declared_types={name: "nominal" for name, kind in types.items() if pa.types.is_dictionary(kind)},
+        unreadable=unreadable,
+    )
 
 
-def _simple_column(origin: str, name: str, column: pa.Array | pa.ChunkedArray) -> pa.Array:
+def _simple_column(column: pa.Array | pa.ChunkedArray) -> pa.Array | None:
+    """The column as a sheet holds it, or None if a sheet cannot."""
     kind = column.type
+    if isinstance(kind, pa.UuidType):
+        return _uuid_text(whole(column).storage)
+    if isinstance(kind, pa.JsonType):
+        return None
+    if isinstance(kind, pa.BaseExtensionType):
+        return _simple_column(whole(column).storage)
+    if is_list(column):
+        return whole(column)
     if pa.types.is_floating(kind):
         return whole(column.cast(pa.float32()) if pa.types.is_float16(kind) else column)
     if pa.types.is_integer(kind):
@@ -111,19 +134,21 @@ def _simple_column(origin: str, name: str, column: pa.Array | pa.ChunkedArray) -
         column = column.cast(pa.timestamp("us"), safe=False)
     if pa.types.is_duration(kind):
         return whole(pc.divide(column.cast(pa.duration("us"), safe=False).cast(pa.int64()), 1e6))
+    return None if pa.types.is_nested(kind) else _text(column)
+
+
+def _text(column: pa.Array | pa.ChunkedArray) -> pa.Array | None:
+    """Hive and Impala store text as bare bytes, so bytes that spell text are text."""
     try:
-        return trimmed(column)
-    except (pa.ArrowNotImplementedError, pa.ArrowInvalid) as error:
-        raise KnnError(f"{origin}: column {name!r} holds {kind}, not numbers, dates or text.") from error
+        text = trimmed(column)
+    except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
+        return None
+    is_binary = any(test(column.type) for test in _BINARY)
+    if is_binary and pc.any(pc.match_substring_regex(text, r"[\x00-\x08\x0e-\x1f]")).as_py():
+        return None
+    return text
 
 
-def _embedding_columns(origin: str, name: str, lists: pa.Array) -> list[pa.Array]:
-    lengths = pc.unique(pc.list_value_length(lists)).drop_null().to_pylist()
-    items = lists.type.value_type
-    if len(lengths) != 1 or not (pa.types.is_floating(items) or pa.types.is_integer(items)):
-        raise KnnError(f"{origin}: the lists in column {name!r} must be numbers, and all of one length.")
-    check_width(origin, lengths[0])
-    matrix = np.full((len(lists), lengths[0]), np.nan, order="F")
-    present = lists.is_valid().to_numpy(zero_copy_only=False)
-    matrix[present] = lists.flatten().to_numpy(zero_copy_only=False).reshape(present.sum(), lengths[0])
-    return [pa.array(column) for column in matrix.T]
+def _uuid_text(storage: pa.Array) -> pa.Array:
+    texts = [None if value is None else str(uuid.UUID(bytes=value)) for value in storage.to_pylist()]
+    return pa.array(texts, pa.large_string())
