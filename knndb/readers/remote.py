@@ -1,16 +1,19 @@
 """A table or a query in another database, through a SQLAlchemy URL."""
 
+import contextlib
+import re
 from pathlib import Path
 
 import sqlalchemy as sa
 
 from knndb.errors import KnnError, UsageError, first_line
 from knndb.options import ReadOptions
+from knndb.readers.choices import chosen_name
 from knndb.readers.records import from_values
 from knndb.readers.sheet import Sheet
-from knndb.text import Names
 
 _ORIGIN = "the source database"
+_SECRET_OPTION = re.compile(r"pass|pwd|secret|token|key|credential|signature|odbc_connect", re.IGNORECASE)
 
 
 def read_database(address: str, options: ReadOptions) -> Sheet:
@@ -31,16 +34,29 @@ def read_database(address: str, options: ReadOptions) -> Sheet:
         with engine.connect() as connection:
             if options.table is None:
                 # pysqlite would not roll back a statement that changes the schema.
-                result = connection.exec_driver_sql(f"SELECT * FROM ({_bare(options.select)}\n) AS chosen")
+                select = f"SELECT * FROM ({_bare(options.select)}\n) AS chosen"
+                # Given parameters, even none, a driver takes each % for a placeholder.
+                result = connection.exec_driver_sql(select, execution_options={"no_parameters": True})
             else:
                 result = connection.execute(sa.select(sa.text("*")).select_from(_table(connection, options.table)))
             names, rows = list(result.keys()), result.fetchall()
     except sa.exc.SQLAlchemyError as error:
         reason = first_line(getattr(error, "orig", None) or error)
-        for secret in filter(None, [url.password, url.username, *map(str, url.query.values())]):
-            reason = reason.replace(secret, "***")
-        raise KnnError(f"Cannot read {_ORIGIN}: {reason}") from None
+        raise KnnError(f"Cannot read {_ORIGIN}: {_without_secrets(reason, url)}") from None
     return from_values(_ORIGIN, names, [[row[at] for row in rows] for at in range(len(names))])
+
+
+def _without_secrets(message: str, url: sa.URL) -> str:
+    """A secret is masked where it stands by itself: the password 1 is no part of 127.0.0.1."""
+    secrets = [url.password or ""]
+    for option, values in url.normalized_query.items():
+        if _SECRET_OPTION.search(option):
+            secrets += values
+    # An @ that was not escaped leaves the rest of the password in the host's name.
+    secrets.append((url.host or "").rpartition("@")[0])
+    for secret in sorted(filter(None, secrets), key=len, reverse=True):
+        message = re.sub(rf"(?<!\w)(?<!\w\.){re.escape(secret)}(?!\.?\w)", "***", message)
+    return message
 
 
 def _bare(select: str | None) -> str:
@@ -52,4 +68,8 @@ def _table(connection: sa.Connection, wanted: str) -> sa.TableClause:
     prefix, _, name = wanted.rpartition(".")
     schema, name = (prefix, name) if prefix in inspector.get_schema_names() else (None, wanted)
     known = inspector.get_table_names(schema) + inspector.get_view_names(schema)
-    return sa.table(known[Names(known, "table", _ORIGIN)[name]], schema=schema)
+    with contextlib.suppress(NotImplementedError):
+        known += inspector.get_materialized_view_names(schema)
+    if name not in known and inspector.has_table(name, schema):  # such as a foreign table
+        known.append(name)
+    return sa.table(chosen_name(name, known, "table", _ORIGIN), schema=schema)
