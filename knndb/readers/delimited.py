@@ -14,6 +14,7 @@ import pyarrow.csv
 
 from knndb import limits
 from knndb.errors import KnnError, first_line
+from knndb.formulas import unprotect
 from knndb.options import ReadOptions
 from knndb.readers.grid import HEAD_ROWS, header_position, sheet_from_grid
 from knndb.readers.sheet import Sheet, check_width, trimmed
@@ -44,8 +45,9 @@ def read_delimited(origin: str, text: str, options: ReadOptions, expected: Colle
     if len(row_numbers) and not ends_in_quote and re.search("[\r\n]", cells[-1][-1].as_py()):
         raise KnnError(f"{origin}, row {row_numbers[-1]}: a quote is opened and never closed.")
     has_padded_quotes = f'{delimiter} "' in start
-    columns = [trimmed(_unquoted(cells.pop(0)) if has_padded_quotes else cells.pop(0)) for _ in range(width)]
-    sheet = sheet_from_grid(origin, header and header[:width], columns, row_numbers)
+    columns = [trimmed(unprotect(_unquoted(cells.pop(0)) if has_padded_quotes else cells.pop(0))) for _ in range(width)]
+    names = header and unprotect(pa.array(header[:width])).to_pylist()
+    sheet = sheet_from_grid(origin, names, columns, row_numbers)
     sheet.semicolons = delimiter == ";"
     return sheet
 
