@@ -1,28 +1,21 @@
 """Decides each column's role and type, from all of its rows and the user's options."""
 
 import dataclasses
-import shlex
 from collections.abc import Sequence
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from knndb.arrays import Mask, mask
-from knndb.columns import dates
 from knndb.columns.column import Column, Columns
 from knndb.columns.missing import check_single_codes, missing_in, with_spellings_used, with_users_spellings
-from knndb.columns.numbers import INFINITY
-from knndb.columns.schema import ALWAYS_MISSING, Attribute, Conventions, Schema
+from knndb.columns.schema import Attribute, Conventions, Schema
+from knndb.columns.setting_aside import Reason, notes_on, reason_to_set_aside, sparing_the_last
+from knndb.columns.types import infer_type, note_compact_dates
 from knndb.columns.words import Words, text_array
 from knndb.errors import KnnError, UsageError
 from knndb.options import LoadOptions, checked_range, level_list
-from knndb.readers.sheet import is_text
 from knndb.text import Names, fold
 
-_MOSTLY = 0.9
-_MANY_DISTINCT = 20
-_FREE_TEXT_ROWS, _FREE_TEXT_DISTINCT = 50, 0.95
 _PANDAS_INDEX = ("", "unnamed: 0")
 
 
@@ -39,29 +32,35 @@ def infer_schema(file: Columns, options: LoadOptions) -> Schema:
     ranges = {names[name]: checked_range(name, bounds) for name, bounds in options.range.items()}
 
     attributes: dict[int, Attribute] = {}
+    reasons: dict[str, Reason] = {}
     for position, column in enumerate(file.all):
-        if roles.get(position) != "ignore":
+        role = roles.get(position)
+        if role != "ignore":
             column.check_readable()
             check_single_codes(column, conventions)
-        if roles.get(position) in ("label", "id", "ignore"):
+        if role in ("label", "id", "ignore"):
             continue
         missing = missing_in(column, column.name, conventions).in_numbers
-        is_kept = roles.get(position) == "keep"
         stated = declared.get(position) or sheet.declared_types.get(column.name)
-        kind = stated or infer_type(column, missing, lenient=is_kept)
-        if not stated and kind == "date" and column.spellings.is_number[column.is_known(missing)].all():
-            column.note(
-                f"Column {column.name!r} was read as dates, written YYYYMMDD. "
-                f"--numeric {shlex.quote(column.name)} reads it as numbers."
-            )
+        kind = stated or infer_type(column, missing, lenient=role == "keep")
         is_pixel = sheet.image_size is not None and column.cells.type == pa.uint8()
         attributes[position] = Attribute(
             column.name,
             kind,
-            compared=not is_kept and _is_worth_comparing(column, kind, missing, is_stated=position in declared),
+            compared=role != "keep",
             words=ordinal_words(column.name, levels[position], conventions.case) if kind == "ordinal" else Words(),
             range=ranges.get(position, (0.0, 255.0) if is_pixel else None),
         )
+        if not stated and kind == "date":
+            note_compact_dates(column, missing)
+        if role != "keep" and not is_pixel:
+            reason = reason_to_set_aside(column, kind, missing, is_stated=position in declared)
+            if reason is not None:
+                reasons[column.name] = reason
+    reasons = sparing_the_last(reasons, [each.name for each in attributes.values() if each.compared])
+    sheet.notes += notes_on(reasons)
+    for name in reasons:
+        attributes[names[name]] = dataclasses.replace(attributes[names[name]], compared=False)
     if not any(attribute.compared for attribute in attributes.values()):
         raise KnnError(
             f"{sheet.origin} has no column to compare examples by. To compare a column of nearly all "
@@ -136,81 +135,6 @@ def _declared_types(options: LoadOptions, names: Names) -> dict[int, str]:
         if declared.setdefault(names[name], "numeric") != "numeric":
             raise UsageError(f"--range is for numeric columns, and {name!r} is declared {declared[names[name]]}.")
     return declared
-
-
-def with_first_type(attribute: Attribute, column: Column, conventions: Conventions) -> Attribute:
-    """A column that was empty is stored as numeric, but takes the type of its first values."""
-    has_no_type = attribute.type == "numeric" and attribute.is_empty and not attribute.compared and not attribute.range
-    if not has_no_type:
-        return attribute
-    missing = missing_in(column, attribute.name, conventions).in_numbers
-    if column.plain_numbers is None and not column.is_known(missing).any():
-        return attribute
-    return dataclasses.replace(attribute, type=infer_type(column, missing, lenient=True))
-
-
-def infer_type(column: Column, missing: Sequence[str], lenient: bool = False) -> str:
-    """A column that is mostly of one type has that type, so that a slip in it is reported when it is read."""
-    if column.plain_numbers is not None:
-        return _type_of_numbers(column, missing, lenient)
-    if not column.is_known(ALWAYS_MISSING).any():
-        return "numeric"
-    is_known = column.is_known(missing)
-
-    def is_mostly(fits: Mask) -> bool:
-        fits = fits & is_known
-        share = column.counts[fits].sum() / max(1, column.counts[is_known].sum())
-        return bool(share == 1 or (not lenient and (share >= _MOSTLY or fits.sum() > _MANY_DISTINCT)))
-
-    is_infinite = mask(pc.match_substring_regex(column.narrow, INFINITY)) & (not lenient)
-    if column.spellings.is_number.any() and is_mostly(column.spellings.is_number | is_infinite):
-        if lenient and len(column.spellings.units(is_known)) > 1:
-            return "nominal"
-        return _type_of_numbers(column, missing, lenient)
-    if is_mostly(dates.look_like_dates(column.narrow)):
-        seconds = column.as_dates("datetime", missing).numbers
-        return "datetime" if np.any(seconds % dates.SECONDS_PER_UNIT["date"] > 0) else "date"
-    if lenient and dates.unclear_times(column.narrow).any():
-        return "nominal"
-    return "time" if is_mostly(dates.look_like_times(column.narrow)) else "nominal"
-
-
-def _type_of_numbers(column: Column, missing: Sequence[str], lenient: bool) -> str:
-    if _has_leading_zeros(column):
-        return "nominal"
-    return "date" if _are_compact_dates(column, missing, share=1 if lenient else _MOSTLY) else "numeric"
-
-
-def _are_compact_dates(column: Column, missing: Sequence[str], share: float) -> bool:
-    """Such as 20240131. Of other numbers of that size, under 4 in 100 are dates by chance."""
-    numbers = column.plain_numbers
-    if numbers is not None:
-        in_range = numbers[(numbers >= dates.COMPACT_FROM) & (numbers <= dates.COMPACT_UP_TO)]
-        if not len(in_range) or np.mean(in_range % 100 <= 31) < share:  # far quicker than spelling them out
-            return False
-    is_known = column.is_known(missing)
-    are_dates = is_known & dates.look_like_dates(column.narrow) & column.spellings.is_number
-    return bool(are_dates.any() and column.counts[are_dates].sum() >= share * column.counts[is_known].sum())
-
-
-def _has_leading_zeros(column: Column) -> bool:
-    if not is_text(column.cells):
-        return False
-    values = column.narrow if column.plain_numbers is None else column.cells
-    suspects = values.filter(pc.starts_with(values, "0"))
-    suspects = suspects.filter(pc.utf8_is_digit(suspects))
-    return bool(pc.any(pc.greater(pc.binary_length(suspects), 1)).as_py())
-
-
-def _is_worth_comparing(column: Column, kind: str, missing: Sequence[str], is_stated: bool) -> bool:
-    """An empty column, or one of names or remarks, would add the same amount to every distance."""
-    if kind == "numeric" and column.plain_numbers is not None:
-        return not np.isnan(column.plain_numbers).all()
-    if is_stated:
-        return True
-    counts = column.counts[column.is_known(missing)]
-    is_free_text = counts.sum() >= _FREE_TEXT_ROWS and len(counts) >= _FREE_TEXT_DISTINCT * counts.sum()
-    return len(counts) > 0 and not (kind == "nominal" and is_free_text)
 
 
 def ordinal_words(name: str, levels: Sequence[str], case: str | None) -> Words:

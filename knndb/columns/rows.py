@@ -8,9 +8,10 @@ import pyarrow.compute as pc
 
 from knndb.arrays import Floats
 from knndb.columns.column import Column, Columns
-from knndb.columns.inference import evident_id, with_first_type
+from knndb.columns.inference import evident_id
 from knndb.columns.missing import with_spellings_used
 from knndb.columns.schema import Schema
+from knndb.columns.types import with_first_type
 from knndb.columns.values import read_attribute, read_labels
 from knndb.columns.words import Words
 from knndb.errors import KnnError, listing, suggestion
