@@ -114,3 +114,22 @@ def test_a_bad_condition_is_explained(sales, where, message):
 def test_where_tells_apart_labels_that_are_the_same_number(db, other):
     db.load("d", [{"x": 1, "y": "1"}, {"x": 2, "y": other}], label="y")
     assert db.neighbours("d", query={"x": 0}, where=f"example.y = '{other}'")["label"] == [other]
+
+
+@pytest.mark.parametrize("change", [{"distance": "edit"}, {"distance": "overlap"}, {"table": "table.csv"}])
+def test_a_distance_makes_a_kept_column_compared(sales, change):
+    def role(**options):
+        return sales.attributes.set("d", "town", **options)[1]["role"]
+
+    write("table.csv", "a,b,distance\nOslo,Bergen,0.3\n")
+    assert role(keep=True, **change) == role(distance="default") == "kept"
+    assert role(**change).startswith("compared by")
+    assert distances(sales, "town", "Oslo")["c"] > 0
+
+
+def test_the_api_has_the_command_lines_names_for_comparing(sales):
+    for option, value in ("compare", False), ("keep", True), ("compared", False):
+        assert sales.attributes.set("d", "town", **{option: value})[1]["role"] == "kept"
+        assert sales.attributes.set("d", "town", **{option: not value})[1]["role"] == "compared"
+    with pytest.raises(knndb.UsageError, match="either"):
+        sales.attributes.set("d", "town", compare=True, keep=True)

@@ -81,10 +81,19 @@ class Attributes:
         range: Sequence[float] | None = None,
         distance: str | None = None,
         table: Any = None,
+        compare: bool | None = None,
+        keep: bool | None = None,
         compared: bool | None = None,
         **options: Any,
     ) -> Report:
-        """Change an attribute's type, levels, range or local distance, or whether it is compared."""
+        """Change an attribute's type, levels, range or local distance, or whether it is compared.
+
+        `compare=False`, `keep=True` and `compared=False` all say the same. A distance implies `compare=True`.
+        """
+        answers = {compare, compared, None if keep is None else not keep} - {None}
+        if len(answers) > 1:
+            raise UsageError("Pass either --compare or --keep.")
+        compared = answers.pop() if answers else None
         if all(option is None for option in (type, levels, range, distance, table, compared)):
             raise UsageError("Say what to change: --type, --levels, --range, --distance, --table, --compare or --keep.")
         reading = ReadOptions(**sort_options(options, ReadOptions)[0])
@@ -120,4 +129,6 @@ def _with_comparison(
                 f"--distance {distance} compares words. Add --type nominal to treat {attribute.name!r} so."
             )
         changes["distance"] = None if distance == "default" else distance
+        if distance != "default":
+            changes.setdefault("compared", True)
     return dataclasses.replace(attribute, **changes)
