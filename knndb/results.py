@@ -33,7 +33,10 @@ class Table:
         for batch in self._arrow.to_batches(10_000):
             yield from batch.to_pylist()
 
-    def __getitem__(self, key: str | int) -> Any:
+    def __getitem__(self, key: str | int | slice) -> Any:
+        if isinstance(key, slice):
+            rows = pa.array(range(len(self))[key], pa.int64())
+            return Table(self._arrow.take(rows), self.notes, self._repeated)
         if not isinstance(key, str):
             return self._arrow.slice(range(len(self))[key], 1).to_pylist()[0]
         if key not in self.columns:
@@ -96,7 +99,7 @@ class Report(Table):
             raise AttributeError(name)
         return self._facts[name]
 
-    def __getitem__(self, key: str | int) -> Any:
+    def __getitem__(self, key: str | int | slice) -> Any:
         return self._facts[key] if isinstance(key, str) and key in self._facts else super().__getitem__(key)
 
     def to_dict(self) -> dict[str, Any]:

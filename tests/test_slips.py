@@ -58,3 +58,10 @@ def test_a_dictionary_of_columns_is_not_a_source(db):
 def test_a_global_option_after_the_command():
     assert "--db goes before the command" in run("datasets list --db other.duckdb", status=2).stderr
     assert "No such option" in run("datasets list --bd other.duckdb", status=2).stderr
+
+
+@pytest.mark.parametrize("part", [slice(2), slice(-1, None), slice(None, None, -2), slice(9, 9)])
+def test_a_slice_of_a_result_is_a_table(penguins, part):
+    for result in penguins.classify("penguins", NEW_PENGUINS), penguins.datasets.show("penguins"):
+        assert type(result[part]) is knndb.Table
+        assert (list(result[part]), result[part].columns) == (list(result)[part], result.columns)
