@@ -5,8 +5,9 @@
 ['apple']
 """
 
+import copy
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -18,41 +19,58 @@ from sklearn.utils.validation import check_array, check_consistent_length, check
 from knndb.api.database import Database
 from knndb.arrays import floats
 from knndb.errors import KnnError
+from knndb.options import as_list, level_list
 from knndb.readers.frames import from_frame
 from knndb.readers.matrices import from_matrix
+from knndb.results import Report
 from knndb.settings import WEIGHT_METHODS, Settings
+from knndb.text import Names
 
 _LABEL, _ID = "(label)", "(row)"
-_LOAD_OPTIONS = ("nominal", "ordinal", "keep", "case")
+_LOAD_OPTIONS = ("numeric", "nominal", "ordinal", "keep", "case")
+
+
+@dataclass(frozen=True)
+class _Recipe:
+    """The parameters that a database is made with. The others are passed to each search."""
+
+    load: dict[str, Any]
+    weights: Any
 
 
 class _Fitted:
-    """The examples, and a database in memory that is made from them again after unpickling."""
+    """The examples, and a database in memory that is made from them again after unpickling or `set_params`."""
 
-    def __init__(self, examples: pa.Table, load: dict[str, Any], weights: Any, regress: bool) -> None:
-        self._recipe = examples, load, weights, regress
+    def __init__(self, examples: pa.Table, regress: bool) -> None:
+        self._examples, self._regress = examples, regress
+        self._made: tuple[_Recipe, Database, Report] | None = None
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"_recipe": self._recipe}
+        return vars(self) | {"_made": None}
 
-    @cached_property
-    def db(self) -> Database:
-        examples, load, weights, regress = self._recipe
-        db = Database(":memory:")
-        db.load("examples", examples, label=_LABEL, id=_ID, **load)
-        if weights in WEIGHT_METHODS:
-            db.weights.learn("examples", "weights", method=weights, regress=regress)
-        elif weights is not None:
-            if not isinstance(weights, Mapping):
-                raise KnnError(
-                    f"`weights` takes a dictionary or one of {WEIGHT_METHODS}; `vote` weighs the neighbours."
-                )
-            db.weights.set("examples", "weights", weights)
-        return db
+    def database(self, recipe: _Recipe) -> tuple[Database, Report]:
+        """The database, and what `load` said."""
+        if self._made is None or self._made[0] != recipe:
+            db = Database(":memory:")
+            report = db.load("examples", self._examples, label=_LABEL, id=_ID, **recipe.load)
+            if recipe.weights in WEIGHT_METHODS:
+                db.weights.learn("examples", "weights", method=recipe.weights, regress=self._regress)
+            elif recipe.weights is not None:
+                db.weights.set("examples", "weights", recipe.weights)
+            self._made = recipe, db, report
+        return self._made[1:]
 
 
 class _Estimator(BaseEstimator):  # type: ignore[misc]
     weights: Any
+
+    @property
+    def columns_(self) -> list[dict[str, Any]]:
+        return [row for row in self._database()[1] if row["column"] not in (_LABEL, _ID)]
+
+    @property
+    def notes_(self) -> list[str]:
+        return self._database()[1].notes
 
     def _remember(self, parameters: dict[str, Any]) -> None:
         for name in self._get_param_names():
@@ -66,16 +84,29 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
     def _fit(self, X: Any, labels: Any, regress: bool) -> None:
         table = self._table(X, reset=True)
         check_consistent_length(np.empty(len(table)), labels)
-        parameters = self.get_params()
-        load = {option: parameters.pop(option) for option in _LOAD_OPTIONS}
-        load["ordinal"] = {name: it for name, it in self._levels.items() if name not in load["nominal"]} | dict(
-            load["ordinal"] or {}
-        )
-        load["nominal"] = [*load["nominal"], *(name for name in self._categories if name not in load["ordinal"])]
-        self._options = parameters | {"weights": None if self.weights is None else "weights", "save": False}
-        Settings(**parameters | {"weights": None})
-        self._fitted = _Fitted(table.append_column(_LABEL, pa.array(labels)), load, self.weights, regress)
-        self.columns_ = self._fitted.db.datasets.show("examples").to_arrow().to_pylist()[:-2]
+        Settings(**self._search_options())
+        self._fitted = _Fitted(table.append_column(_LABEL, pa.array(labels)), regress)
+        self._database()
+
+    def _search_options(self) -> dict[str, Any]:
+        options = {name: value for name, value in self.get_params().items() if name not in _LOAD_OPTIONS}
+        return options | {"weights": None if self.weights is None else "weights"}
+
+    def _database(self) -> tuple[Database, Report]:
+        check_is_fitted(self)
+        if not (self.weights is None or isinstance(self.weights, Mapping) or self.weights in WEIGHT_METHODS):
+            raise KnnError(f"`weights` takes a dictionary or one of {WEIGHT_METHODS}; `vote` weighs the neighbours.")
+        return self._fitted.database(_Recipe(self._load_options(), copy.copy(self.weights)))
+
+    def _load_options(self) -> dict[str, Any]:
+        """A DataFrame's categorical columns are nominal or ordinal, unless a parameter says otherwise."""
+        given = self.get_params()
+        numeric, nominal, keep = (_names(given[option]) for option in ("numeric", "nominal", "keep"))
+        ordinal = {str(name): level_list(levels) for name, levels in (given["ordinal"] or {}).items()}
+        stated = Names([*numeric, *nominal, *ordinal], "column")
+        nominal += [name for name in self._categories if stated.get(name) is None]
+        ordinal |= {name: list(levels) for name, levels in self._levels.items() if stated.get(name) is None}
+        return {"numeric": numeric, "nominal": nominal, "ordinal": ordinal, "keep": keep, "case": given["case"]}
 
     def _table(self, X: Any, reset: bool) -> pa.Table:
         if hasattr(X, "columns"):
@@ -84,21 +115,25 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         else:
             X = validate_data(self, X, reset=reset, dtype=None, ensure_all_finite=False)
             sheet = from_matrix("X", _as_numbers_if_possible(X), {})
+        for name, reason in sheet.unreadable.items():
+            raise KnnError(f"Column {name!r} of X cannot be read: {reason.rstrip('.')}. Convert it, or drop it.")
         if reset:
             self._names, self._levels = sheet.names, sheet.levels
-            self._categories = [name for name in sheet.declared_types if name not in sheet.levels]
+            self._categories = [name for name, kind in sheet.declared_types.items() if kind == "nominal"]
         return pa.table([*sheet.columns, np.arange(len(sheet))], names=[*self._names, _ID])
 
     def _answer(self, task: str, X: Any, **more: Any) -> pa.Table:
-        check_is_fitted(self)
-        return getattr(self._fitted.db, task)(
-            "examples", self._table(X, reset=False), **self._options, **more
-        ).to_arrow()
+        search = getattr(self._database()[0], task)
+        return search("examples", self._table(X, reset=False), save=False, **self._search_options(), **more).to_arrow()
 
     def _targets(self, y: Any, **checks: Any) -> Any:
         if y is None:
             raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None")
         return column_or_1d(check_array(y, ensure_2d=False, input_name="y", **checks), warn=True)
+
+
+def _names(given: Any) -> list[str]:
+    return [] if given is None else [str(name) for name in as_list(given)]
 
 
 def _as_numbers_if_possible(X: Any) -> Any:
@@ -110,7 +145,8 @@ def _as_numbers_if_possible(X: Any) -> Any:
 class KNNClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
     """Parameters are knndb's options. `weights` is a dictionary by column, "mutual-info" or "relieff".
 
-    After `fit`, `columns_` says how each column was read. A row without neighbours gets the classes' shares.
+    After `fit`, `columns_` says how each column was read, and `notes_` what was decided in reading them.
+    A row without neighbours gets the classes' shares.
     """
 
     def __init__(
@@ -133,6 +169,7 @@ class KNNClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         memberships: str = "crisp",
         balance: bool = False,
         prototypes: str | None = None,
+        numeric: Sequence[str] = (),
         nominal: Sequence[str] = (),
         ordinal: Mapping[str, Sequence[str]] | None = None,
         keep: Sequence[str] = (),
@@ -183,6 +220,7 @@ class KNNRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
         vote: str = "majority",
         fuzzifier: float = 2.0,
         aggregate: str = "mean",
+        numeric: Sequence[str] = (),
         nominal: Sequence[str] = (),
         ordinal: Mapping[str, Sequence[str]] | None = None,
         keep: Sequence[str] = (),

@@ -41,3 +41,46 @@ def test_the_winner_of_a_tied_vote_has_the_largest_share():
     shares = model.predict_proba(pl.DataFrame({"x": [2]}))
     assert model.classes_[shares.argmax()] == "pear"
     np.testing.assert_allclose(shares, 0.5)
+
+
+@pytest.fixture
+def birds():
+    frame = pd.read_csv(PENGUINS).dropna()
+    return frame.drop(columns="species"), frame.species
+
+
+@pytest.mark.filterwarnings("ignore:X (does not have valid|has) feature names")
+@pytest.mark.parametrize("fitted_on", range(4))
+def test_dummies_may_be_booleans_integers_or_an_array(birds, fitted_on):
+    X, y = birds[0][["island", "sex", "bill_depth_mm"]], birds[1]
+    dummies = pd.get_dummies(X)
+    forms = [dummies, pd.get_dummies(X, dtype=int), dummies.to_numpy(), dummies.to_numpy(float)]
+    model = KNNClassifier().fit(forms[fitted_on], y)
+    for form in forms:
+        np.testing.assert_array_equal(model.predict_proba(form), model.predict_proba(forms[fitted_on]))
+
+
+def test_one_name_stands_for_a_list_of_one(birds):
+    X, y = birds
+    model = KNNClassifier(nominal="year", keep="sex", numeric="body_mass_g")
+    model.fit(X.astype({"body_mass_g": "category"}), y)
+    read = {row["column"]: (row["type"], row["role"]) for row in model.columns_}
+    assert [read["year"][0], read["sex"][1], read["body_mass_g"][0]] == ["nominal", "kept", "numeric"]
+
+
+@pytest.mark.parametrize("change", [{"k": 40}, {"metric": "heom"}, {"weights": {"island": 0}}, {"keep": "island"}])
+def test_parameters_set_after_fit_take_effect(birds, change):
+    X, y = birds
+    model = KNNClassifier(k=25).fit(X, y)
+    before = model.predict_proba(X)
+    after = model.set_params(**change).predict_proba(X)
+    assert not np.array_equal(before, after)
+    np.testing.assert_array_equal(after, KNNClassifier(**{"k": 25} | change).fit(X, y).predict_proba(X))
+
+
+def test_serial_numbers_are_compared_only_on_request(birds):
+    X, y = birds[0].assign(id=range(len(birds[1]))), birds[1]
+    model = KNNClassifier().fit(X, y)
+    assert model.columns_[-1]["role"] == "kept"
+    assert "'id'" in model.notes_[0]
+    assert KNNClassifier(numeric="id").fit(X, y).columns_[-1]["role"] == "compared"
