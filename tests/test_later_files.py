@@ -83,3 +83,11 @@ def test_a_stray_in_a_kept_column_refuses_an_example_but_not_a_query(db, name):
     assert f"'soon' in column '{name}'" in found.notes[0]
     with pytest.raises(knndb.KnnError, match="'soon'"):
         db.load("d", [row | {name: "soon"}], append=True)
+
+
+def test_an_empty_row_among_queries_with_ids_is_dropped(db):
+    db.load("d", table(["a", "b"]), label="y")
+    queries = [{"id": "p", "x": 0, "v": "a"}, {"id": None, "x": None, "v": None}, {"id": "q", "x": 1, "v": "b"}]
+    assert db.classify("d", queries, k=1)["query"] == ["p", "q"]
+    with pytest.raises(knndb.KnnError, match="row 4 has no id"):
+        db.classify("d", [*queries, {"x": 1}])

@@ -1,12 +1,13 @@
 """Reads a sheet as rows of a dataset's schema: new examples, or queries."""
 
+import dataclasses
 from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from knndb.arrays import Floats
+from knndb.arrays import Floats, mask
 from knndb.columns.column import Column, Columns
 from knndb.columns.inference import evident_id
 from knndb.columns.missing import with_spellings_used
@@ -76,7 +77,23 @@ def read_queries(file: Columns, schema: Schema, classes: Words, typed_in: bool) 
     if id_position is None and file.all:
         used = [schema.conventions.label, *(attribute.name for attribute in schema.attributes)]
         id_position = evident_id(file, {at for name in used if (at := names.get(name)) is not None})
+    if id_position is not None and not typed_in:
+        file = _without_empty_rows(file)
     return _read(file, names, schema, classes, id_position, is_training=False)
+
+
+def _without_empty_rows(file: Columns) -> Columns:
+    """Where ids name the queries, an empty row is not needed to hold a place."""
+    sheet = file.sheet
+    is_empty = np.ones(len(sheet), bool)
+    for cells in sheet.columns:
+        is_empty &= mask(cells.is_null(nan_is_null=True))
+        if not is_empty.any():
+            return file
+    rows = np.flatnonzero(~is_empty)
+    row_numbers = rows + 1 if sheet.row_numbers is None else sheet.row_numbers[rows]
+    filled = dataclasses.replace(sheet, columns=[cells.take(rows) for cells in sheet.columns], row_numbers=row_numbers)
+    return Columns(filled, file.options, file.usual)
 
 
 def _column_names(file: Columns, schema: Schema) -> Names:
