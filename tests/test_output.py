@@ -66,7 +66,7 @@ def test_machine_formats_agree_to_the_last_digit(stored):
     assert [float(row["nearest"]) for row in rows(command)] == [row["nearest"] for row in expected]
     run(f"{command} -o out.parquet")
     assert pq.read_table("out.parquet").to_pylist() == expected
-    assert list(expected[0]) == ["query", "prediction", "confidence", "neighbours", "nearest", "outlier"]
+    assert list(expected[0]) == ["query", "prediction", "confidence", "neighbours", "nearest", "outlier", "reason"]
 
 
 def test_results_convert_and_display(penguins):
