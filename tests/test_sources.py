@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+import duckdb
 import pandas as pd
 import pytest
 from conftest import NEW_PENGUINS, PENGUINS, rows, run, write
@@ -65,3 +66,9 @@ def test_evaluate_says_how_many_queries_are_examples_too(db):
     db.load("d", frame[:300], label="species")
     assert db.evaluate("d", frame).notes == ["300 of the 344 queries are examples too, with the same values and label."]
     assert db.evaluate("d", frame[300:]).notes == []
+
+
+def test_an_earlier_output_is_replaced_even_by_the_first_load_into_a_user_s_own_file():
+    duckdb.connect("knndb.duckdb").close()
+    run(f"load d {PENGUINS} -o {write('report.csv', 'earlier')}")
+    assert Path("report.csv").read_text().startswith("column,")

@@ -1,5 +1,6 @@
 """`Database`: a method for each command, with the same option names."""
 
+import contextlib
 import dataclasses
 import os
 from collections.abc import Mapping, Sequence
@@ -27,7 +28,7 @@ from knndb.search.queries import Queries
 from knndb.settings import AUDITS, PROTOTYPE_METHODS, amount, check_choice, whole_number
 from knndb.storage import compaction, sources
 from knndb.storage import runs as stored_runs
-from knndb.storage.opening import Access
+from knndb.storage.opening import Access, NothingStoredError
 
 Query = Mapping[str, Any]
 FilePath = str | os.PathLike[str]
@@ -279,12 +280,12 @@ class Database:
 
     def check_output(self, path: FilePath) -> None:
         """Refuse a file to be written if that would replace what a dataset was loaded from."""
-        if not Path(path).is_file() or (self.path is not None and not self.path.exists()):
+        if not Path(path).is_file():
             return
-        with self._workspace.using() as store:
+        with contextlib.suppress(NothingStoredError), self._workspace.using() as store:
             dataset = sources.loaded_from(store, Path(path))
-        if dataset is not None:
-            raise KnnError(f"{path} is a source of {dataset!r}, and will not be overwritten. Choose another name.")
+            if dataset is not None:
+                raise KnnError(f"{path} is a source of {dataset!r}, and will not be overwritten. Choose another name.")
 
     def _picture(self, path: FilePath | None) -> Picture:
         if path is not None:

@@ -23,7 +23,7 @@ from knndb.search.engine import Engine, Progress
 from knndb.search.stored import StoredTraining
 from knndb.settings import Settings, sort_options
 from knndb.storage import datasets, failures, interrupts, models, weights
-from knndb.storage.opening import Access, creating
+from knndb.storage.opening import Access, creating, refuse_writing
 from knndb.storage.store import Store
 from knndb.text import Names
 
@@ -90,7 +90,7 @@ class Workspace:
     @contextmanager
     def _guarded(self, writes: bool) -> Iterator[None]:
         if writes and self.access.is_read_only:
-            raise KnnError(f"{self.access.path} is read-only. A search can use --no-save; otherwise work on a copy.")
+            raise refuse_writing(self.access)
         try:
             with self._lock, interrupts.on_ctrl_c():
                 yield

@@ -19,6 +19,10 @@ from knndb.storage.interrupts import interruptible
 _UPGRADE_WAIT_SECONDS = 1
 
 
+class NothingStoredError(KnnError):
+    """There is no database, or knndb has not written to it."""
+
+
 @dataclass(frozen=True)
 class Access:
     """How to open a database. `path` is None for one that lives in memory."""
@@ -57,7 +61,7 @@ def connect(access: Access, create: bool) -> duckdb.DuckDBPyConnection:
         formats.upgrade(connection)
         return connection
     if not path.exists():
-        raise KnnError(f"No database at {path}. `knndb load` creates one; --db or $KNNDB_DB names another.")
+        raise NothingStoredError(f"No database at {path}. `knndb load` creates one; --db or $KNNDB_DB names another.")
     if access.is_read_only:
         return _connect_to_read(path, access.wait)
     connection = files.connect(path, False, access.wait)
@@ -153,6 +157,6 @@ def _needs_upgrade(connection: duckdb.DuckDBPyConnection, path: Path, create: bo
         )
     if found == 0:
         if not create:
-            raise KnnError(f"{path} holds no knndb datasets yet. Add one with `knndb load`.")
+            raise NothingStoredError(f"{path} holds no knndb datasets yet. Add one with `knndb load`.")
         formats.refuse_taken_names(connection, "table", "view", "function")
     return found < current or not formats.has_current_views(connection)
