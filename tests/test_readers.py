@@ -149,7 +149,8 @@ def test_pandas_own_types(db):
         }
     )
     assert db.load("d", frame)["type"] == ["date", "ordinal", "nominal", "numeric"]
-    assert db.neighbours("d", query=frame.iloc[1], metric="gower")["distance"] == pytest.approx([0, 2.5 / 3, 2.5 / 3])
+    distances = db.neighbours("d", query=frame.iloc[1], metric="gower")["distance"]
+    assert distances == pytest.approx([0, (29 / 60 + 1.5) / 3, (31 / 60 + 1.5) / 3])
 
 
 def test_standard_input_and_no_header():
@@ -185,7 +186,7 @@ def test_full_width_letters_match_their_usual_forms(db):
         ("a,A,b\n1,2,x\n", ["two columns"]),
         ("a,,b\n1,2,x\n", ["column 2"]),
         ("a,b\n1,x\n\n2\n", ["row 4", "2 fields, not 1"]),
-        ("name,x,kind\na,1,p\nb,2,q\nTotal,3,\n", ["row 4", "totals"]),
+        ("name,x,kind\na,1,p\nb,2,q\nTotal,4,\n", ["row 4", "totals"]),
         ("id,x\na,1\n,2\nc,3\n", ["row 3", "no id"]),
         ('a,b\n1,x\n2,"y\n3,z\n', ["row 3", "quote"]),
         ("a,b\n1,x\na,b\n2,y\n", ["row 3", "header"]),
@@ -380,5 +381,5 @@ def test_an_append_can_settle_letter_case(db):
     with pytest.raises(knndb.UsageError, match="--replace"):
         db.load("d", more, append=True, case="keep")
     db.load("d", more, append=True, case="ignore")
-    db.load("d", more, append=True)
+    db.load("d", more, append=True, again=True)
     assert db.datasets.export("d")["y"] == ["u", "v", "u", "u"]

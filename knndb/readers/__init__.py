@@ -35,15 +35,16 @@ _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _COMPRESSIONS: dict[str, Any] = {".gz": gzip, ".bz2": bz2, ".xz": lzma}
 
 
-def read(source: Any, options: ReadOptions, expected: Collection[str] = ()) -> Sheet:
+def read(source: Any, options: ReadOptions, expected: Collection[str] = (), as_queries: bool = False) -> Sheet:
     """Read a path, several paths, a URL, `-`, a table, an array or a list of dictionaries.
 
     `expected` holds column names that the caller knows of; they help to find the header.
+    With `as_queries`, an empty row stays, so that results line up with the file; see `Sheet.positions`.
     """
-    return spread_lists(_read_source(source, options, expected), expected)
+    return spread_lists(_read_source(source, options, expected, as_queries), expected)
 
 
-def _read_source(source: Any, options: ReadOptions, expected: Collection[str]) -> Sheet:
+def _read_source(source: Any, options: ReadOptions, expected: Collection[str], as_queries: bool) -> Sheet:
     if isinstance(source, str | os.PathLike):
         source = [source]
     if isinstance(source, np.ndarray):
@@ -60,8 +61,8 @@ def _read_source(source: Any, options: ReadOptions, expected: Collection[str]) -
         return read_database(str(source[0]), options)
     try:
         if list(source) == ["-"]:
-            return _read_text("standard input", "", options, expected)
-        return _read_paths([str(item) for item in source], options, expected)
+            return _read_text("standard input", "", options, expected, as_queries)
+        return _read_paths([str(item) for item in source], options, expected, as_queries)
     except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
         raise KnnError(f"Cannot read {source[0]}: {getattr(error, 'strerror', None) or error}") from error
 
@@ -83,7 +84,7 @@ def _matches(source: str) -> list[Path]:
     raise unknown("file", source, [str(path) for path in folder.iterdir()] if folder.is_dir() else [])
 
 
-def _read_paths(sources: list[str], options: ReadOptions, expected: Collection[str]) -> Sheet:
+def _read_paths(sources: list[str], options: ReadOptions, expected: Collection[str], as_queries: bool) -> Sheet:
     paths = [path for source in sources for path in _matches(source)]
     is_named_alone = paths == [Path(sources[0]).expanduser()]
     if len(paths) == 1 and paths[0].is_dir():
@@ -99,7 +100,7 @@ def _read_paths(sources: list[str], options: ReadOptions, expected: Collection[s
         return read_parquet(str(paths[0]), paths, paths[0].parent if is_named_alone else None, expected)
     if len(paths) > 1:
         raise KnnError("Only images and Parquet files can be read several at once. Use --append for others.")
-    return _read_file(paths[0], options, expected)
+    return _read_file(paths[0], options, expected, as_queries)
 
 
 def _files_below(folder: Path) -> list[Path]:
@@ -108,19 +109,21 @@ def _files_below(folder: Path) -> list[Path]:
     return sorted(path for path in files if not any(part[0] == "." for part in path.relative_to(folder).parts))
 
 
-def _read_file(path: Path, options: ReadOptions, expected: Collection[str]) -> Sheet:
+def _read_file(path: Path, options: ReadOptions, expected: Collection[str], as_queries: bool) -> Sheet:
     suffix = path.suffix.lower()
     if suffix in _WORKBOOKS:
         from knndb.readers.workbook import read_workbook
 
-        return read_workbook(path, options, expected)
+        return read_workbook(path, options, expected, as_queries)
     if suffix in (".npy", ".npz"):
         return read_arrays(path, options)
     suffix = Path(path.stem).suffix.lower() if suffix in _COMPRESSIONS else suffix
-    return _read_text(path, suffix, options, expected)
+    return _read_text(path, suffix, options, expected, as_queries)
 
 
-def _read_text(source: Path | str, suffix: str, options: ReadOptions, expected: Collection[str]) -> Sheet:
+def _read_text(
+    source: Path | str, suffix: str, options: ReadOptions, expected: Collection[str], as_queries: bool
+) -> Sheet:
     origin = str(source)
     # The text is handed over, not shared, so that the reader can free it.
     texts = [_decoded(source, options.encoding)]
@@ -129,7 +132,7 @@ def _read_text(source: Path | str, suffix: str, options: ReadOptions, expected: 
         return read_arff(origin, texts.pop())
     if suffix in (".json", ".jsonl", ".ndjson") or (not suffix and re.match(r'\[?\s*\{\s*"|\[\s*\[', start)):
         return read_json(origin, texts.pop(), options.table, expected)
-    return read_delimited(origin, texts.pop(), options, expected)
+    return read_delimited(origin, texts.pop(), suffix, options, expected, as_queries)
 
 
 def _decoded(source: Path | str, encoding: str | None) -> str:

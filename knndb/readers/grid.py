@@ -1,8 +1,6 @@
-"""Finds the table in a grid of cells as people lay it out: under a title, with empty rows and columns."""
+"""Makes a sheet of the cells below a header as people lay them out: with empty rows and columns, and footers."""
 
 import functools
-import re
-from collections import Counter
 from collections.abc import Collection, Sequence
 
 import numpy as np
@@ -11,45 +9,9 @@ import pyarrow.compute as pc
 
 from knndb.arrays import Ints, mask
 from knndb.errors import KnnError
+from knndb.readers.footers import drop_footer
+from knndb.readers.header import is_number
 from knndb.readers.sheet import Sheet
-from knndb.text import fold
-
-HEAD_ROWS = 200
-_TOTAL = re.compile(
-    r"((grand )?total[se]?|totaal|sum|summ[ae]|suma|somme|gesamt|итого|[合总總][计計]):?", re.IGNORECASE
-)
-_NUMBER = re.compile(r"[+-]?[0-9]*[.,]?[0-9]+")
-
-
-def header_position(origin: str, head: Sequence[Sequence[str]], expected: Collection[str]) -> int:
-    """The header is the first row that names the most of the expected columns, else the first full row."""
-    filled = [[cell for cell in row if cell.strip()] for row in head]
-    if not any(filled):
-        raise KnnError(f"{origin} is empty.")
-    wanted = {fold(name) for name in expected}
-    hits = [len(wanted & {fold(cell) for cell in row}) for row in filled]
-    usual = Counter(len(row) for row in filled if row).most_common(1)[0][0]
-    full = [at for at, row in enumerate(head) if filled[at] and len(filled[at]) + _has_index(row) >= usual]
-    if max(hits):
-        best = [at for at, count in enumerate(hits) if count == max(hits)]
-        return next((at for at in best if at in full), best[0])
-    cells = [cell.strip() for cell in filled[full[0]]]
-    numbers = [cell for cell in cells if _NUMBER.fullmatch(cell)]
-    if 2 * len(numbers) >= len(cells) and not _is_counting(numbers):
-        raise KnnError(
-            f"{origin}, row {full[0] + 1} looks like data, not like a header. If the file has no header, "
-            "pass --no-header. If that is the header, `load` needs one of its names, as with --label."
-        )
-    return full[0]
-
-
-def _has_index(row: Sequence[str]) -> bool:
-    """Whether a row could be a header that leaves its first column unnamed."""
-    return len(row) > 1 and not row[0].strip() and all(cell.strip() for cell in row[1:])
-
-
-def _is_counting(numbers: list[str]) -> bool:
-    return numbers == [str(number) for number in range(len(numbers))]
 
 
 def sheet_from_grid(
@@ -57,9 +19,15 @@ def sheet_from_grid(
     header: Sequence[str] | None,
     columns: list[pa.Array],
     row_numbers: Ints,
+    *,
     decimal_points: Collection[int] = (),
+    codes: Collection[int] = (),
+    marks_own_gaps: Collection[int] = (),
 ) -> Sheet:
-    """Drop the empty rows and the unnamed empty columns of trimmed text, and name the rest."""
+    """Drop the empty rows and the unnamed empty columns of trimmed text, and name the rest.
+
+    The keywords give columns by position, as `Sheet` does by name; `codes` are declared nominal.
+    """
     names = [name.strip() for name in header or []]
     names += [""] * (len(columns) - len(names))
     used = [at for at, column in enumerate(columns) if names[at] or column.null_count < len(column)]
@@ -68,24 +36,47 @@ def sheet_from_grid(
     for at in used[1:] if header is not None else []:
         if not names[at]:
             raise KnnError(f"{origin}: column {at + 1} has values but no header. Give it a name.")
-    columns = [columns[at] for at in used]
-    if all(column.null_count for column in columns):
-        has_cells = functools.reduce(pc.or_, (column.is_valid() for column in columns))
-        columns = [column.filter(has_cells) for column in columns]
-        row_numbers = row_numbers[mask(has_cells)]
     named = {at: f"column{number}" if header is None else names[at] for number, at in enumerate(used, start=1)}
-    sheet = Sheet(origin, list(named.values()), columns, row_numbers, unnamed=header is None)
-    sheet.decimal_points = {named[at] for at in decimal_points}
+    sheet = Sheet(
+        origin,
+        list(named.values()),
+        [columns[at] for at in used],
+        row_numbers,
+        unnamed=header is None,
+        decimal_points={named[at] for at in decimal_points},
+        declared_types={named[at]: "nominal" for at in codes},
+        marks_own_gaps={named[at] for at in marks_own_gaps},
+    )
+    if all(column.null_count for column in sheet.columns):
+        has_cells = functools.reduce(pc.or_, (column.is_valid() for column in sheet.columns))
+        sheet.keep_rows(np.flatnonzero(mask(has_cells)))
     if header is not None:
         _refuse_second_header(sheet)
-        _refuse_total(sheet)
+    drop_footer(sheet)
     return sheet
+
+
+def has_empty_rows(sheet: Sheet, first_number: int) -> bool:
+    """Whether rows were dropped between the one numbered `first_number` and the last filled one."""
+    return sheet.row_numbers is not None and len(sheet) > 0 and sheet.row_numbers[-1] - first_number >= len(sheet)
+
+
+def restore_empty_rows(sheet: Sheet, first_number: int, blank_lines: Collection[int] = ()) -> None:
+    """An empty row is a query like any other. A blank line is none, but counts, so that results line up."""
+    if sheet.row_numbers is None or not has_empty_rows(sheet, first_number):
+        return
+    empty = np.setdiff1d(np.arange(first_number, sheet.row_numbers[-1]), [*blank_lines])
+    numbers = np.union1d(sheet.row_numbers, empty)
+    picks = pc.index_in(pa.array(numbers), pa.array(sheet.row_numbers))
+    sheet.columns = [column.take(picks) for column in sheet.columns]
+    sheet.row_numbers = numbers
+    sheet.counts_blank_lines = True
 
 
 def _refuse_second_header(sheet: Sheet) -> None:
     """Files that were joined end to end repeat their header, which would pass for an example."""
     named = [(name, column) for name, column in zip(sheet.names, sheet.columns, strict=True) if name]
-    if len(named) < 2 or all(_NUMBER.fullmatch(name) for name, _ in named):
+    if len(named) < 2 or all(is_number(name) for name, _ in named):
         return
     rows = np.flatnonzero(mask(pc.equal(named[0][1], named[0][0])))
     for name, column in named[1:]:
@@ -93,13 +84,3 @@ def _refuse_second_header(sheet: Sheet) -> None:
             rows = rows[mask(pc.equal(column.take(rows), name))]
     if len(rows):
         raise KnnError(f"{sheet.place(rows[0])} repeats the header. Remove that row.")
-
-
-def _refuse_total(sheet: Sheet) -> None:
-    """A last row of sums would pass for an example, and stretch every range."""
-    last = [column[-1].as_py() for column in sheet.columns] if len(sheet) > 2 else []
-    at = next((at for at, cell in enumerate(last) if cell is not None), None)
-    if at is None or None not in last or not _TOTAL.fullmatch(last[at]):
-        return
-    if pc.sum(pc.equal(sheet.columns[at], last[at])).as_py() == 1:
-        raise KnnError(f"{sheet.place(len(sheet) - 1)} looks like a row of totals. Remove it, or fill its gaps with ?.")

@@ -4,6 +4,7 @@ import uuid
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -37,6 +38,7 @@ class Sheet:
     marks_own_gaps: Collection[str] = ()  # the columns in which only null is missing, and even ? or NA is a value
     unreadable: Mapping[str, str] = field(default_factory=dict)  # columns left empty, with why; an error if used
     notes: list[str] = field(default_factory=list)  # what the reader decided for the user
+    counts_blank_lines: bool = False  # in a file of queries, a blank line is no row but has a position
 
     def __post_init__(self) -> None:
         check_width(self.origin, len(self.names))
@@ -52,6 +54,18 @@ class Sheet:
 
     def place(self, row: int) -> str:
         return f"{self.origin}, row {row + 1 if self.row_numbers is None else self.row_numbers[row]}"
+
+    def positions(self) -> Ints:
+        """Each row's number, counted from the first row of data as 1."""
+        if self.counts_blank_lines and self.row_numbers is not None:
+            positions: Ints = self.row_numbers - self.row_numbers[0] + 1
+            return positions
+        return np.arange(1, len(self) + 1)
+
+    def keep_rows(self, rows: Ints) -> None:
+        if len(rows) < len(self):
+            self.columns = [column.take(rows) for column in self.columns]
+            self.row_numbers = rows + 1 if self.row_numbers is None else self.row_numbers[rows]
 
     def _check_cell_length(self, name: str, column: pa.Array) -> None:
         if is_text(column) and column.nbytes > limits.CELL_CHARACTERS:

@@ -2,39 +2,72 @@
 
 from collections.abc import Collection
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, MergedCellsNotSupported
 
 from knndb.errors import KnnError, first_line, listing
 from knndb.options import ReadOptions
-from knndb.readers.grid import HEAD_ROWS, header_position, sheet_from_grid
+from knndb.readers.choices import chosen_name
+from knndb.readers.grid import restore_empty_rows, sheet_from_grid
+from knndb.readers.header import HEAD_ROWS
+from knndb.readers.merged import Merge, fill_down, find_header
+from knndb.readers.padding import padded_cells
 from knndb.readers.records import as_text, has_fractions
 from knndb.readers.sheet import Sheet, trimmed
-from knndb.text import Names
 
 
-def read_workbook(path: Path, options: ReadOptions, expected: Collection[str]) -> Sheet:
+def read_workbook(path: Path, options: ReadOptions, expected: Collection[str], as_queries: bool) -> Sheet:
     origin = str(path)
     try:
         with CalamineWorkbook.from_path(path) as book:
-            cells = book.get_sheet_by_name(_sheet_name(origin, book, options.sheet), load_merged_cells=False)
-            values = cells.to_python(skip_empty_area=False)
+            name = _sheet_name(origin, book, options.sheet)
+            cells = book.get_sheet_by_name(name, load_merged_cells=path.suffix.lower() != ".ods")
+            values: list[list[Any]] = cells.to_python(skip_empty_area=False)
+            merges = _merges(cells, values)
     except CalamineError as error:
         raise KnnError(f"{origin} cannot be read as a spreadsheet: {first_line(error)}") from error
-    rows = [[as_text(cell) or "" for cell in row] for row in values]
-    skipped = 0 if options.no_header else header_position(origin, rows[:HEAD_ROWS], expected) + 1
-    width = len(rows[0]) if rows else 0
-    columns = [trimmed(pa.array([row[at] for row in rows[skipped:]], pa.string())) for at in range(width)]
-    header = rows[skipped - 1] if skipped else None
-    pointed = [at for at in range(width) if has_fractions(row[at] for row in values[skipped:])]
-    return sheet_from_grid(origin, header, columns, np.arange(skipped, len(rows)) + 1, pointed)
+    padded = padded_cells(path, name)
+    for (row, column), text in padded.items():
+        values[row][column] = text
+    header, skipped = None, 0
+    if not options.no_header:
+        head = [[(as_text(cell) or "").strip() for cell in row] for row in values[:HEAD_ROWS]]
+        header, skipped = find_header(origin, head, merges, expected)
+    fill_down(values, merges, skipped)
+    body = [[row[at] for row in values[skipped:]] for at in range(len(values[0]) if values else 0)]
+    sheet = sheet_from_grid(
+        origin,
+        header,
+        [trimmed(pa.array([as_text(cell) for cell in column], pa.string())) for column in body],
+        np.arange(skipped, len(values)) + 1,
+        decimal_points=[at for at, column in enumerate(body) if has_fractions(column)],
+        codes={column for row, column in padded if row >= skipped},
+    )
+    if as_queries:
+        restore_empty_rows(sheet, skipped + 1)
+    return sheet
+
+
+def _merges(cells: CalamineSheet, values: list[list[Any]]) -> list[Merge]:
+    """The merged ranges, cut to the rows and columns that hold anything."""
+    try:
+        ranges = cells.merged_cell_ranges
+    except MergedCellsNotSupported:
+        return []
+    height, width = len(values), len(values[0]) if values else 0
+    merges = [
+        Merge(range(top, min(bottom + 1, height)), range(left, min(right + 1, width)))
+        for (top, left), (bottom, right) in ranges
+    ]
+    return [merge for merge in merges if merge.rows and merge.columns]
 
 
 def _sheet_name(origin: str, book: CalamineWorkbook, wanted: str | None) -> str:
     if wanted is not None:
-        return book.sheet_names[Names(book.sheet_names, "sheet", origin)[wanted]]
+        return chosen_name(wanted, book.sheet_names, "sheet", origin)
     filled = [name for name in book.sheet_names if book.get_sheet_by_name(name, load_merged_cells=False).height]
     if len(filled) > 1:
         raise KnnError(f"{origin} has several sheets: {listing(filled)}. Choose one with --sheet.")
