@@ -16,11 +16,11 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted, column_or_1d, validate_data
 
+from knndb import readers
 from knndb.api.database import Database
 from knndb.arrays import floats
 from knndb.errors import KnnError
-from knndb.options import as_list, level_list
-from knndb.readers.frames import from_frame
+from knndb.options import ReadOptions, as_list, level_list
 from knndb.readers.matrices import from_matrix
 from knndb.results import Report
 from knndb.settings import WEIGHT_METHODS, Settings
@@ -63,6 +63,7 @@ class _Fitted:
 
 class _Estimator(BaseEstimator):  # type: ignore[misc]
     weights: Any
+    _names: list[str]
 
     @property
     def columns_(self) -> list[dict[str, Any]]:
@@ -111,7 +112,9 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
     def _table(self, X: Any, reset: bool) -> pa.Table:
         if hasattr(X, "columns"):
             validate_data(self, X, reset=reset, skip_check_array=True)
-            sheet = from_frame(X.reset_index(drop=True) if hasattr(X, "iloc") else X)
+            frame = X.reset_index(drop=True) if hasattr(X, "iloc") else X
+            expected = _names(self.get_params()["nominal"]) if reset else self._names
+            sheet = readers.read(frame, ReadOptions(), expected)
         else:
             X = validate_data(self, X, reset=reset, dtype=None, ensure_all_finite=False)
             sheet = from_matrix("X", _as_numbers_if_possible(X), {})

@@ -84,3 +84,10 @@ def test_serial_numbers_are_compared_only_on_request(birds):
     assert model.columns_[-1]["role"] == "kept"
     assert "'id'" in model.notes_[0]
     assert KNNClassifier(numeric="id").fit(X, y).columns_[-1]["role"] == "compared"
+
+
+def test_a_column_of_lists_is_read_and_a_nested_one_is_named():
+    X = pd.DataFrame({"v": [[1.0, 0.0], [0.0, 1.0]]})
+    assert KNNClassifier(k=1).fit(X, ["a", "b"]).predict(X[::-1]).tolist() == ["b", "a"]
+    with pytest.raises(ValueError, match="'blob' of X cannot be read"):
+        KNNClassifier().fit(X.assign(blob=[{"a": 1}, {"a": 2}]), ["a", "b"])
