@@ -4,6 +4,12 @@ import pytest
 from conftest import write
 
 import knndb
+from knndb import readers
+from knndb.columns.column import Columns
+from knndb.columns.rows import read_queries
+from knndb.columns.schema import Attribute, Conventions, Schema
+from knndb.columns.words import Words
+from knndb.options import ReadOptions
 
 
 def table(values):
@@ -29,7 +35,7 @@ def test_a_new_spelling_of_a_stored_number_or_truth_value_is_that_value(db, stor
     found = db.classify("d", table(later), k=1)
     assert (found["nearest"], found["actual"], found.notes) == ([0] * len(stored), stored, [])
     assert db.evaluate("d", table(later), k=1).accuracy == 1
-    db.load("d", table(later), append=True)
+    db.load("d", table(later), append=True, again=True)
     assert db.datasets.export("d")["v"] == db.datasets.export("d")["y"] == stored * 2
     assert db.examples.relabel("d", {1: later[1]})["after"] == [stored[1]]
 
@@ -91,3 +97,10 @@ def test_an_empty_row_among_queries_with_ids_is_dropped(db):
     assert db.classify("d", queries, k=1)["query"] == ["p", "q"]
     with pytest.raises(knndb.KnnError, match="row 4 has no id"):
         db.classify("d", [*queries, {"x": 1}])
+
+
+@pytest.mark.parametrize(("gap", "names"), [(",", ["1", "2", "3"]), ("", ["1", "3"])])
+def test_queries_without_ids_keep_their_places(gap, names):
+    sheet = readers.read(write("q.csv", f"x,z\n1,1\n{gap}\n9,9\n"), ReadOptions(), as_queries=True)
+    schema = Schema((Attribute("x", "numeric"),), Conventions(columns=("x",)))
+    assert read_queries(Columns(sheet, ReadOptions()), schema, Words(), typed_in=False).names().to_pylist() == names

@@ -1,13 +1,12 @@
 """Reads a sheet as rows of a dataset's schema: new examples, or queries."""
 
-import dataclasses
 from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from knndb.arrays import Floats, mask
+from knndb.arrays import Floats, Ints, mask
 from knndb.columns.column import Column, Columns
 from knndb.columns.inference import evident_id
 from knndb.columns.missing import with_spellings_used
@@ -30,6 +29,7 @@ class Rows:
     labels: pa.Array | None
     targets: Floats  # the labels as numbers; NaN where they are none
     notes: list[str] = field(default_factory=list)  # what was decided for the user in reading them
+    positions: Ints | None = None  # of queries in their file, from 1; a blank line has one too
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -37,7 +37,8 @@ class Rows:
     def names(self, first_number: int = 1) -> pa.Array:
         if self.ids is not None:
             return self.ids
-        return pa.array(np.arange(len(self)) + first_number).cast(pa.large_string())
+        numbers = np.arange(len(self)) + first_number if self.positions is None else self.positions
+        return pa.array(numbers).cast(pa.large_string())
 
 
 def read_examples(file: Columns, schema: Schema, classes: Words) -> Rows:
@@ -79,7 +80,10 @@ def read_queries(file: Columns, schema: Schema, classes: Words, typed_in: bool) 
         id_position = evident_id(file, {at for name in used if (at := names.get(name)) is not None})
     if id_position is not None and not typed_in:
         file = _without_empty_rows(file)
-    return _read(file, names, schema, classes, id_position, is_training=False)
+    rows = _read(file, names, schema, classes, id_position, is_training=False)
+    if not typed_in:
+        rows.positions = file.sheet.positions()
+    return rows
 
 
 def _without_empty_rows(file: Columns) -> Columns:
@@ -90,10 +94,8 @@ def _without_empty_rows(file: Columns) -> Columns:
         is_empty &= mask(cells.is_null(nan_is_null=True))
         if not is_empty.any():
             return file
-    rows = np.flatnonzero(~is_empty)
-    row_numbers = rows + 1 if sheet.row_numbers is None else sheet.row_numbers[rows]
-    filled = dataclasses.replace(sheet, columns=[cells.take(rows) for cells in sheet.columns], row_numbers=row_numbers)
-    return Columns(filled, file.options, file.usual)
+    sheet.keep_rows(np.flatnonzero(~is_empty))
+    return Columns(sheet, file.options, file.usual)
 
 
 def _column_names(file: Columns, schema: Schema) -> Names:
