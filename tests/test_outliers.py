@@ -72,3 +72,11 @@ def test_a_model_flags_a_query_far_from_its_neighbours_whatever_the_others(db):
     assert db.classify("d", queries[1:], model="m")["outlier"] == [True]
     assert db.classify("d", queries)["outlier"] == [False, False]
     assert db.classify("d", queries, model="m", metric="hamming")["outlier"] == [False, False]
+
+
+@pytest.mark.parametrize(("empty", "names"), [(",", ["1", "2", "3"]), ("", ["1", "3"])])
+def test_an_empty_row_among_queries_keeps_its_number(db, empty, names):
+    db.load("d", write("in.csv", "x,z,y\n1,1,a\n9,9,b\n"), label="y")
+    found = db.classify("d", write("q.csv", f"x,z\n1,1\n{empty}\n9,9\n"), k=1)
+    assert found["query"] == names
+    assert [(row["query"], row["prediction"]) for row in found if not row["outlier"]] == [("1", "a"), ("3", "b")]

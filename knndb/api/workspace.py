@@ -167,10 +167,10 @@ def refuse_replacing(kind: str, name: str, remedy: str = "") -> KnnError:
     return KnnError(f"There is already a {kind} {name!r}. Choose another name, or pass {remedy}--replace.")
 
 
-def later_file(source: Any, options: ReadOptions, conventions: Conventions) -> Columns:
+def later_file(source: Any, options: ReadOptions, conventions: Conventions, as_queries: bool = False) -> Columns:
     """A source that comes after a dataset's first, and is prepared as that one was."""
     prepared = dataclasses.replace(options, size=conventions.image_size, grey=conventions.grey)
-    sheet = readers.read(source, prepared, [name for name in conventions.columns if name])
+    sheet = readers.read(source, prepared, [name for name in conventions.columns if name], as_queries)
     return Columns(sheet, options, conventions)
 
 
@@ -179,7 +179,7 @@ def query_rows(search: Search, source: Any, query: Mapping[str, Any] | None) -> 
         raise UsageError("Give either a file of queries or one query's values (-q attribute=value).")
     training = search.training
     conventions, source = training.schema.conventions, source if query is None else dict(query)
-    file = later_file(source, search.reading, conventions)
+    file = later_file(source, search.reading, conventions, as_queries=True)
     has_labels = Names(file.sheet.names, "column").get(conventions.label) is not None or file.sheet.unnamed
     classes = training.remember("class words", lambda: class_words(training)) if has_labels else Words()
     return read_queries(file, training.schema, classes, typed_in=isinstance(source, Mapping))

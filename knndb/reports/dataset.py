@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from knndb.columns.schema import Attribute
 from knndb.columns.spelling import spelled, spelled_ends
+from knndb.columns.units import PERCENT
 from knndb.display import count
 from knndb.errors import listing
 from knndb.results import Report, Table, table_of
@@ -128,7 +129,12 @@ def _attribute_row(training: StoredTraining, attribute: Attribute) -> dict[str, 
         values = f"{len(in_use):,}: {', '.join(words)}"
     else:
         ends = attribute.range or (attribute.summary.low, attribute.summary.high)
-        values = spelled_ends(attribute, ends) + " (declared)" * bool(attribute.range)
+        unit = training.schema.conventions.units.get(attribute.name)
+        values = spelled_ends(attribute, ends)
+        if unit not in (None, PERCENT):  # a percentage is stored as its fraction
+            values += f" {unit}"
+        if attribute.range:
+            values += " (declared)"
     role = (
         "kept" if not attribute.compared else f"compared by {attribute.distance}" if attribute.distance else "compared"
     )

@@ -49,7 +49,7 @@ def _classification(trial: Trial, training: Training, heading: str) -> Report:
     ]
     notes = trial.notes + _unanswered(int((scores.predicted < 0).sum()), "count as wrong")
     if unseen := sorted(set(labels).difference(training.classes["label"].to_pylist())):
-        notes.append(f"No example has the label {listing(unseen, 3)}, so it cannot be predicted. Labels are text.")
+        notes.append(f"No example has the label {listing(unseen, 3)}, so it cannot be predicted.")
     if len(labels) <= _CLASSES_SHOWN:
         columns = [labels, *([confusion[actual][label] for actual in labels] for label in labels)]
         matrix = Table(pa.table(columns, names=["actual", *labels]))
