@@ -191,7 +191,9 @@ class KNNClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
 
     def predict_proba(self, X: Any) -> Any:
         found = self._answer("classify", X, shares=True)
-        shares = np.column_stack([floats(column) for column in found.columns[-len(self.classes_) :]])
+        shares = np.column_stack(
+            [floats(column) for column in found.drop_columns("reason").columns[-len(self.classes_) :]]
+        )
         shares[shares.sum(axis=1) == 0] = self.class_prior_
         winners = found["prediction"].cast(pa.int64()).fill_null(int(self.class_prior_.argmax())).to_numpy()
         # scikit-learn takes the first largest share for the winner, so in a tied vote ours gets the last bit.

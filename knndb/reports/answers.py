@@ -23,12 +23,12 @@ def predictions(answer: Answer, classes: pa.Table | None, has_actual: bool) -> p
     columns = {renamed.get(name, name): found[name] for name in found.column_names} | {"query": answer.queries.names()}
     if has_actual:
         columns["actual"] = answer.queries.labels
-    columns["reason"] = columns.pop("reason")
     if classes is not None:
         labels, scores = whole(classes["label"]).sort(), answer.outcome.scores
         shares = np.zeros((len(labels), len(found)))
         shares[class_codes(scores["label"], labels), scores["query"].to_numpy()] = scores["share"].to_numpy()
         columns |= {f"share_{label}": share for label, share in zip(labels.to_pylist(), shares, strict=True)}
+    columns["reason"] = columns.pop("reason")  # last, being long and mostly empty
     return pa.table(columns)
 
 
