@@ -151,3 +151,16 @@ def test_an_empty_query_keeps_its_number(text, xs, positions):
     examples = sheet_of(source, ["x"])
     assert cells(examples)["x"] == [x for x in xs if x]
     assert examples.positions().tolist() == list(range(1, len(examples) + 1))
+
+
+@pytest.mark.parametrize("units", ["mm,m2,", "(mm),,(class)", "[mm],[kg],-", "-,-,"])
+def test_a_row_of_units_is_passed_over_with_a_note(units):
+    sheet = sheet_of(write("in.csv", f"x,y,c\n{units}\n1,2,a\n3,5,b\n"))
+    assert cells(sheet)["x"] == ["1", "3"]
+    assert "row 2" in sheet.notes[0]
+
+
+@pytest.mark.parametrize("row", ["NA,?,", "few,,a", "few,2,", "$5,,"])
+def test_an_odd_first_example_is_no_row_of_units(row):
+    sheet = sheet_of(write("in.csv", f"x,y,c\n{row}\n1,2,a\n3,5,b\n"))
+    assert (len(sheet), sheet.notes) == (3, [])

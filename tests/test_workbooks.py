@@ -65,3 +65,18 @@ def test_a_footer_is_passed_over_with_a_note(db, footer):
 def test_an_empty_row_is_a_query():
     sheet = read(workbook([["x", "y"], [1, 1], [], [9, 9]]), ReadOptions(), as_queries=True)
     assert (cells(sheet)["x"], sheet.positions().tolist()) == (["1", None, "9"], [1, 2, 3])
+
+
+def test_a_row_of_units_is_passed_over_with_a_note():
+    sheet = sheet_of(workbook([["c", "x"], [None, "mm"], ["a", 1], ["b", 2]]))
+    assert cells(sheet) == {"c": ["a", "b"], "x": ["1", "2"]}
+    assert "row 2" in sheet.notes[0]
+
+
+def test_the_only_sheet_with_the_expected_columns_is_read_with_a_note():
+    with xlsxwriter.Workbook("in.xlsx") as book:
+        book.add_worksheet("Read me").write_column(0, 0, ["About", "these data"])
+        book.add_worksheet("Data").write_column(0, 0, ["x", 1])
+    sheet = sheet_of("in.xlsx", ["x"])
+    assert cells(sheet) == {"x": ["1"]}
+    assert "'Data'" in sheet.notes[0]

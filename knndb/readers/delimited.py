@@ -61,7 +61,7 @@ def read_delimited(
     remarks = _ragged_remarks(origin, body, columns, delimiter, layout)
     sheet = sheet_from_grid(origin, layout.names, columns, body.row_numbers, marks_own_gaps=marks_own_gaps)
     sheet.semicolons = delimiter == ";"
-    sheet.notes = layout.notes + (sheet.notes or remarks)
+    sheet.notes = layout.notes + (sheet.notes or remarks)  # a footer above the remarks speaks for them too
     if layout.orange is not None:
         layout.orange.apply(sheet, expected)
     if as_queries and has_empty_rows(sheet, layout.skipped + 1):

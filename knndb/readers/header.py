@@ -4,11 +4,15 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 
-from knndb.errors import KnnError
+from knndb.errors import KnnError, listing
 from knndb.text import fold
 
 HEAD_ROWS = 200
 _NUMBER = re.compile(r"[+-]?[0-9]*[.,]?[0-9]+(?:[eE][+-]?[0-9]+)?|[+-]?[0-9]+\.")
+_GAPS = ("", "?", "-", "na", "n/a", "#n/a", "nan", "null", "none")
+_UNIT = re.compile(r"[(\[].*[)\]]|[^\d]{1,12}[23]?")
+_NO_VALUE = re.compile(r"|-|[(\[].*[)\]]")
+_SAMPLE_ROWS = 30
 
 Rows = Sequence[Sequence[str]]
 
@@ -66,8 +70,30 @@ def _recurs_below(row: Sequence[str], below: Rows) -> bool:
 
 def heads_numbers(row: Sequence[str], below: Rows) -> bool:
     """Whether a row has a word above a column of numbers, as only a header would."""
-    for at, cell in enumerate(row):
-        column = [other[at] for other in below if len(other) == len(row) and other[at].strip() not in ("", "NA", "?")]
-        if column and all(map(is_number, column)) and cell.strip() not in ("", "NA", "?") and not is_number(cell):
-            return True
-    return False
+    return any(_is_word(row[at]) for at in _number_columns(below, len(row)))
+
+
+def units_note(origin: str, head: Rows, position: int) -> str | None:
+    """A note, if the row at `position` gives units: words above the numbers, and no values elsewhere."""
+    if position + 2 >= len(head):
+        return None
+    row = head[position]
+    if any(map(is_number, row)):
+        return None
+    numeric = _number_columns(head[position + 1 :], len(row))
+    units = [row[at].strip() for at in numeric if _is_word(row[at]) or row[at].strip() == "-"]
+    others = [cell.strip() for at, cell in enumerate(row) if at not in numeric]
+    if not units or not all(map(_UNIT.fullmatch, units)):
+        return None
+    if not all(map(_NO_VALUE.fullmatch, others)) or len(row) < 2:
+        return None
+    return f"Passed over {origin}, row {position + 1}, as the units of the header: {listing(units, 3)}."
+
+
+def _number_columns(rows: Rows, width: int) -> list[int]:
+    columns = zip(*(row for row in rows[:_SAMPLE_ROWS] if len(row) == width), strict=True)
+    return [at for at, cells in enumerate(columns) if not any(map(_is_word, cells)) and any(map(is_number, cells))]
+
+
+def _is_word(cell: str) -> bool:
+    return fold(cell) not in _GAPS and not is_number(cell)

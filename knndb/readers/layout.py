@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from knndb.formulas import unprotect
 from knndb.readers.dialect import Head, usual_width
-from knndb.readers.header import NoHeaderError, Rows, header_position, heads_numbers
+from knndb.readers.header import NoHeaderError, Rows, header_position, heads_numbers, units_note
 from knndb.readers.orange import OrangeHeader, orange_header
 from knndb.text import fold
 
@@ -40,11 +40,15 @@ def find_layout(origin: str, head: Head, suffix: str, expected: Collection[str])
         if suffix not in _HEADERLESS_SUFFIXES:
             raise
         return _of_uci(origin, head, error.position, expected)
-    names, below = unprotect(pa.array(head.rows[position], pa.string())).to_pylist(), head.rows[position + 1 :]
+    names = unprotect(pa.array(head.rows[position], pa.string())).to_pylist()
+    below = head.rows[position + 1 :]
     orange = orange_header(names, below, suffix)
     if orange is not None:
         return Layout(orange.names, position + 1 + orange.extra_rows, len(names), orange)
     width = _body_width(names, below)
+    units = units_note(origin, head.rows, position + 1)
+    if units is not None:
+        return Layout(names[:width], position + 2, width, notes=[units])
     return Layout(names[:width], position + 1, width)
 
 

@@ -12,18 +12,19 @@ from knndb.errors import KnnError, first_line, listing
 from knndb.options import ReadOptions
 from knndb.readers.choices import chosen_name
 from knndb.readers.grid import restore_empty_rows, sheet_from_grid
-from knndb.readers.header import HEAD_ROWS
+from knndb.readers.header import HEAD_ROWS, units_note
 from knndb.readers.merged import Merge, fill_down, find_header
 from knndb.readers.padding import padded_cells
 from knndb.readers.records import as_text, has_fractions
 from knndb.readers.sheet import Sheet, trimmed
+from knndb.text import fold
 
 
 def read_workbook(path: Path, options: ReadOptions, expected: Collection[str], as_queries: bool) -> Sheet:
     origin = str(path)
     try:
         with CalamineWorkbook.from_path(path) as book:
-            name = _sheet_name(origin, book, options.sheet)
+            name, notes = _chosen_sheet(origin, book, options.sheet, expected)
             cells = book.get_sheet_by_name(name, load_merged_cells=path.suffix.lower() != ".ods")
             values: list[list[Any]] = cells.to_python(skip_empty_area=False)
             merges = _merges(cells, values)
@@ -36,6 +37,10 @@ def read_workbook(path: Path, options: ReadOptions, expected: Collection[str], a
     if not options.no_header:
         head = [[(as_text(cell) or "").strip() for cell in row] for row in values[:HEAD_ROWS]]
         header, skipped = find_header(origin, head, merges, expected)
+        units = units_note(origin, head, skipped)
+        if units is not None:
+            notes.append(units)
+            skipped += 1
     fill_down(values, merges, skipped)
     body = [[row[at] for row in values[skipped:]] for at in range(len(values[0]) if values else 0)]
     sheet = sheet_from_grid(
@@ -46,6 +51,7 @@ def read_workbook(path: Path, options: ReadOptions, expected: Collection[str], a
         decimal_points=[at for at, column in enumerate(body) if has_fractions(column)],
         codes={column for row, column in padded if row >= skipped},
     )
+    sheet.notes = notes + sheet.notes
     if as_queries:
         restore_empty_rows(sheet, skipped + 1)
     return sheet
@@ -65,10 +71,26 @@ def _merges(cells: CalamineSheet, values: list[list[Any]]) -> list[Merge]:
     return [merge for merge in merges if merge.rows and merge.columns]
 
 
-def _sheet_name(origin: str, book: CalamineWorkbook, wanted: str | None) -> str:
+def _chosen_sheet(
+    origin: str, book: CalamineWorkbook, wanted: str | None, expected: Collection[str]
+) -> tuple[str, list[str]]:
+    """The sheet's name, and a note if it was picked from several by the columns that it names."""
     if wanted is not None:
-        return chosen_name(wanted, book.sheet_names, "sheet", origin)
-    filled = [name for name in book.sheet_names if book.get_sheet_by_name(name, load_merged_cells=False).height]
-    if len(filled) > 1:
-        raise KnnError(f"{origin} has several sheets: {listing(filled)}. Choose one with --sheet.")
-    return (filled or book.sheet_names)[0]
+        return chosen_name(wanted, book.sheet_names, "sheet", origin), []
+    if len(book.sheet_names) == 1:
+        return book.sheet_names[0], []
+    sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names]
+    filled = [sheet for sheet in sheets if sheet.height]
+    if len(filled) < 2:
+        return (filled or sheets)[0].name, []
+    fitting = [sheet.name for sheet in filled if _names_any(sheet, expected)]
+    if len(fitting) != 1:
+        raise KnnError(
+            f"{origin} has several sheets: {listing(sheet.name for sheet in filled)}. Choose one with --sheet."
+        )
+    return fitting[0], [f"Read the sheet {fitting[0]!r}, the only one in {origin} with these columns. --sheet chooses."]
+
+
+def _names_any(sheet: CalamineSheet, expected: Collection[str]) -> bool:
+    cells = {fold(str(cell)) for row in sheet.to_python(nrows=HEAD_ROWS) for cell in row}
+    return not cells.isdisjoint(map(fold, expected))
