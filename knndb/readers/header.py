@@ -33,7 +33,7 @@ def header_position(origin: str, head: Rows, expected: Collection[str]) -> int:
     if not any(filled):
         raise KnnError(f"{origin} is empty.")
     wanted = {fold(name) for name in expected}
-    hits = [len(wanted & {fold(cell) for cell in row}) for row in filled]
+    hits = [len(wanted.intersection(map(fold, set(row)))) if wanted else 0 for row in filled]
     usual = Counter(len(row) for row in filled if row).most_common(1)[0][0]
     full = [at for at, row in enumerate(head) if filled[at] and (len(filled[at]) >= usual or _has_index(row, usual))]
     if max(hits):
