@@ -22,6 +22,7 @@ _NAMES_A_MEASURE = re.compile(
 _YEARS = (1500, 2200)
 _EPOCH_SECONDS = (3e8, 2.2e9)  # 1979 to 2039
 _PHONE_DIGITS, _PHONE_ROWS = 9, 20
+_SERIAL_ROWS = 50  # in a smaller table, 1, 2, 3, ... is as likely the steps of an experiment
 _GLANCE = 256
 
 
@@ -96,7 +97,7 @@ def _may_be_times(profile: Profile) -> bool:
 def _avoid_repeats(profile: Profile) -> bool:
     """Measurements that lay this close together would often be equal, as birthdays in a room are."""
     expected = profile.count - profile.places * -math.expm1(-profile.count / profile.places)
-    return expected >= 10 * (1 + profile.count - profile.distinct)
+    return profile.count >= _SERIAL_ROWS and expected >= 10 * (1 + profile.count - profile.distinct)
 
 
 def _are_like_phone_numbers(profile: Profile) -> bool:
