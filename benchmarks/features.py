@@ -8,7 +8,7 @@ import numpy as np
 from common import KNNDB, arguments, clustered, header, process, row, timed
 
 import knndb
-from knndb.settings import CHOICES
+from knndb.options.settings import CHOICES
 
 SIZES = 20_000, 200_000
 VIEWS = ("example_values", "query_values", "neighbours", "neighbour_values", "votes", "predictions", "contributions")

@@ -10,12 +10,12 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from knndb.errors import KnnError, UsageError
+from knndb.common.errors import KnnError, UsageError
 
 if TYPE_CHECKING:
     from knndb.api.database import Database
     from knndb.api.database import Database as open
-    from knndb.results import Report, Run, Table
+    from knndb.results.tables import Report, Run, Table
 
 __all__ = ["Database", "KnnError", "Report", "Run", "Table", "UsageError", "open"]
 
@@ -25,5 +25,5 @@ def __getattr__(name: str) -> Any:
     if name in ("open", "Database"):
         return importlib.import_module("knndb.api.database").Database
     if name in ("Report", "Run", "Table"):
-        return getattr(importlib.import_module("knndb.results"), name)
+        return getattr(importlib.import_module("knndb.results.tables"), name)
     raise AttributeError(f"module 'knndb' has no attribute {name!r}")

@@ -18,13 +18,13 @@ from sklearn.utils.validation import check_array, check_consistent_length, check
 
 from knndb import readers
 from knndb.api.database import Database
-from knndb.arrays import floats
-from knndb.errors import KnnError
-from knndb.options import ReadOptions, as_list, level_list
+from knndb.common.arrays import floats
+from knndb.common.errors import KnnError
+from knndb.common.text import Names
+from knndb.options.settings import WEIGHT_METHODS, Settings
+from knndb.options.sources import ReadOptions, as_list, level_list
 from knndb.readers.matrices import from_matrix
-from knndb.results import Report
-from knndb.settings import WEIGHT_METHODS, Settings
-from knndb.text import Names
+from knndb.results.tables import Report
 
 _LABEL, _ID = "(label)", "(row)"
 _LOAD_OPTIONS = ("numeric", "nominal", "ordinal", "keep", "case")

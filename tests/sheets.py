@@ -1,6 +1,6 @@
 """Looks at what a reader returns, before any meaning is given to its columns."""
 
-from knndb.options import ReadOptions
+from knndb.options.sources import ReadOptions
 from knndb.readers import read
 
 

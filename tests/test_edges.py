@@ -6,8 +6,8 @@ import pytest
 from conftest import write
 
 import knndb
-from knndb import templates
-from knndb.text import fold
+from knndb.common.text import fold
+from knndb.storage import templates
 
 
 def records(names, *rows):

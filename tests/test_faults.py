@@ -49,7 +49,7 @@ formats.migrations = lambda: [*known, later]
 main()
 """
 MIDWAY = {
-    "load": [PAUSING, "knndb.search.stored.build_index", "load", "penguins", "big.csv", "--replace"],
+    "load": [PAUSING, "knndb.index.stored.build_index", "load", "penguins", "big.csv", "--replace"],
     "run": [PAUSING, "knndb.storage.runs.write", "classify", "penguins", str(PENGUINS), "-k", "300"],
     "compact": [PAUSING, "shutil.copymode", "compact"],
     "migration": [MIGRATING, "datasets", "list"],

@@ -12,7 +12,7 @@ import pytest
 from conftest import rows, run
 
 import knndb
-from knndb import formulas
+from knndb.common import formulas
 
 FORMULAS = [
     "=2+3",

@@ -9,7 +9,7 @@ from knndb.columns.column import Columns
 from knndb.columns.rows import read_queries
 from knndb.columns.schema import Attribute, Conventions, Schema
 from knndb.columns.words import Words
-from knndb.options import ReadOptions
+from knndb.options.sources import ReadOptions
 
 
 def table(values):

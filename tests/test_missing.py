@@ -5,7 +5,7 @@ from conftest import rows, run, write
 
 from knndb.columns.missing import repeats_na
 from knndb.columns.schema import Conventions
-from knndb.options import LoadOptions
+from knndb.options.sources import LoadOptions
 
 DIABETES = "glucose,births,ward,y\n0,0,0,a\n120,NA,east,b\n0.0,2,west,a\nNA,3,east,b\n90,0,west,0\n"
 

@@ -17,8 +17,8 @@ import knndb
 
 # Each part may import only those after it.
 LAYERS = """
-    __main__ cli sklearn api pictures writers reports methods spark search results storage examples columns readers
-    templates options settings display formulas text arrays limits errors
+    __main__ cli sklearn api pictures reports results datasets validation runs prediction spark search index distances
+    examples storage columns readers options common
 """.split()  # noqa: SIM905
 
 
@@ -42,7 +42,9 @@ def test_installs_and_runs_outside_the_checkout(tmp_path, way):
     site = tmp_path / "site"
     python("-m", "pip", "install", "--no-deps", "--no-build-isolation", "--target", site, package)
     shutil.rmtree(source)
-    assert python("-c", "import knndb.templates as t; print(t.resource_folder('sql'))", path=site).startswith(str(site))
+    assert python("-c", "import knndb.storage.templates as t; print(t.resource_folder('sql'))", path=site).startswith(
+        str(site)
+    )
     assert (site / "knndb" / "py.typed").exists()
     python(site / "bin" / "knndb", "load", "d", PENGUINS, "--label", "species", path=site)
     assert "\n1,Gentoo," in python(site / "bin" / "knndb", "classify", "d", NEW_PENGUINS, path=site)

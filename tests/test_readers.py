@@ -22,7 +22,7 @@ from knndb.columns.column import Columns
 from knndb.columns.inference import infer_schema
 from knndb.columns.rows import read_examples
 from knndb.columns.words import Words
-from knndb.options import LoadOptions, ReadOptions
+from knndb.options.sources import LoadOptions, ReadOptions
 from knndb.readers import read
 
 CLEAN = "size,town,seen,kind\n1234.5,Zürich,2024-01-31,a\n2.25,Saint Malo,2024-02-01,b\n,Zürich,2023-12-25,b\n"

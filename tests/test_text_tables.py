@@ -5,7 +5,7 @@ from conftest import run, write
 from sheets import cells, cells_of, sheet_of
 
 import knndb
-from knndb.options import ReadOptions
+from knndb.options.sources import ReadOptions
 from knndb.readers import read
 
 R_CELLS = {"": ["1", "2", "3"], "x": ["1.5", "2", "9"], "y": ["a, b", "c", None]}

@@ -4,7 +4,7 @@ import pytest
 import xlsxwriter
 from sheets import cells, cells_of, sheet_of
 
-from knndb.options import ReadOptions
+from knndb.options.sources import ReadOptions
 from knndb.readers import read
 
 

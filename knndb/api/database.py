@@ -14,21 +14,25 @@ from knndb.api.models import Models
 from knndb.api.runs import Runs
 from knndb.api.weights import Weights
 from knndb.api.workspace import Search, Workspace, check_name, query_rows, refuse_replacing
-from knndb.errors import KnnError, UsageError
-from knndb.methods import audit, explanation, outliers, prototypes, runs, validation
-from knndb.methods.plane import survey
-from knndb.methods.prediction import Answer, answer
+from knndb.common.errors import KnnError, UsageError
+from knndb.datasets import prototypes
+from knndb.options.settings import AUDITS, PROTOTYPE_METHODS, amount, check_choice, whole_number
 from knndb.pictures import Picture
+from knndb.pictures.regions import survey
+from knndb.prediction.answer import Answer, answer
 from knndb.reports import answers, corrections, evaluation
 from knndb.reports import dataset as dataset_report
 from knndb.reports import explanation as explanation_report
-from knndb.results import Report, Run, Table
+from knndb.results.tables import Report, Run, Table
+from knndb.runs import explanation, outliers
+from knndb.runs import saving as runs
 from knndb.search.engine import Progress
 from knndb.search.queries import Queries
-from knndb.settings import AUDITS, PROTOTYPE_METHODS, amount, check_choice, whole_number
 from knndb.storage import compaction, sources
 from knndb.storage import runs as stored_runs
 from knndb.storage.opening import Access, NothingStoredError
+from knndb.validation import audit
+from knndb.validation import trials as validation
 
 Query = Mapping[str, Any]
 FilePath = str | os.PathLike[str]

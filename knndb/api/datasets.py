@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from knndb.api.workspace import Workspace
-from knndb.errors import KnnError, listing
-from knndb.methods import export
+from knndb.common.errors import KnnError, listing
+from knndb.datasets import export
 from knndb.reports.dataset import describe
-from knndb.results import Report, Table
+from knndb.results.tables import Report, Table
 from knndb.storage import datasets, index_tables, runs
 
 

@@ -9,15 +9,15 @@ from knndb.api.workspace import Workspace
 from knndb.columns.column import Columns
 from knndb.columns.inference import retyped
 from knndb.columns.schema import Attribute
-from knndb.errors import KnnError, UsageError
-from knndb.methods import corrections
-from knndb.options import LOCAL_DISTANCES, TYPES, ReadOptions, checked_range
+from knndb.common.errors import KnnError, UsageError
+from knndb.common.text import Names
+from knndb.datasets import corrections
+from knndb.examples.stored import StoredTraining
+from knndb.options.settings import check_choice, sort_options
+from knndb.options.sources import LOCAL_DISTANCES, TYPES, ReadOptions, checked_range
 from knndb.reports.corrections import relabelled
 from knndb.reports.dataset import describe
-from knndb.results import Report
-from knndb.search.stored import StoredTraining
-from knndb.settings import check_choice, sort_options
-from knndb.text import Names
+from knndb.results.tables import Report
 
 
 class Examples:

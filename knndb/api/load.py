@@ -14,16 +14,16 @@ from knndb.columns.missing import repeats_na
 from knndb.columns.rows import Rows, read_examples
 from knndb.columns.schema import Schema
 from knndb.columns.words import Words
-from knndb.display import count
-from knndb.errors import KnnError, UsageError
-from knndb.methods import loading
-from knndb.options import LoadOptions, ReadOptions
+from knndb.common.display import count
+from knndb.common.errors import KnnError, UsageError
+from knndb.common.text import fold
+from knndb.datasets import loading
+from knndb.examples.stored import StoredTraining
+from knndb.options.settings import sort_options
+from knndb.options.sources import LoadOptions, ReadOptions
 from knndb.reports.dataset import describe
-from knndb.results import Report
-from knndb.search.stored import StoredTraining
-from knndb.settings import sort_options
+from knndb.results.tables import Report
 from knndb.storage import sources
-from knndb.text import fold
 
 
 def load(
@@ -76,7 +76,7 @@ def _append(
             before.schema.conventions, case=meaning.case or before.schema.conventions.case
         )
         schema = Schema(before.schema.attributes, conventions)
-        rows = read_examples(later_file(source, reading, conventions), schema, loading.class_words(before))
+        rows = read_examples(later_file(source, reading, conventions), schema, before.class_words)
         with store.transaction():
             training = loading.append(store, before, rows, again)
             sources.record_files(store, training.dataset, _files_of(source))

@@ -4,7 +4,7 @@ from typing import Any
 
 from knndb.api.workspace import Workspace
 from knndb.reports import as_options
-from knndb.results import Table, table_of
+from knndb.results.tables import Table, table_of
 from knndb.storage import models
 from knndb.storage.datasets import Dataset
 

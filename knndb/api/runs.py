@@ -6,10 +6,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from knndb.api.workspace import Workspace
-from knndb.display import cell, count
-from knndb.errors import KnnError
+from knndb.common.display import cell, count
+from knndb.common.errors import KnnError
 from knndb.reports import as_options
-from knndb.results import Report, Table, table_of
+from knndb.results.tables import Report, Table, table_of
 from knndb.storage import runs
 from knndb.storage.store import Store
 

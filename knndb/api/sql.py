@@ -6,7 +6,7 @@ from typing import Any
 import duckdb
 import pyarrow as pa
 
-from knndb.errors import KnnError
+from knndb.common.errors import KnnError
 from knndb.storage import statements
 from knndb.storage.store import Store
 

@@ -1,15 +1,15 @@
 """`tune`, and the saving of what it chose."""
 
 from knndb.api.workspace import Search, check_name, refuse_replacing
-from knndb.errors import UsageError
-from knndb.methods import tuning
-from knndb.methods.held_out import refitted
-from knndb.methods.scoring import LOWER_IS_BETTER
+from knndb.common.errors import UsageError
+from knndb.common.text import fold
+from knndb.options.settings import SCORES, Settings, check_choice
 from knndb.reports.tuning import describe
-from knndb.results import Report
-from knndb.settings import SCORES, Settings, check_choice
+from knndb.results.tables import Report
 from knndb.storage import models, weights
-from knndb.text import fold
+from knndb.validation import tuning
+from knndb.validation.held_out import refitted
+from knndb.validation.scoring import LOWER_IS_BETTER
 
 _NOT_TUNED = ("radius", "prototypes", "engine")
 

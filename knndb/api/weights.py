@@ -7,15 +7,15 @@ from collections.abc import Mapping
 import pyarrow as pa
 
 from knndb.api.workspace import Workspace, check_name, refuse_replacing
-from knndb.errors import KnnError
-from knndb.methods import weighting
-from knndb.results import Table, table_of
+from knndb.common.errors import KnnError
+from knndb.common.text import fold
+from knndb.examples.stored import StoredTraining
+from knndb.options.settings import WEIGHT_METHODS, amount, check_choice
+from knndb.prediction import weighting
+from knndb.results.tables import Table, table_of
 from knndb.search.engine import Engine
-from knndb.search.stored import StoredTraining
-from knndb.settings import WEIGHT_METHODS, amount, check_choice
 from knndb.storage import weights as stored
 from knndb.storage.store import Store
-from knndb.text import fold
 
 
 class Weights:

@@ -16,16 +16,15 @@ from knndb.columns.column import Columns
 from knndb.columns.rows import Rows, read_queries
 from knndb.columns.schema import Conventions
 from knndb.columns.words import Words
-from knndb.errors import KnnError, UsageError
-from knndb.methods.loading import class_words
-from knndb.options import ReadOptions
+from knndb.common.errors import KnnError, UsageError
+from knndb.common.text import Names
+from knndb.examples.stored import StoredTraining
+from knndb.options.settings import Settings, sort_options
+from knndb.options.sources import ReadOptions
 from knndb.search.engine import Engine, Progress
-from knndb.search.stored import StoredTraining
-from knndb.settings import Settings, sort_options
 from knndb.storage import datasets, failures, interrupts, models, weights
 from knndb.storage.opening import Access, creating, refuse_writing
 from knndb.storage.store import Store
-from knndb.text import Names
 
 _DATASETS_IN_MEMORY = 4
 
@@ -181,5 +180,5 @@ def query_rows(search: Search, source: Any, query: Mapping[str, Any] | None) -> 
     conventions, source = training.schema.conventions, source if query is None else dict(query)
     file = later_file(source, search.reading, conventions, as_queries=True)
     has_labels = Names(file.sheet.names, "column").get(conventions.label) is not None or file.sheet.unnamed
-    classes = training.remember("class words", lambda: class_words(training)) if has_labels else Words()
+    classes = training.class_words if has_labels else Words()
     return read_queries(file, training.schema, classes, typed_in=isinstance(source, Mapping))

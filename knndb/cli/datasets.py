@@ -8,8 +8,8 @@ import click
 from knndb.cli import options
 from knndb.cli.output import prints_rows
 from knndb.cli.root import database, say
-from knndb.display import count
-from knndb.options import CASES, LOCAL_DISTANCES, TYPES
+from knndb.common.display import count
+from knndb.options.sources import CASES, LOCAL_DISTANCES, TYPES
 
 
 def _columns(option: str, help: str) -> options.Decorator:

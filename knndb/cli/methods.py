@@ -8,7 +8,7 @@ import click
 from knndb.cli import options
 from knndb.cli.output import check_destination, prints_rows
 from knndb.cli.root import database, say
-from knndb.settings import PROTOTYPE_METHODS, SCORES
+from knndb.options.settings import PROTOTYPE_METHODS, SCORES
 
 
 @click.command()

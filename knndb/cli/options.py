@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
-from knndb.options import DATE_ORDERS, DECIMALS
-from knndb.settings import CHOICES
+from knndb.options.settings import CHOICES
+from knndb.options.sources import DATE_ORDERS, DECIMALS
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]

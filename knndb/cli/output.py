@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from knndb.cli.root import database, say
-from knndb.errors import KnnError, UsageError
+from knndb.common.errors import KnnError, UsageError
 
 if TYPE_CHECKING:
-    from knndb.results import Table
+    from knndb.results.tables import Table
 
 _BY_EXTENSION = {".csv": "csv", ".tsv": "tsv", ".json": "json", ".jsonl": "jsonl", ".ndjson": "jsonl"}
 _BY_EXTENSION |= {".parquet": "parquet", ".xlsx": "xlsx", ".txt": "table"}
@@ -89,8 +89,8 @@ def is_terminal() -> bool:
 
 
 def _emit(result: "Table", format_: str | None, output: Path | None) -> None:
-    from knndb import writers
-    from knndb.results import Report, section_lines
+    from knndb.cli import writers
+    from knndb.results.tables import Report, section_lines
 
     width = shutil.get_terminal_size((100, 24)).columns
     if output is not None:

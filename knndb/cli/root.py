@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from knndb.display import printable
-from knndb.errors import KnnError, UsageError
+from knndb.common.display import printable
+from knndb.common.errors import KnnError, UsageError
 
 if TYPE_CHECKING:
     from knndb.api.database import Database

@@ -6,7 +6,7 @@ import click
 
 from knndb.cli.output import prints_rows
 from knndb.cli.root import database, say
-from knndb.display import count
+from knndb.common.display import count
 
 
 @click.group()

@@ -7,7 +7,7 @@ import click
 from knndb.cli import options
 from knndb.cli.output import prints_rows
 from knndb.cli.root import database, say
-from knndb.settings import WEIGHT_METHODS
+from knndb.options.settings import WEIGHT_METHODS
 
 names_a_set = options.together(click.argument("name"), click.argument("weight_set", metavar="SET"))
 

@@ -3,14 +3,14 @@
 import numpy as np
 import pyarrow.compute as pc
 
-from knndb.arrays import Mask, floats, mask
 from knndb.columns.column import AmbiguityError, Column, Reading
 from knndb.columns.dates import SECONDS_PER_UNIT
 from knndb.columns.numbers import NumberSpellings
 from knndb.columns.schema import Attribute, Conventions
 from knndb.columns.units import CURRENCIES, PERCENT
 from knndb.columns.words import Words
-from knndb.errors import KnnError
+from knndb.common.arrays import Mask, floats, mask
+from knndb.common.errors import KnnError
 
 
 def check_unit(column: Column, reading: Reading, attribute: Attribute, conventions: Conventions) -> None:

@@ -10,17 +10,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from knndb import limits
-from knndb.arrays import Floats, Ints, Mask, floats, mask
 from knndb.columns import dates
 from knndb.columns.numbers import NumberSpellings
 from knndb.columns.schema import Conventions
 from knndb.columns.units import PERCENT
 from knndb.columns.words import fold_all, text_array
-from knndb.errors import KnnError
-from knndb.options import ReadOptions
+from knndb.common import limits
+from knndb.common.arrays import Floats, Ints, Mask, floats, mask
+from knndb.common.errors import KnnError
+from knndb.common.text import FULL_WIDTH, narrowed
+from knndb.options.sources import ReadOptions
 from knndb.readers.sheet import Sheet, is_text
-from knndb.text import FULL_WIDTH, narrowed
 
 _GLANCE = 256
 _WORTH_RELEASING = 500_000

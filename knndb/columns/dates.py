@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from knndb.arrays import Floats, Mask, floats, mask, nullable
+from knndb.common.arrays import Floats, Mask, floats, mask, nullable
 
 SECONDS_PER_UNIT = {"date": 86_400, "datetime": 1, "time": 1}
 COMPACT_FROM, COMPACT_UP_TO = 1800_01_01, 2099_12_31

@@ -4,8 +4,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from knndb.arrays import Floats, Ints, floats, nullable
 from knndb.columns.words import Words, fold_all, text_array
+from knndb.common.arrays import Floats, Ints, floats, nullable
 
 _TRUTH_WORDS = {"true": 1, "false": 0, "yes": 1, "no": 0}
 _TRUTH_LETTERS = {"t": 1, "f": 0, "y": 1, "n": 0}

@@ -12,9 +12,9 @@ from knndb.columns.schema import Attribute, Conventions, Schema
 from knndb.columns.setting_aside import Reason, notes_on, reason_to_set_aside, sparing_the_last
 from knndb.columns.types import infer_type, note_compact_dates
 from knndb.columns.words import Words, text_array
-from knndb.errors import KnnError, UsageError
-from knndb.options import LoadOptions, checked_range, level_list
-from knndb.text import Names, fold
+from knndb.common.errors import KnnError, UsageError
+from knndb.common.text import Names, fold
+from knndb.options.sources import LoadOptions, checked_range, level_list
 
 _PANDAS_INDEX = ("", "unnamed: 0")
 

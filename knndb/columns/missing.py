@@ -8,9 +8,9 @@ import pyarrow.compute as pc
 
 from knndb.columns.column import Column
 from knndb.columns.schema import ALWAYS_MISSING, MISSING_AMONG_NUMBERS, Conventions
-from knndb.errors import UsageError
-from knndb.options import LoadOptions
-from knndb.text import Names, fold
+from knndb.common.errors import UsageError
+from knndb.common.text import Names, fold
+from knndb.options.sources import LoadOptions
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,8 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from knndb.arrays import Mask, mask
 from knndb.columns.units import BLANKS, PERCENT, split_units
+from knndb.common.arrays import Mask, mask
 
 INFINITY = r"(?i)^[+-]?(inf|infinity|∞)$"
 

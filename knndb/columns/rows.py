@@ -6,7 +6,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from knndb.arrays import Floats, Ints, mask
 from knndb.columns.column import Column, Columns
 from knndb.columns.inference import evident_id
 from knndb.columns.missing import with_spellings_used
@@ -14,8 +13,9 @@ from knndb.columns.schema import Schema
 from knndb.columns.types import with_first_type
 from knndb.columns.values import read_attribute, read_labels
 from knndb.columns.words import Words
-from knndb.errors import KnnError, listing, suggestion
-from knndb.text import Names, fold
+from knndb.common.arrays import Floats, Ints, mask
+from knndb.common.errors import KnnError, listing, suggestion
+from knndb.common.text import Names, fold
 
 
 @dataclass

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from knndb.columns.summary import Summary
 from knndb.columns.words import Words
-from knndb.text import Names
+from knndb.common.text import Names
 
 ALWAYS_MISSING = ("?",)
 MISSING_AMONG_NUMBERS = ("na", "n/a", "nan", "null", "#n/a")

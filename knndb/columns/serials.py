@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from knndb.arrays import Floats
+from knndb.common.arrays import Floats
 
 # These are matched against a name's words in lower case: "customerID" is "customer id".
 _NAMES_AN_ID = re.compile(r"^id\b|\b(id|uid|uuid|guid|rowid|rownames?|ssn|isbn|iban)$|\bserial( no| nr| number)?$")

@@ -7,10 +7,10 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pyarrow.compute as pc
 
-from knndb.arrays import mask
 from knndb.columns import serials
 from knndb.columns.column import Column
-from knndb.errors import listing
+from knndb.common.arrays import mask
+from knndb.common.errors import listing
 
 _FREE_TEXT_ROWS, _FREE_TEXT_DISTINCT = 50, 0.95
 _EXACT_UP_TO = 2**53

@@ -4,10 +4,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from knndb.arrays import Floats, mask, nullable
 from knndb.columns import dates
 from knndb.columns.schema import Attribute
-from knndb.display import cell
+from knndb.common.arrays import Floats, mask, nullable
+from knndb.common.display import cell
 
 # Between these, Arrow and DuckDB both write a number in its shortest form, with no exponent.
 _PLAIN_FROM, _PLAIN_UP_TO = 1e-4, 1e10

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from knndb.arrays import Floats
+from knndb.common.arrays import Floats
 
 # Wild values are cut off from the rest by an empty stretch over this many times as long as the rest's range.
 _WILD_GAP = 5

@@ -7,12 +7,12 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow.compute as pc
 
-from knndb.arrays import Mask, mask
 from knndb.columns import dates
 from knndb.columns.column import Column
 from knndb.columns.missing import missing_in
 from knndb.columns.numbers import INFINITY
 from knndb.columns.schema import ALWAYS_MISSING, Attribute, Conventions
+from knndb.common.arrays import Mask, mask
 from knndb.readers.sheet import is_text
 
 _MOSTLY = 0.9

@@ -6,8 +6,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from knndb import limits
-from knndb.arrays import Floats, Mask, mask, nullable
 from knndb.columns import agreement
 from knndb.columns.column import AmbiguityError, Column, Reading
 from knndb.columns.equivalents import equal_codes, truth_values
@@ -15,7 +13,9 @@ from knndb.columns.missing import Missing, missing_in
 from knndb.columns.schema import Attribute, Conventions
 from knndb.columns.spelling import unusual_numbers
 from knndb.columns.words import Words, short_case_twins
-from knndb.errors import KnnError, unknown
+from knndb.common import limits
+from knndb.common.arrays import Floats, Mask, mask, nullable
+from knndb.common.errors import KnnError, unknown
 
 
 def read_attribute(

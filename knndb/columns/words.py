@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from knndb.arrays import Ints, mask
-from knndb.text import fold
+from knndb.common.arrays import Ints, mask
+from knndb.common.text import fold
 
 
 def text_array(values: Sequence[str | None] = ()) -> pa.Array:

@@ -6,7 +6,7 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from knndb.errors import UsageError, require_extra
+from knndb.common.errors import UsageError, require_extra
 from knndb.storage.files import replacing
 
 

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from knndb.arrays import spread_sample
-from knndb.display import cell
-from knndb.methods.validation import Trial
+from knndb.common.arrays import spread_sample
+from knndb.common.display import cell
 from knndb.pictures.style import COLOURS, figure, short
-from knndb.results import Report
+from knndb.results.tables import Report
+from knndb.validation.trials import Trial
 
 _MOST_CLASSES = 40
 _MOST_POINTS = 5000

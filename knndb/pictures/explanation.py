@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from knndb.display import cell
-from knndb.methods.explanation import Explanation, Row
+from knndb.common.display import cell
 from knndb.pictures.style import COLOURS, GREY, figure, short
+from knndb.runs.explanation import Explanation, Row
 
 _NAMED_ATTRIBUTES = 7
 _IMAGES_ACROSS = 5

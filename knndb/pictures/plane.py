@@ -6,14 +6,14 @@ import numpy as np
 from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.figure import Figure
 
-from knndb.arrays import Floats, floats
 from knndb.columns.schema import Attribute
 from knndb.columns.spelling import spelled
-from knndb.display import cell, count
-from knndb.examples import Examples
-from knndb.methods.plane import Plane
-from knndb.methods.prediction import Answer
+from knndb.common.arrays import Floats, floats
+from knndb.common.display import cell, count
+from knndb.examples.batch import Examples
+from knndb.pictures.regions import Plane
 from knndb.pictures.style import COLOURS, GREY, MARKERS, SCALE, figure, short
+from knndb.prediction.answer import Answer
 from knndb.reports import as_options
 
 _JITTER = 0.3

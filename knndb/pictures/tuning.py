@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 from knndb.pictures.style import COLOURS, figure
 from knndb.reports import as_options
 from knndb.reports.tuning import error_name
-from knndb.results import Report
+from knndb.results.tables import Report
 
 
 def draw(report: Report) -> Figure:

@@ -14,8 +14,8 @@ from typing import Any
 
 import numpy as np
 
-from knndb.errors import KnnError, first_line, unknown
-from knndb.options import ReadOptions
+from knndb.common.errors import KnnError, first_line, unknown
+from knndb.options.sources import ReadOptions
 from knndb.readers.arff import read_arff
 from knndb.readers.delimited import read_delimited
 from knndb.readers.frames import from_frame

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from knndb.errors import KnnError
+from knndb.common.errors import KnnError
+from knndb.common.text import fold
 from knndb.readers.java_dates import DatePattern
 from knndb.readers.sheet import Sheet, trimmed
-from knndb.text import fold
 
 # Blanks and commas both part tokens. A lone quote is one that is never closed.
 _TOKEN = re.compile(r"""[^\x00- ,%'"{}]+|'(?:\\.|[^'\\])*+'|"(?:\\.|[^"\\])*+"|%.*|[{}'"]""")

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from knndb.errors import KnnError, listing, unknown
-from knndb.text import fold
+from knndb.common.errors import KnnError, listing, unknown
+from knndb.common.text import fold
 
 
 def chosen_name(wanted: str, names: Sequence[str], kind: str, origin: str) -> str:

@@ -11,10 +11,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from knndb.arrays import Ints
-from knndb.errors import KnnError, first_line
-from knndb.formulas import unprotect
-from knndb.options import ReadOptions
+from knndb.common.arrays import Ints
+from knndb.common.errors import KnnError, first_line
+from knndb.common.formulas import unprotect
+from knndb.options.sources import ReadOptions
 from knndb.readers import dialect
 from knndb.readers.footers import FOOTER_ROWS, footer_note, is_remark
 from knndb.readers.grid import has_empty_rows, restore_empty_rows, sheet_from_grid

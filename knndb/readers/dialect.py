@@ -8,10 +8,10 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from knndb import limits
-from knndb.errors import KnnError
+from knndb.common import limits
+from knndb.common.errors import KnnError
+from knndb.common.text import fold
 from knndb.readers.header import HEAD_ROWS, Rows, is_number
-from knndb.text import fold
 
 HEAD_CHARACTERS = 1 << 20
 # In order of preference: a comma is the likeliest to stand inside values.

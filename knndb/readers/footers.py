@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from knndb.arrays import Floats, floats
-from knndb.errors import KnnError
+from knndb.common.arrays import Floats, floats
+from knndb.common.errors import KnnError
 from knndb.readers.sheet import Sheet
 
 FOOTER_ROWS = 30

@@ -6,7 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from knndb.arrays import whole
+from knndb.common.arrays import whole
 from knndb.readers.records import as_text, column_of
 from knndb.readers.sheet import Sheet, from_arrow
 

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from knndb.arrays import Ints, mask
-from knndb.errors import KnnError
+from knndb.common.arrays import Ints, mask
+from knndb.common.errors import KnnError
 from knndb.readers.footers import drop_footer
 from knndb.readers.header import is_number
 from knndb.readers.sheet import Sheet

@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 
-from knndb.errors import KnnError, listing
-from knndb.text import fold
+from knndb.common.errors import KnnError, listing
+from knndb.common.text import fold
 
 HEAD_ROWS = 200
 _NUMBER = re.compile(r"[+-]?[0-9]*[.,]?[0-9]+(?:[eE][+-]?[0-9]+)?|[+-]?[0-9]+\.")

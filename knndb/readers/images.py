@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from knndb import limits
-from knndb.errors import KnnError, first_line, listing, require_extra
-from knndb.options import ReadOptions
+from knndb.common import limits
+from knndb.common.errors import KnnError, first_line, listing, require_extra
+from knndb.options.sources import ReadOptions
 from knndb.readers.matrices import from_matrix
 from knndb.readers.sheet import Sheet, check_width
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 
 import pyarrow as pa
 
-from knndb.formulas import unprotect
+from knndb.common.formulas import unprotect
+from knndb.common.text import fold
 from knndb.readers.dialect import Head, usual_width
 from knndb.readers.header import NoHeaderError, Rows, header_position, heads_numbers, units_note
 from knndb.readers.orange import OrangeHeader, orange_header
-from knndb.text import fold
 
 # The UCI archive keeps the names of these files' columns in another file.
 _HEADERLESS_SUFFIXES = (".data", ".test", ".trn", ".tst", ".tra", ".tes")

@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from knndb.arrays import mask
+from knndb.common.arrays import mask
+from knndb.common.text import fold
 from knndb.readers.sheet import Sheet, check_width, empty_column, is_list, is_text
-from knndb.text import fold
 
 _GLANCE = 256
 _NUMBER = r"(?:[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?|nan|null|none|\.\.\.)"

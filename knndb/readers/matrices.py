@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from knndb.errors import KnnError, first_line, listing
-from knndb.options import ReadOptions
+from knndb.common.errors import KnnError, first_line, listing
+from knndb.options.sources import ReadOptions
 from knndb.readers.choices import chosen_name
 from knndb.readers.records import column_of
 from knndb.readers.sheet import Sheet, check_width, from_arrow

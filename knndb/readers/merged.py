@@ -4,8 +4,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from knndb.common.text import fold
 from knndb.readers.header import HEAD_ROWS, Rows, header_position, is_number
-from knndb.text import fold
 
 
 @dataclass(frozen=True)

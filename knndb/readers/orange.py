@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from knndb.errors import listing
+from knndb.common.errors import listing
+from knndb.common.text import fold
 from knndb.readers.header import Rows
 from knndb.readers.sheet import Sheet
-from knndb.text import fold
 
 # Times and undeclared columns are left to be inferred.
 _TYPES = {

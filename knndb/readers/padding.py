@@ -6,7 +6,7 @@ import zipfile
 from pathlib import Path
 from xml.etree.ElementTree import ParseError
 
-from knndb.errors import KnnError, first_line
+from knndb.common.errors import KnnError, first_line
 
 _PADDED = r"0[0\\ -]{1,30}0"
 _STYLES = "xl/styles.xml"

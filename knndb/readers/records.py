@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from knndb.errors import KnnError
+from knndb.common.errors import KnnError
 from knndb.readers.sheet import Sheet, from_arrow
 
 _COMPOUND = (list, tuple, set, dict, np.ndarray, bytes, bytearray, memoryview)

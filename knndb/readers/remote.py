@@ -6,8 +6,8 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from knndb.errors import KnnError, UsageError, first_line
-from knndb.options import ReadOptions
+from knndb.common.errors import KnnError, UsageError, first_line
+from knndb.options.sources import ReadOptions
 from knndb.readers.choices import chosen_name
 from knndb.readers.records import from_values
 from knndb.readers.sheet import Sheet

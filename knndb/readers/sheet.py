@@ -8,10 +8,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from knndb import limits
-from knndb.arrays import Ints, whole
-from knndb.errors import KnnError
-from knndb.text import fold
+from knndb.common import limits
+from knndb.common.arrays import Ints, whole
+from knndb.common.errors import KnnError
+from knndb.common.text import fold
 
 _EXACT_INTEGERS = 2**53
 _BINARY = (pa.types.is_binary, pa.types.is_large_binary, pa.types.is_binary_view, pa.types.is_fixed_size_binary)

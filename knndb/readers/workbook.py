@@ -8,8 +8,9 @@ import numpy as np
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, MergedCellsNotSupported
 
-from knndb.errors import KnnError, first_line, listing
-from knndb.options import ReadOptions
+from knndb.common.errors import KnnError, first_line, listing
+from knndb.common.text import fold
+from knndb.options.sources import ReadOptions
 from knndb.readers.choices import chosen_name
 from knndb.readers.grid import restore_empty_rows, sheet_from_grid
 from knndb.readers.header import HEAD_ROWS, units_note
@@ -17,7 +18,6 @@ from knndb.readers.merged import Merge, fill_down, find_header
 from knndb.readers.padding import padded_cells
 from knndb.readers.records import as_text, has_fractions
 from knndb.readers.sheet import Sheet, trimmed
-from knndb.text import fold
 
 
 def read_workbook(path: Path, options: ReadOptions, expected: Collection[str], as_queries: bool) -> Sheet:

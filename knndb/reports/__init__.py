@@ -4,8 +4,8 @@ import shlex
 from collections.abc import Mapping
 from typing import Any
 
-from knndb.display import cell
-from knndb.settings import Settings
+from knndb.common.display import cell
+from knndb.options.settings import Settings
 
 
 def as_options(settings: Mapping[str, Any]) -> str:

@@ -3,15 +3,15 @@
 import numpy as np
 import pyarrow as pa
 
-from knndb.arrays import whole
 from knndb.columns.spelling import spelled_ends
-from knndb.display import count
-from knndb.errors import listing
-from knndb.methods import outliers
-from knndb.methods.prediction import Answer
-from knndb.methods.scoring import class_codes
-from knndb.search.training import Training
+from knndb.common.arrays import whole
+from knndb.common.display import count
+from knndb.common.errors import listing
+from knndb.examples.training import Training
+from knndb.prediction.answer import Answer
+from knndb.runs import outliers
 from knndb.storage.store import Store
+from knndb.validation.scoring import class_codes
 
 _MOST_NOTES = 5
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import pyarrow as pa
 
-from knndb.display import count
-from knndb.errors import listing
-from knndb.results import Report, Table
-from knndb.search.stored import StoredTraining
-from knndb.search.training import Training
+from knndb.common.display import count
+from knndb.common.errors import listing
+from knndb.examples.stored import StoredTraining
+from knndb.examples.training import Training
+from knndb.results.tables import Report, Table
 
 _MOVES_LISTED = 6
 

@@ -9,10 +9,10 @@ import pyarrow.compute as pc
 from knndb.columns.schema import Attribute
 from knndb.columns.spelling import spelled, spelled_ends
 from knndb.columns.units import PERCENT
-from knndb.display import count
-from knndb.errors import listing
-from knndb.results import Report, Table, table_of
-from knndb.search.stored import StoredTraining
+from knndb.common.display import count
+from knndb.common.errors import listing
+from knndb.examples.stored import StoredTraining
+from knndb.results.tables import Report, Table, table_of
 
 _COLUMNS = ("column", "role", "type", "missing", "values")
 _ROWS_SHOWN = 60

@@ -4,13 +4,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from knndb.display import cell, count
-from knndb.errors import listing
-from knndb.methods.scoring import ClassScores, regression_summary
-from knndb.methods.validation import Trial
+from knndb.common.display import cell, count
+from knndb.common.errors import listing
+from knndb.examples.training import Training
 from knndb.reports import as_options
-from knndb.results import Report, Table
-from knndb.search.training import Training
+from knndb.results.tables import Report, Table
+from knndb.validation.scoring import ClassScores, regression_summary
+from knndb.validation.trials import Trial
 
 _CLASSES_SHOWN = 30
 _DENSE_CLASSES = 200

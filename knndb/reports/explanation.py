@@ -5,11 +5,11 @@ from typing import Any
 
 import pyarrow as pa
 
-from knndb.display import cell, count
-from knndb.methods.explanation import Explanation, Row
+from knndb.common.display import cell, count
 from knndb.reports import as_options
 from knndb.reports.rival import describe_rival, shortened
-from knndb.results import Report, Table, table_of
+from knndb.results.tables import Report, Table, table_of
+from knndb.runs.explanation import Explanation, Row
 
 _CONTRIBUTION = (
     "example",

@@ -1,8 +1,8 @@
 """The nearest example of another class, beside the nearest of the class that won."""
 
-from knndb.display import cell
-from knndb.methods.explanation import Explanation, Row
-from knndb.results import Table, table_of
+from knndb.common.display import cell
+from knndb.results.tables import Table, table_of
+from knndb.runs.explanation import Explanation, Row
 
 _COLUMNS = ("attribute", "query", "neighbour", "rival", "extra_distance")
 _MOST_LISTED = 5

@@ -3,13 +3,13 @@
 import dataclasses
 from typing import Any
 
-from knndb.display import cell, count
-from knndb.errors import listing
-from knndb.methods.scoring import LOWER_IS_BETTER
-from knndb.methods.tuning import KS, Candidate, Tuned
+from knndb.common.display import cell, count
+from knndb.common.errors import listing
+from knndb.options.settings import Settings
 from knndb.reports import as_options
-from knndb.results import Report, Table, table_of
-from knndb.settings import Settings
+from knndb.results.tables import Report, Table, table_of
+from knndb.validation.scoring import LOWER_IS_BETTER
+from knndb.validation.tuning import KS, Candidate, Tuned
 
 _RANKS_SHOWN = 10
 

@@ -1,1 +1,1 @@
-"""Exact neighbour search, and the votes that follow it."""
+"""Exact neighbour search."""

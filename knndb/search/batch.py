@@ -3,8 +3,8 @@
 import numpy as np
 import pyarrow as pa
 
-from knndb import limits
-from knndb.arrays import Floats, Ints
+from knndb.common import limits
+from knndb.common.arrays import Floats, Ints
 from knndb.search.shortlist import Shortlist, by_query
 from knndb.storage.session import Session
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from knndb.arrays import Floats, Ints, nullable
-from knndb.search.index import coordinates_of
+from knndb.common.arrays import Floats, Ints, nullable
+from knndb.index.points import coordinates_of
 from knndb.search.plan import Plan
 from knndb.storage.session import Session
 

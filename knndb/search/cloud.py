@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from knndb.arrays import Floats, Ints, spread_sample
+from knndb.common.arrays import Floats, Ints, spread_sample
 from knndb.search.embedding import Embedding
 
 _GROUP = 32

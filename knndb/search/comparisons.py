@@ -7,7 +7,7 @@ from typing import Any
 
 import duckdb
 
-from knndb.errors import KnnError, first_line
+from knndb.common.errors import KnnError, first_line
 from knndb.storage import sandbox
 
 _SELECT = "SELECT "

@@ -9,17 +9,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from knndb import templates
-from knndb.arrays import whole
 from knndb.columns.dates import time_seconds
 from knndb.columns.schema import Attribute
 from knndb.columns.words import Words, text_array
-from knndb.errors import KnnError, unknown
+from knndb.common.arrays import whole
+from knndb.common.errors import KnnError, unknown
+from knndb.common.text import Names
+from knndb.examples.training import Training
 from knndb.search.comparisons import Constant, compared_constants
 from knndb.search.queries import Queries
-from knndb.search.training import Training
-from knndb.storage import sandbox
-from knndb.text import Names
+from knndb.storage import sandbox, templates
 
 _TOKEN = re.compile(
     r"""'(?P<literal>(?:[^']|'')*)'

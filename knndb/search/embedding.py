@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from knndb.arrays import Floats, spread_sample
-from knndb.search.layout import COMMON_VALUES, common_values, position_among
-from knndb.search.measure import CLASS_SHARE_KINDS, Local, Measure
+from knndb.common.arrays import Floats, spread_sample
+from knndb.distances.measure import CLASS_SHARE_KINDS, Local, Measure
+from knndb.index.layout import COMMON_VALUES, common_values, position_among
 
 _LARGEST_MATRIX = 200_000_000
 _STEPS, _WIDE_STEPS = 8, 4

@@ -10,17 +10,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from knndb import limits
-from knndb.arrays import Ints, Mask, spread_sample
-from knndb.errors import KnnError, first_line
+from knndb.common import limits
+from knndb.common.arrays import Ints, Mask, spread_sample
+from knndb.common.errors import KnnError, first_line
+from knndb.distances.measure import Measure
+from knndb.examples.training import Training
 from knndb.search import strategy
 from knndb.search.batch import Batch
 from knndb.search.engine import Engine
 from knndb.search.matrix import MatrixShortlist
-from knndb.search.measure import Measure
 from knndb.search.queries import Queries, Request
 from knndb.search.shortlist import Shortlist
-from knndb.search.training import Training
 
 _T = TypeVar("_T")
 _SMALLEST_BATCH = 128

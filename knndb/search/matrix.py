@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from knndb.arrays import Floats, Ints
+from knndb.common.arrays import Floats, Ints
+from knndb.index.points import coordinates_of, copy_numbers
 from knndb.search.cloud import Cloud, Floors
 from knndb.search.embedding import Embedding
-from knndb.search.index import coordinates_of, copy_numbers
 from knndb.search.plan import Plan
 from knndb.search.shortlist import Shortlist
 from knndb.storage.session import Session

@@ -7,15 +7,15 @@ from dataclasses import dataclass, field
 import numpy as np
 import pyarrow as pa
 
-from knndb.arrays import Floats, Ints, nullable
 from knndb.columns.schema import Attribute
-from knndb.errors import UsageError
+from knndb.common.arrays import Floats, Ints, nullable
+from knndb.common.errors import UsageError
+from knndb.distances.measure import Local, Measure
+from knndb.examples.training import Training
+from knndb.index.layout import bulk_of
+from knndb.index.points import Index
 from knndb.search.condition import Condition, comparable_ids
-from knndb.search.index import Index
-from knndb.search.layout import bulk_of
-from knndb.search.measure import Local, Measure
 from knndb.search.queries import Queries, Request
-from knndb.search.training import Training
 from knndb.storage.session import Relation
 
 _FEW_COUNTS = 16

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from knndb.arrays import Floats, Ints, nullable
 from knndb.columns.rows import Rows
 from knndb.columns.schema import Schema
-from knndb.search.training import Training
+from knndb.common.arrays import Floats, Ints, nullable
+from knndb.examples.training import Training
 
 
 @dataclass(frozen=True, eq=False)

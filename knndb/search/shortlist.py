@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
-from knndb.arrays import Floats, Ints
+from knndb.common.arrays import Floats, Ints
+from knndb.index.tree import FAN_OUT, Tree
 from knndb.search.bulk import Bulk
 from knndb.search.plan import Plan
-from knndb.search.tree import FAN_OUT, Tree
 from knndb.storage.session import Session
 
 _PAIRS_IN_MEMORY = 4_000_000

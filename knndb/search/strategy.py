@@ -6,19 +6,20 @@ import math
 
 import numpy as np
 
-from knndb.arrays import spread_sample
-from knndb.errors import KnnError
-from knndb.search import index as indexes
+from knndb.common.arrays import spread_sample
+from knndb.common.errors import KnnError
+from knndb.distances.measure import Measure
+from knndb.examples.training import Training
+from knndb.index import points as indexes
+from knndb.index.layout import COMMON_VALUES, WIDE, bulk_of
+from knndb.index.stored import stored_index
 from knndb.search.batch import Batch
 from knndb.search.condition import Condition, translate
 from knndb.search.engine import Engine
-from knndb.search.layout import COMMON_VALUES, WIDE, bulk_of
 from knndb.search.matrix import MatrixShortlist, embedding_for
-from knndb.search.measure import Measure
 from knndb.search.plan import Plan
 from knndb.search.queries import Queries, Request
 from knndb.search.shortlist import Shortlist, TreeShortlist
-from knndb.search.training import Training
 from knndb.storage.session import Relation
 
 # Rough costs in seconds on one core. Only their ratios matter.
@@ -113,7 +114,7 @@ def _pilot(engine: Engine, shortlist: TreeShortlist) -> tuple[float, float]:
 
 
 def _stored_index(training: Training, measure: Measure) -> indexes.Index | None:
-    stored: indexes.Index | None = training.stored_index()
+    stored = stored_index(training)
     return stored if stored is not None and stored.covers(measure) else None
 
 

@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from knndb.errors import UsageError, require_extra
+from knndb.common.errors import UsageError, require_extra
 from knndb.spark.cluster import SparkCluster
 from knndb.spark.launch import is_on_this_machine
 from knndb.spark.staging import Staging

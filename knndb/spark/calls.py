@@ -8,7 +8,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any, Self, TypeVar
 
-from knndb.errors import KnnError
+from knndb.common.errors import KnnError
 
 _T = TypeVar("_T")
 WORKER_PATIENCE = 60  # seconds

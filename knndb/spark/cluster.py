@@ -9,11 +9,11 @@ from typing import Any
 
 import pyarrow as pa
 
-from knndb import templates
-from knndb.errors import KnnError
+from knndb.common.errors import KnnError
 from knndb.spark import launch
 from knndb.spark.calls import Calls
 from knndb.spark.staging import Staging
+from knndb.storage import templates
 from knndb.storage.session import Relation
 
 _SQL_SETTINGS = {

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from knndb.errors import KnnError, UsageError, first_line
+from knndb.common.errors import KnnError, UsageError, first_line
 
 LOCAL = "local[*]"
 _CONNECT_SECONDS = 5

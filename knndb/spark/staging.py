@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet
 
-from knndb.errors import KnnError
+from knndb.common.errors import KnnError
 
 _ROWS_PER_FILE = 100_000
 _FEWEST_FILES = 8

@@ -5,9 +5,8 @@ from pathlib import Path
 
 import duckdb
 
-from knndb import templates
-from knndb.errors import KnnError
-from knndb.storage import files, opening
+from knndb.common.errors import KnnError
+from knndb.storage import files, opening, templates
 from knndb.storage.store import Store
 
 

@@ -12,7 +12,7 @@ from typing import Any
 
 import duckdb
 
-from knndb.errors import UsageError, first_line
+from knndb.common.errors import UsageError, first_line
 
 NO_EXTENSIONS = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
 _SPILL_PREFIX = "knndb-"

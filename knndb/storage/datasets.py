@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from knndb.arrays import whole
 from knndb.columns.schema import Attribute, Conventions, Schema
 from knndb.columns.summary import Summary
 from knndb.columns.words import Words
-from knndb.errors import KnnError, unknown
+from knndb.common.arrays import whole
+from knndb.common.errors import KnnError, unknown
 from knndb.storage import formats
 from knndb.storage.store import Store
 

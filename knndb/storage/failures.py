@@ -4,7 +4,7 @@ import re
 
 import duckdb
 
-from knndb.errors import KnnError, first_line
+from knndb.common.errors import KnnError, first_line
 from knndb.storage.opening import Access
 
 _BROKEN = (duckdb.IOException, duckdb.FatalException, duckdb.TransactionException, duckdb.ConnectionException)

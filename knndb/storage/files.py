@@ -13,8 +13,8 @@ from typing import Any
 
 import duckdb
 
-from knndb import templates
-from knndb.errors import KnnError, first_line
+from knndb.common.errors import KnnError, first_line
+from knndb.storage import templates
 
 # The oldest format that has all we need, so that older DuckDB clients can read the views.
 STORAGE_VERSION = "v1.4.0"

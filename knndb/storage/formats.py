@@ -7,8 +7,8 @@ from pathlib import Path
 
 import duckdb
 
-from knndb import templates
-from knndb.errors import KnnError, listing
+from knndb.common.errors import KnnError, listing
+from knndb.storage import templates
 from knndb.storage.interrupts import interruptible
 
 _LEDGER = """

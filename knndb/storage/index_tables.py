@@ -5,7 +5,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from knndb.arrays import Ints
+from knndb.common.arrays import Ints
 from knndb.storage.store import Store
 
 

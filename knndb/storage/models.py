@@ -5,10 +5,10 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from knndb.errors import KnnError, listing, unknown
+from knndb.common.errors import KnnError, listing, unknown
+from knndb.common.text import fold
 from knndb.storage.datasets import Dataset
 from knndb.storage.store import Store
-from knndb.text import fold
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import duckdb
 
-from knndb.errors import KnnError
+from knndb.common.errors import KnnError
 from knndb.storage import configuration, files, formats
 from knndb.storage.interrupts import interruptible
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from knndb.errors import unknown
+from knndb.common.errors import unknown
 from knndb.storage.store import Store
 
 _RUN_TABLES = ("queries", "neighbours", "votes", "predictions")

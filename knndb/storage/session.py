@@ -7,7 +7,7 @@ from typing import Any, Protocol
 import duckdb
 import pyarrow as pa
 
-from knndb import templates
+from knndb.storage import templates
 from knndb.storage.interrupts import interruptible
 
 # A relation is an Arrow table, or the name of one of knndb's own tables.

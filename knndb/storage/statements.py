@@ -8,7 +8,7 @@ import re
 
 import duckdb
 
-from knndb.errors import KnnError, listing
+from knndb.common.errors import KnnError, listing
 from knndb.storage.sandbox import PLANNING_FUNCTION
 from knndb.storage.store import Store
 from knndb.storage.tokens import Token, closing, joined, openings, tokenize

@@ -11,9 +11,8 @@ import duckdb
 import pyarrow as pa
 import sqlalchemy as sa
 
-from knndb import templates
-from knndb.errors import KnnError
-from knndb.storage import configuration, dialect, opening
+from knndb.common.errors import KnnError
+from knndb.storage import configuration, dialect, opening, templates
 from knndb.storage.session import DuckDBSession
 
 SCHEMA = "_knndb"

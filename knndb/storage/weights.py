@@ -5,11 +5,11 @@ from dataclasses import asdict, dataclass, field
 
 import pyarrow as pa
 
-from knndb.errors import unknown
+from knndb.common.errors import unknown
+from knndb.common.text import fold
 from knndb.storage import models
 from knndb.storage.datasets import Dataset
 from knndb.storage.store import Store
-from knndb.text import fold
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,77 @@
+"""Stores prototypes as a dataset that measures distance exactly as its parent does."""
+
+import dataclasses
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from knndb.columns.schema import Schema
+from knndb.columns.spelling import texts_to_store
+from knndb.common.errors import KnnError
+from knndb.datasets import reduction, versions
+from knndb.distances.measure import fit
+from knndb.examples import values as stored_examples
+from knndb.examples.batch import Examples
+from knndb.examples.stored import StoredTraining
+from knndb.examples.training import Tally
+from knndb.options.settings import Settings
+from knndb.prediction import centres
+from knndb.prediction.answer import check_task
+from knndb.search.engine import Engine
+from knndb.storage import weights as stored_weights
+from knndb.storage.datasets import Dataset
+
+
+@dataclass(frozen=True)
+class Prototypes:
+    examples: Examples
+    ids: pa.Array
+    texts: list[pa.Array | None]
+
+
+def choose(
+    engine: Engine, parent: StoredTraining, method: str, settings: Settings, weights: stored_weights.WeightSet
+) -> Prototypes:
+    check_task(parent, "classify", settings)
+    if method in ("cnn", "enn"):
+        reduce = reduction.condense if method == "cnn" else reduction.edit
+        chosen = parent.examples.take(reduce(engine, parent, settings, weights))
+    else:
+        chosen = centres.find(engine, parent, fit(parent, settings, weights.values), method)
+    if not len(chosen):
+        raise KnnError("Every example's neighbours disagree with its label, so editing would keep none.")
+    if method == "centroid":
+        return Prototypes(chosen, chosen.labels, texts_to_store(parent.schema.attributes, chosen.cells))
+    texts = stored_examples.texts(parent.store, parent.schema.attributes, chosen.keys)
+    return Prototypes(chosen, parent.names(chosen.keys), list(texts))
+
+
+def store_as(parent: StoredTraining, name: str, chosen: Prototypes, replaced: Dataset | None) -> StoredTraining:
+    store, old = parent.store, parent.schema
+    unkeyed = Schema(tuple(dataclasses.replace(each, key=-1) for each in old.attributes), old.conventions)
+    dataset = versions.start(store, name, unkeyed, replaced, parent=parent.dataset.name)
+    examples = dataclasses.replace(
+        chosen.examples, keys=stored_examples.new_keys(store, dataset.key, len(chosen.examples))
+    )
+    stored_examples.add_values(store, dataset.schema.attributes, examples.keys, examples.cells, chosen.texts)
+    stored_examples.add(store, dataset, examples, chosen.ids)
+    for slot in old.compared:
+        key = dataset.schema.attributes[slot].key
+        store.append("inherited_counts", _counted(parent.tally(slot), old.attributes[slot].has_words), attribute=key)
+        store.append("word_distances", parent.word_distances(slot).drop_columns("attribute"), attribute=key)
+    for weight_set in store.select("weight_sets", dataset=parent.dataset.key):
+        values = stored_weights.read(store, parent.dataset, weight_set.name)
+        stored_weights.write(store, dataset, weight_set.name, stored_weights.WeightSet(values.learned | values.given))
+    return versions.finish(store, dataclasses.replace(dataset, rows_loaded=parent.dataset.rows_loaded), examples)
+
+
+def _counted(tally: Tally, by_class: bool) -> pa.Table:
+    numbers, positions = np.unique(tally.numbers, return_inverse=True)
+    width = len(tally.classes) + 1
+    pairs, inverse = np.unique(positions * width + (tally.class_codes + 1) * by_class, return_inverse=True)
+    codes = pairs % width - 1
+    labels = tally.classes.take(pa.array(codes, mask=codes < 0))
+    return pa.table(
+        {"number": numbers[pairs // width], "label": labels, "examples": np.bincount(inverse, tally.counts)}
+    )

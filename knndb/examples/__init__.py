@@ -1,0 +1,1 @@
+"""A dataset's examples: as attribute-value rows, in batches, and as what a search runs against."""

@@ -1,0 +1,150 @@
+"""The examples that a search runs against, with the statistics that distances are scaled by."""
+
+import dataclasses
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from knndb.columns.schema import Schema
+from knndb.columns.summary import Summary
+from knndb.columns.words import Words
+from knndb.common.arrays import Floats, Ints, whole
+from knndb.examples.batch import Examples
+
+_T = TypeVar("_T")
+_REMEMBERED = 10
+_MOST_NUMBERED_CLASSES = 20
+
+
+@dataclass(frozen=True)
+class Tally:
+    """How often an attribute's known values occur with each class. A class code of -1 is no label."""
+
+    numbers: Floats
+    class_codes: Ints
+    counts: Ints
+    classes: pa.Array
+
+
+def summarised(schema: Schema, cells: Floats, keep_scales: bool = False) -> Schema:
+    """The schema with the statistics of these cells."""
+    attributes = [
+        dataclasses.replace(
+            attribute,
+            missing=int(np.isnan(column).sum()),
+            summary=attribute.summary if keep_scales or attribute.has_words else Summary.of(column),
+        )
+        for attribute, column in zip(schema.attributes, cells.T, strict=True)
+    ]
+    return Schema(tuple(attributes), schema.conventions)
+
+
+class Training:
+    """Examples in memory. A stored dataset is a subclass that reads each thing when it is first needed."""
+
+    def __init__(self, schema: Schema, size: int) -> None:
+        self.schema, self.size = schema, size
+        self._remembered: OrderedDict[Hashable, Any] = OrderedDict()
+        self._lock = threading.RLock()
+
+    @cached_property
+    def examples(self) -> Examples:
+        raise NotImplementedError
+
+    @property
+    def token(self) -> str | None:
+        """Names these examples for as long as they exist, if anything does."""
+        return None
+
+    @property
+    def keeps_parent_scales(self) -> bool:
+        return False
+
+    def names(self, keys: Ints) -> pa.Array:
+        raise NotImplementedError
+
+    def word_distances(self, slot: int) -> pa.Table:
+        raise NotImplementedError
+
+    @cached_property
+    def classes(self) -> pa.Table:
+        """label, size and is_number."""
+        examples = self.examples
+        codes, count = examples.class_codes + 1, len(examples.classes) + 1
+        numbers = np.bincount(codes, ~np.isnan(examples.targets), count)[1:]
+        return pa.table(
+            {"label": examples.classes, "size": np.bincount(codes, minlength=count)[1:], "is_number": numbers > 0}
+        )
+
+    @cached_property
+    def class_words(self) -> Words:
+        return Words.of(whole(self.classes["label"]), self.schema.conventions.keep_case)
+
+    @property
+    def labelled(self) -> int:
+        return int(pc.sum(self.classes["size"]).as_py() or 0)
+
+    @property
+    def has_numeric_label(self) -> bool:
+        """Whether the label looks like a quantity. That only ever sets a default or prompts a hint."""
+        return len(self.classes) > _MOST_NUMBERED_CLASSES and bool(pc.all(self.classes["is_number"]).as_py())
+
+    def tally(self, slot: int) -> Tally:
+        numbers = self.examples.cells[:, slot]
+        known = ~np.isnan(numbers)
+        ones = np.ones(known.sum(), np.int64)
+        return Tally(numbers[known], self.examples.class_codes[known], ones, self.examples.classes)
+
+    def wild_values(self, slot: int) -> pa.Table:
+        """An attribute's numbers outside its usual range, rising, with how many `examples` have each."""
+        tally, summary = self.tally(slot), self.schema.attributes[slot].summary
+        is_wild = (tally.numbers < summary.usual_low) | (tally.numbers > summary.usual_high)
+        numbers, positions = np.unique(tally.numbers[is_wild], return_inverse=True)
+        return pa.table({"number": numbers, "examples": np.bincount(positions, tally.counts[is_wild]).astype(int)})
+
+    def subset(self, rows: Ints) -> "Training":
+        """Some of the examples, measured by their own statistics, as a fold's training part must be."""
+        return _Derived(self, self.examples.take(rows), refit=not self.keeps_parent_scales)
+
+    def stand_ins(self, examples: Examples) -> "Training":
+        """Other examples, such as prototypes, measured exactly as these are."""
+        return _Derived(self, examples, refit=False)
+
+    def remember(self, key: Hashable, make: Callable[[], _T]) -> _T:
+        """Keep the last few things built from these examples, such as indexes. `key` must cover all else
+        that `make` depends on."""
+        with self._lock:
+            if key not in self._remembered:
+                self._remembered[key] = make()
+                while len(self._remembered) > _REMEMBERED:
+                    self._remembered.popitem(last=False)
+            self._remembered.move_to_end(key)
+            made: _T = self._remembered[key]
+            return made
+
+
+class _Derived(Training):
+    def __init__(self, parent: Training, examples: Examples, refit: bool) -> None:
+        super().__init__(summarised(parent.schema, examples.cells, keep_scales=not refit), len(examples))
+        self._parent, self._refit = parent, refit
+        self.examples = examples
+
+    @property
+    def keeps_parent_scales(self) -> bool:
+        return not self._refit
+
+    def names(self, keys: Ints) -> pa.Array:
+        return self._parent.names(keys)
+
+    def word_distances(self, slot: int) -> pa.Table:
+        return self._parent.word_distances(slot)
+
+    def tally(self, slot: int) -> Tally:
+        return super().tally(slot) if self._refit else self._parent.tally(slot)

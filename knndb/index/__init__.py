@@ -1,0 +1,1 @@
+"""The examples in leaves of near ones, and the boxes around them."""

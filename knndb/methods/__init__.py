@@ -1,1 +1,0 @@
-"""What knndb does with a search: load, predict, validate, learn, condense and explain."""

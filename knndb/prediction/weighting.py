@@ -1,0 +1,125 @@
+"""Learns attribute weights from the labels: mutual information, ReliefF and RReliefF."""
+
+import numpy as np
+
+from knndb.common.arrays import Floats, Ints, spread_sample
+from knndb.common.errors import KnnError
+from knndb.distances.measure import Measure, fit
+from knndb.examples.training import Training
+from knndb.options.settings import Settings
+from knndb.prediction.answer import check_task
+from knndb.search import finder
+from knndb.search.engine import Engine
+from knndb.search.queries import Queries, Request
+from knndb.storage.weights import Recipe
+
+_INFORMATION_SAMPLE = 200_000
+_SHUFFLES = 4
+_MOST_BINS = 16
+_RELIEF_SAMPLE, _RELIEF_K = 1000, 10
+_MOST_CLASSES = 200
+
+
+class NothingLearnedError(KnnError):
+    pass
+
+
+def learn(engine: Engine, training: Training, recipe: Recipe) -> dict[str, float]:
+    """Weights by attribute name, the largest being 1."""
+    scores = training.remember((recipe.method, recipe.regress), lambda: _scores(engine, training, recipe))
+    if not (scores > 1e-12).any():
+        raise NothingLearnedError("No attribute tells anything about the label, so every weight would be 0.")
+    weights = (np.where(scores > 1e-12, scores, 0) / scores.max()) ** recipe.power
+    names = [training.schema.attributes[slot].name for slot in training.schema.compared]
+    return dict(zip(names, weights.round(6).tolist(), strict=True))
+
+
+def _scores(engine: Engine, training: Training, recipe: Recipe) -> Floats:
+    check_task(training, "regress" if recipe.regress else "classify", Settings())
+    rows = np.flatnonzero(training.examples.is_labelled)
+    rows = rows[np.argsort(training.examples.draws[rows])]
+    if recipe.method == "mutual-info":
+        return _mutual_information(training, rows[:_INFORMATION_SAMPLE], recipe.regress)
+    return (_rrelieff if recipe.regress else _relieff)(engine, training, rows, fit(training, Settings(), {}))
+
+
+def _mutual_information(training: Training, rows: Ints, regress: bool) -> Floats:
+    """Less what shuffled labels score, so that an attribute gains nothing just by having many values."""
+    examples, bins = training.examples, int(np.clip(np.sqrt(len(rows)) / 2, 2, _MOST_BINS))
+    labels = _binned(examples.targets[rows], bins) if regress else examples.class_codes[rows].astype(np.int64)
+    shuffled = [np.random.default_rng(seed).permutation(labels) for seed in range(_SHUFFLES)]
+    scores = []
+    for slot in training.schema.compared:
+        numbers = examples.cells[rows, slot]
+        values = _binned(numbers, len(rows) if training.schema.attributes[slot].has_words else bins)
+        # The two marginal entropies are the same after a shuffle, so only the joint one matters.
+        by_chance = np.mean([_joint_entropy(values, each) for each in shuffled])
+        scores.append(by_chance - _joint_entropy(values, labels))
+    return np.array(scores)
+
+
+def _binned(numbers: Floats, bins: int) -> Ints:
+    """Bins of about equal count, or one for each value if there are few. Missing values share one more."""
+    known = np.sort(numbers[~np.isnan(numbers)])
+    edges = np.unique(known)
+    if len(edges) > bins:
+        edges = np.unique(known[spread_sample(len(known), bins)])
+        # A value that fills many bins alone, such as 0, must not hide all those above it.
+        edges = np.union1d(edges, known[np.searchsorted(known, edges[[0]], side="right").clip(max=len(known) - 1)])
+    return np.where(np.isnan(numbers), 0, np.searchsorted(edges, numbers, side="right"))
+
+
+def _joint_entropy(values: Ints, labels: Ints) -> float:
+    shares = np.unique(values * (labels.max() + 1) + labels, return_counts=True)[1] / len(values)
+    return float(-(shares * np.log2(shares)).sum())
+
+
+def _relieff(engine: Engine, training: Training, rows: Ints, measure: Measure) -> Floats:
+    """Kononenko: the mean difference to the nearest misses of each class, less that to the nearest hits."""
+    codes = training.examples.class_codes
+    priors = np.bincount(codes[rows]) / len(rows)
+    if not 1 < len(priors) <= _MOST_CLASSES:
+        raise KnnError(
+            f"ReliefF needs from 2 to {_MOST_CLASSES} classes, not {len(priors):,}. For a number, pass --regress."
+        )
+    sample, scores = rows[:_RELIEF_SAMPLE], np.zeros(len(training.schema.compared))
+    for code, prior in enumerate(priors):
+        owners, others = _nearest(engine, training, measure, sample, np.flatnonzero(codes == code))
+        own = codes[sample[owners]]
+        pull = np.where(own == code, -1, prior / (1 - priors[own])) / np.bincount(owners)[owners]
+        scores += pull @ _differences(training, measure, sample[owners], others)
+    return scores / len(sample)
+
+
+def _rrelieff(engine: Engine, training: Training, rows: Ints, measure: Measure) -> Floats:
+    """Robnik-Šikonja and Kononenko: P(attribute differs | label differs) - P(attribute differs | label same)."""
+    targets, sample = training.examples.targets, rows[:_RELIEF_SAMPLE]
+    owners, others = _nearest(engine, training, measure, sample, np.sort(rows))
+    apart = np.abs(targets[sample[owners]] - targets[others]) / (np.ptp(targets[rows]) or 1)
+    differences = _differences(training, measure, sample[owners], others)
+    if not 0 < apart.sum() < len(apart):
+        return np.zeros(differences.shape[1])
+    scores: Floats = apart @ differences / apart.sum() - (1 - apart) @ differences / (1 - apart).sum()
+    return scores
+
+
+def _nearest(engine: Engine, training: Training, measure: Measure, sample: Ints, among: Ints) -> tuple[Ints, Ints]:
+    """Pairs of a position in `sample` and the row of one of its neighbours."""
+    members = training if len(among) == training.size else training.stand_ins(training.examples.take(among))
+    queries = Queries.from_examples(training, sample, leave_out=True)
+    found = finder.find(engine, members, measure, queries, Request(_RELIEF_K, _RELIEF_K))
+    found = found.sort_by([("query", "ascending"), ("place", "ascending")])
+    return found["query"].to_numpy(), training.examples.rows_of(found["example"].to_numpy())
+
+
+def _differences(training: Training, measure: Measure, firsts: Ints, seconds: Ints) -> Floats:
+    """Relief's own diff(): from 0 to 1 for each pair and attribute, and the usual one where a value is missing."""
+    local_of = {local.slot: local for local in measure.locals}
+    columns = []
+    for slot in training.schema.compared:
+        numbers, local = training.examples.cells[:, slot], local_of[slot]
+        apart = np.abs(numbers[firsts] - numbers[seconds])
+        apart = apart / local.scale if local.kind == "difference" else np.sign(apart)
+        is_known = ~np.isnan(apart)
+        columns.append(np.where(is_known, apart, apart[is_known].mean() if is_known.any() else 0))
+    return np.array(columns).T

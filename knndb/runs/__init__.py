@@ -1,0 +1,1 @@
+"""Stored runs: saving them, flagging their outliers, and explaining them."""

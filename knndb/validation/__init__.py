@@ -1,0 +1,1 @@
+"""How good predictions are, and which settings give the best."""

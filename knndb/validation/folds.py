@@ -1,0 +1,56 @@
+"""Splits the labelled examples into folds, each with its share of every class."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from knndb.common.arrays import Ints
+from knndb.common.errors import KnnError
+from knndb.examples.training import Training
+from knndb.search.queries import Queries
+
+
+@dataclass(frozen=True)
+class Fold:
+    training: Training  # the other folds, with statistics of their own
+    queries: Queries
+    rows: Ints  # of the examples that the queries are
+
+
+class Folds:
+    """The split follows the draw, so it is the same whatever the order of the rows."""
+
+    def __init__(
+        self, training: Training, count: int | None, group: str | None, regress: bool, default_count: int = 10
+    ) -> None:
+        self._training, examples = training, training.examples
+        self._rows = np.flatnonzero(examples.is_labelled)
+        self._rows = self._rows[np.argsort(examples.draws[self._rows])]
+        groups = _groups(training, self._rows, group)
+        sizes, firsts = np.bincount(groups), np.unique(groups, return_index=True)[1]
+        self.count = count or min(default_count, len(sizes))
+        if not 2 <= self.count <= len(sizes):
+            unit = "labelled examples" if group is None else f"groups of {group!r}"
+            raise KnnError(f"{max(self.count, 2)} folds need as many {unit}, and there are only {len(sizes)}.")
+        strata = (examples.targets if regress else examples.class_codes)[self._rows[firsts]]
+        fold_of = np.empty(len(sizes), np.int64)
+        fold_of[np.lexsort((firsts, -sizes, strata))] = np.arange(len(sizes)) % self.count
+        self._folds = fold_of[groups]
+
+    def __iter__(self) -> Iterator[Fold]:
+        return (self.fold(number) for number in range(self.count))
+
+    def fold(self, number: int, most_queries: int | None = None, most_examples: int | None = None) -> Fold:
+        held_out = self._folds == number
+        asked, searched = self._rows[held_out][:most_queries], self._rows[~held_out][:most_examples]
+        queries = Queries.from_examples(self._training, asked, leave_out=False)
+        return Fold(self._training.subset(np.sort(searched)), queries, asked)
+
+
+def _groups(training: Training, rows: Ints, group: str | None) -> Ints:
+    """Numbers the groups from 0. An example whose group is missing is a group of its own."""
+    if group is None:
+        return np.arange(len(rows))
+    values = training.examples.cells[rows, training.schema.slots[group]]
+    return np.unique(values, return_inverse=True, equal_nan=False)[1]
