@@ -160,5 +160,5 @@ def test_searches_that_overlap_leave_a_program_its_settings(stored):
 
 
 def test_a_second_knndb_can_raise_the_memory(stored):
-    with second_knndb(stored), knndb.open(memory="2GiB") as db:
-        assert db.sql("SELECT current_setting('memory_limit') AS size")["size"] == ["2.0 GiB"]
+    with second_knndb(stored), knndb.open(memory="4GiB") as db:
+        assert db.sql("SELECT current_setting('memory_limit') AS size")["size"] == ["2.0 GiB"]  # its half

@@ -1,33 +1,30 @@
 """`Database`: a method for each command, with the same option names."""
 
 import contextlib
-import dataclasses
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
-from knndb.api import load, sql, tuning
+from knndb.api import answering, load, sql, tuning
 from knndb.api.datasets import Datasets
 from knndb.api.editing import Attributes, Examples
 from knndb.api.models import Models
 from knndb.api.runs import Runs
 from knndb.api.weights import Weights
-from knndb.api.workspace import Search, Workspace, check_name, query_rows, refuse_replacing
+from knndb.api.workspace import Workspace, check_name, refuse_replacing
 from knndb.common.errors import KnnError, UsageError
+from knndb.common.resources import Progress, Resources, cores, memory_in_bytes
 from knndb.datasets import prototypes
-from knndb.options.settings import AUDITS, PROTOTYPE_METHODS, amount, check_choice, whole_number
+from knndb.options.settings import AUDITS, PROTOTYPE_METHODS, amount, check_choice, sort_options, whole_number
+from knndb.options.sources import LoadOptions, ReadOptions
 from knndb.pictures import Picture
 from knndb.pictures.regions import survey
-from knndb.prediction.answer import Answer, answer
-from knndb.reports import answers, corrections, evaluation
+from knndb.reports import corrections, evaluation
 from knndb.reports import dataset as dataset_report
 from knndb.reports import explanation as explanation_report
 from knndb.results.tables import Report, Run, Table
-from knndb.runs import explanation, outliers
-from knndb.runs import saving as runs
-from knndb.search.engine import Progress
-from knndb.search.queries import Queries
+from knndb.runs import explanation
 from knndb.storage import compaction, sources
 from knndb.storage import runs as stored_runs
 from knndb.storage.opening import Access, NothingStoredError
@@ -48,7 +45,7 @@ class Database:
         path: The file, by default $KNNDB_DB or knndb.duckdb; ":memory:" for none. Only `load` creates it.
         read_only: Share the file with other readers, and store nothing.
         threads: The most cores to use; by default all.
-        memory: The most that DuckDB may hold before it spills to disk.
+        memory: About the most that a call may hold, such as "4GB"; by default half of the machine's.
         wait: How many seconds to wait for another program to let go of the file.
         progress: Called with a task's name, the steps done and the steps in all.
     """
@@ -59,14 +56,15 @@ class Database:
         *,
         read_only: bool = False,
         threads: int | None = None,
-        memory: str = "1GB",
+        memory: str | None = None,
         wait: float = 60,
         progress: Progress | None = None,
     ) -> None:
         name = os.fspath(path or os.environ.get("KNNDB_DB") or "knndb.duckdb")
         self.path = None if name == ":memory:" else Path(name).expanduser().resolve()
-        threads = _cores() if threads is None else whole_number("threads", threads, least=1)
-        self._workspace = Workspace(Access(self.path, read_only, amount("wait", wait), threads, memory), progress)
+        threads = cores() if threads is None else whole_number("threads", threads, least=1)
+        resources = Resources(memory_in_bytes(memory), threads, progress)
+        self._workspace = Workspace(Access(self.path, read_only, amount("wait", wait), resources))
         self.datasets = Datasets(self._workspace)
         self.examples = Examples(self._workspace)
         self.attributes = Attributes(self._workspace)
@@ -94,7 +92,10 @@ class Database:
         **options: Any,
     ) -> Report:
         """Store a table as a dataset, and report how each column was read."""
-        return load.load(self._workspace, name, source, append, again, replace, options)
+        meaning, reading = sort_options(options, LoadOptions, ReadOptions)
+        return load.load(
+            self._workspace, name, source, LoadOptions(**meaning), ReadOptions(**reading), append, again, replace
+        )
 
     def classify(
         self, name: str, source: Any = None, *, query: Query | None = None, shares: bool = False, **options: Any
@@ -131,24 +132,7 @@ class Database:
             if not save:
                 raise UsageError("--run names a stored run, so it does not go with --no-save.")
         with self._workspace.searching(name, options, writes=save) as search:
-            training, store, task = search.training, search.training.store, search.task(task)
-            if run is not None and not replace and store.select("runs", name=run):
-                raise refuse_replacing("run", run)
-            rows = query_rows(search, source, query)
-            found = _answer(search, task, Queries.from_rows(rows))
-            if task == "neighbours":
-                table = answers.neighbours(store, found)
-            else:
-                table = answers.predictions(
-                    found, training.classes if shares else None, has_actual=rows.labels is not None
-                )
-            stored_as = runs.save(store, training.dataset, found, rows.texts, run) if save else None
-            return Run(
-                table,
-                stored_as,
-                dataclasses.asdict(found.settings),
-                rows.notes + answers.notes(found, training, typed_in=source is None),
-            )
+            return answering.run(search, task, source, query, shares=shares, save=save, name=run, replace=replace)
 
     def evaluate(
         self,
@@ -173,7 +157,7 @@ class Database:
                     search.engine, search.training, task, search.settings, search.weights, folds, group
                 )
             else:
-                trial = _trial_on_file(search, task, source)
+                trial = answering.trial_on_file(search, task, source)
             report = evaluation.describe(trial, search.training)
         if picture:
             picture.draw("evaluation", report, trial)
@@ -257,7 +241,7 @@ class Database:
         """Draw two attributes with the classes, the decision regions and a query. Returns a matplotlib figure."""
         picture = self._picture(output)
         with self._workspace.searching(name, options) as search:
-            asked = None if query is None else Queries.from_rows(query_rows(search, None, query))
+            asked = None if query is None else answering.one_query(search, query)
             weights = search.weights.values
             regress = search.task("regress" if regress else None) == "regress"
             plane = survey(search.engine, search.training, search.settings, weights, (x, y), asked, regress)
@@ -306,25 +290,3 @@ class Database:
             compaction.compact(store, self.path)
         self._workspace.close()
         return before, self.path.stat().st_size
-
-
-def _answer(search: Search, task: str, queries: Queries) -> Answer:
-    found = answer(search.engine, search.training, task, search.settings, search.weights.values, queries)
-    return found if task == "neighbours" else outliers.marked(found, search.training, search.fence)
-
-
-def _trial_on_file(search: Search, task: str, source: Any) -> validation.Trial:
-    rows = query_rows(search, source, None)
-    queries = validation.labelled(search.training, task, Queries.from_rows(rows))
-    found = _answer(search, task, queries)
-    notes = rows.notes + answers.outlier_notes(found, search.training)
-    if len(queries) < len(rows):
-        notes.append(f"{len(rows) - len(queries):,} rows without a label were left out.")
-    copies = validation.copies_of_examples(search.training, queries)
-    if copies:
-        notes.append(f"{copies:,} of the {len(queries):,} queries are examples too, with the same values and label.")
-    return validation.of_file(found, notes)
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

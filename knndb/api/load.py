@@ -7,19 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from knndb import readers
-from knndb.api.workspace import Workspace, check_name, later_file, refuse_replacing
-from knndb.columns.column import Columns
-from knndb.columns.inference import infer_schema
+from knndb.api.workspace import Workspace, check_name, refuse_replacing
+from knndb.columns import incoming
 from knndb.columns.missing import repeats_na
-from knndb.columns.rows import Rows, read_examples
 from knndb.columns.schema import Schema
-from knndb.columns.words import Words
 from knndb.common.display import count
-from knndb.common.errors import KnnError, UsageError
+from knndb.common.errors import UsageError
 from knndb.common.text import fold
 from knndb.datasets import loading
 from knndb.examples.stored import StoredTraining
-from knndb.options.settings import sort_options
 from knndb.options.sources import LoadOptions, ReadOptions
 from knndb.reports.dataset import describe
 from knndb.results.tables import Report
@@ -27,7 +23,14 @@ from knndb.storage import sources
 
 
 def load(
-    workspace: Workspace, name: str, source: Any, append: bool, again: bool, replace: bool, options: Mapping[str, Any]
+    workspace: Workspace,
+    name: str,
+    source: Any,
+    meaning: LoadOptions,
+    reading: ReadOptions,
+    append: bool,
+    again: bool,
+    replace: bool,
 ) -> Report:
     check_name("dataset", name)
     if append and replace:
@@ -38,12 +41,11 @@ def load(
         raise UsageError(
             "A dictionary is one query. Load a list of them, or a table such as pandas.DataFrame(columns)."
         )
-    meaning, reading = sort_options(options, LoadOptions, ReadOptions)
     if append:
-        return _append(workspace, name, source, again, LoadOptions(**meaning), ReadOptions(**reading))
+        return _append(workspace, name, source, again, meaning, reading)
     # The source is read first, so that a bad one leaves no new database behind and holds no lock.
-    with workspace.creating():
-        rows = _new_rows(source, LoadOptions(**meaning), ReadOptions(**reading))
+    with workspace.creating(), incoming.new_examples(source, meaning, reading, workspace.access.resources) as new:
+        (rows,) = new.batches()
     with workspace.using(writes=True, create=True) as store:
         replaced = workspace.training(store, name).dataset if store.select("datasets", name=name) else None
         if replaced and not replace:
@@ -59,13 +61,6 @@ def load(
         return report
 
 
-def _new_rows(source: Any, meaning: LoadOptions, reading: ReadOptions) -> Rows:
-    file = Columns(readers.read(source, reading, meaning.columns_named), reading)
-    if not len(file.sheet):
-        raise KnnError(f"{file.sheet.origin} has no rows.")
-    return read_examples(file, infer_schema(file, meaning), Words())
-
-
 def _append(
     workspace: Workspace, name: str, source: Any, again: bool, meaning: LoadOptions, reading: ReadOptions
 ) -> Report:
@@ -76,7 +71,8 @@ def _append(
             before.schema.conventions, case=meaning.case or before.schema.conventions.case
         )
         schema = Schema(before.schema.attributes, conventions)
-        rows = read_examples(later_file(source, reading, conventions), schema, before.class_words)
+        with incoming.more_examples(source, reading, schema, before.class_words, store.resources) as more:
+            (rows,) = more.batches()
         with store.transaction():
             training = loading.append(store, before, rows, again)
             sources.record_files(store, training.dataset, _files_of(source))

@@ -1,7 +1,6 @@
 """What every part of the API shares: the open database, its datasets in memory, and the handling of errors."""
 
 import contextlib
-import dataclasses
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -11,17 +10,11 @@ from typing import Any
 import duckdb
 import sqlalchemy as sa
 
-from knndb import readers
-from knndb.columns.column import Columns
-from knndb.columns.rows import Rows, read_queries
-from knndb.columns.schema import Conventions
-from knndb.columns.words import Words
 from knndb.common.errors import KnnError, UsageError
-from knndb.common.text import Names
 from knndb.examples.stored import StoredTraining
 from knndb.options.settings import Settings, sort_options
 from knndb.options.sources import ReadOptions
-from knndb.search.engine import Engine, Progress
+from knndb.search.engine import Engine
 from knndb.storage import datasets, failures, interrupts, models, weights
 from knndb.storage.opening import Access, creating, refuse_writing
 from knndb.storage.store import Store
@@ -61,8 +54,8 @@ class Search:
 
 
 class Workspace:
-    def __init__(self, access: Access, progress: Progress | None) -> None:
-        self.access, self.progress = access, progress
+    def __init__(self, access: Access) -> None:
+        self.access, self.progress = access, access.resources.progress
         self._store: Store | None = None
         self._lock = threading.RLock()
         self._trainings: dict[str, StoredTraining] = {}
@@ -164,21 +157,3 @@ def check_name(kind: str, name: str) -> None:
 
 def refuse_replacing(kind: str, name: str, remedy: str = "") -> KnnError:
     return KnnError(f"There is already a {kind} {name!r}. Choose another name, or pass {remedy}--replace.")
-
-
-def later_file(source: Any, options: ReadOptions, conventions: Conventions, as_queries: bool = False) -> Columns:
-    """A source that comes after a dataset's first, and is prepared as that one was."""
-    prepared = dataclasses.replace(options, size=conventions.image_size, grey=conventions.grey)
-    sheet = readers.read(source, prepared, [name for name in conventions.columns if name], as_queries)
-    return Columns(sheet, options, conventions)
-
-
-def query_rows(search: Search, source: Any, query: Mapping[str, Any] | None) -> Rows:
-    if (source is None) == (query is None):
-        raise UsageError("Give either a file of queries or one query's values (-q attribute=value).")
-    training = search.training
-    conventions, source = training.schema.conventions, source if query is None else dict(query)
-    file = later_file(source, search.reading, conventions, as_queries=True)
-    has_labels = Names(file.sheet.names, "column").get(conventions.label) is not None or file.sheet.unnamed
-    classes = training.class_words if has_labels else Words()
-    return read_queries(file, training.schema, classes, typed_in=isinstance(source, Mapping))

@@ -54,7 +54,7 @@ class _Root(click.Group):
     help="The database file.",
 )
 @click.option("--threads", type=click.IntRange(min=1), metavar="N", help="Use at most N cores.  [default: all]")
-@click.option("--memory", metavar="SIZE", help="Have DuckDB spill to disk beyond this.  [default: 1GB]")
+@click.option("--memory", metavar="SIZE", help="Hold about this much at most.  [default: half the machine's]")
 @click.option(
     "--wait",
     type=click.FloatRange(min=0),

@@ -7,12 +7,12 @@ import pyarrow as pa
 from knndb.columns.schema import Schema
 from knndb.common.arrays import Ints
 from knndb.common.errors import KnnError
+from knndb.distances import records
 from knndb.examples import values as stored_examples
 from knndb.examples.batch import Examples
 from knndb.examples.stored import StoredTraining
 from knndb.examples.training import summarised
 from knndb.index import stored
-from knndb.runs import records
 from knndb.storage import datasets, runs, sources
 from knndb.storage.datasets import Dataset
 from knndb.storage.store import Store

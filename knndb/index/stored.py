@@ -11,6 +11,7 @@ from knndb.distances.measure import fit
 from knndb.examples.stored import StoredTraining
 from knndb.examples.training import Training
 from knndb.index import points as indexes
+from knndb.index.index import Index
 from knndb.index.layout import WIDE, Axis, Layout
 from knndb.index.tree import FAN_OUT, LEAF_SIZE, Tree
 from knndb.options.settings import Settings
@@ -23,20 +24,20 @@ _POINTS_AT_ONCE = 4 * 122_880  # whole row groups
 _GROWTH_BEFORE_REBUILD = 0.3
 
 
-def stored_index(training: Training) -> indexes.Index | None:
+def stored_index(training: Training) -> Index | None:
     if not isinstance(training, StoredTraining):
         return None
     return training.remember("stored index", lambda: _read(training))
 
 
-def _read(training: StoredTraining) -> indexes.Index | None:
+def _read(training: StoredTraining) -> Index | None:
     store, key = training.store, training.dataset.key
     described = index_tables.description(store, key)
     if described is None or described["shape"] != _SHAPE or described["token"] != training.token:
         return None
     layout = Layout(**described["layout"] | {"axes": [Axis(**axis) for axis in described["layout"]["axes"]]})
     points, boxes, nodes = index_tables.names(key)
-    return indexes.Index(layout, points, Tree.from_arrow(store.table(nodes)), boxes, described["removed"])
+    return Index(layout, points, Tree.from_arrow(store.table(nodes)), boxes, described["removed"])
 
 
 def build_index(training: StoredTraining) -> None:
@@ -58,7 +59,7 @@ def build_index(training: StoredTraining) -> None:
     _finish(training, arrangement.layout, tree, removed=0)
 
 
-def update_index(training: StoredTraining, before: indexes.Index | None, gone: Ints, added: Ints) -> None:
+def update_index(training: StoredTraining, before: Index | None, gone: Ints, added: Ints) -> None:
     """Take the examples with the keys `gone` out of their leaves, and put those `added` into theirs."""
     if before is None or before.tree is None or abs(training.size / before.tree.size[0] - 1) > _GROWTH_BEFORE_REBUILD:
         build_index(training)

@@ -8,13 +8,14 @@ import os
 import re
 import sys
 import zlib
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from knndb.common.errors import KnnError, first_line, unknown
+from knndb.common.resources import Resources
 from knndb.options.sources import ReadOptions
 from knndb.readers.arff import read_arff
 from knndb.readers.delimited import read_delimited
@@ -42,6 +43,13 @@ def read(source: Any, options: ReadOptions, expected: Collection[str] = (), as_q
     With `as_queries`, an empty row stays, so that results line up with the file; see `Sheet.positions`.
     """
     return spread_lists(_read_source(source, options, expected, as_queries), expected)
+
+
+def batches(
+    source: Any, options: ReadOptions, resources: Resources, expected: Collection[str] = (), as_queries: bool = False
+) -> Iterator[Sheet]:
+    """What `read` gives, as consecutive sheets."""
+    yield read(source, options, expected, as_queries)
 
 
 def _read_source(source: Any, options: ReadOptions, expected: Collection[str], as_queries: bool) -> Sheet:

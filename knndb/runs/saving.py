@@ -30,7 +30,7 @@ def save(store: Store, dataset: Dataset, answer: Answer, texts: list[pa.Array | 
     return name
 
 
-def draft_contributions(store: Store, tables: records.Tables) -> pa.Table:
+def draft_contributions(store: Store, tables: dict[str, pa.Table]) -> pa.Table:
     """What the view `contributions` would show for a run that is not stored."""
     with store.session() as session:
         for table, draft in tables.items():

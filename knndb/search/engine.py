@@ -8,12 +8,12 @@ from typing import Any, Protocol, TypeVar
 
 import pyarrow as pa
 
+from knndb.common.resources import Progress
 from knndb.storage.session import Relation, Session
 from knndb.storage.store import Store
 
 _T = TypeVar("_T")
 _R = TypeVar("_R")
-Progress = Callable[[str, int, int], None]
 
 
 class Cluster(Protocol):
@@ -34,7 +34,7 @@ class Engine:
 
     @property
     def workers(self) -> int:
-        return 1 if self.cluster else self.threads or self.store.access.threads
+        return 1 if self.cluster else self.threads or self.store.resources.threads
 
     def session(self) -> AbstractContextManager[Session]:
         return (self.cluster or self.store).session()

@@ -12,8 +12,8 @@ from knndb.common.arrays import Floats, Ints, nullable
 from knndb.common.errors import UsageError
 from knndb.distances.measure import Local, Measure
 from knndb.examples.training import Training
+from knndb.index.index import Index
 from knndb.index.layout import bulk_of
-from knndb.index.points import Index
 from knndb.search.condition import Condition, comparable_ids
 from knndb.search.queries import Queries, Request
 from knndb.storage.session import Relation

@@ -10,7 +10,8 @@ from knndb.common.arrays import spread_sample
 from knndb.common.errors import KnnError
 from knndb.distances.measure import Measure
 from knndb.examples.training import Training
-from knndb.index import points as indexes
+from knndb.index import points
+from knndb.index.index import Index
 from knndb.index.layout import COMMON_VALUES, WIDE, bulk_of
 from knndb.index.stored import stored_index
 from knndb.search.batch import Batch
@@ -113,14 +114,14 @@ def _pilot(engine: Engine, shortlist: TreeShortlist) -> tuple[float, float]:
     return reached["leaves"] / len(rows), reached["examples"] / len(rows)
 
 
-def _stored_index(training: Training, measure: Measure) -> indexes.Index | None:
+def _stored_index(training: Training, measure: Measure) -> Index | None:
     stored = stored_index(training)
     return stored if stored is not None and stored.covers(measure) else None
 
 
 def _index(
     engine: Engine, training: Training, measure: Measure, condition: Condition, with_tree: bool, count: int
-) -> indexes.Index:
+) -> Index:
     """The stored index, unless it lacks columns or is cut so unlike this measure that a new one pays."""
     index = _stored_index(training, measure)
     identity: object = "stored"
@@ -130,7 +131,7 @@ def _index(
         identity = ("index", measure, with_tree, *sorted(condition.slots))
         with engine.store.session() as session:
             index = training.remember(
-                identity, lambda: indexes.in_memory(session, training, measure, condition.slots, with_tree)
+                identity, lambda: points.in_memory(session, training, measure, condition.slots, with_tree)
             )
     if engine.cluster is None:
         return index

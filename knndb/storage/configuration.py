@@ -12,7 +12,7 @@ from typing import Any
 
 import duckdb
 
-from knndb.common.errors import UsageError, first_line
+from knndb.common.resources import Resources
 
 NO_EXTENSIONS = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
 _SPILL_PREFIX = "knndb-"
@@ -25,17 +25,13 @@ def is_guest(connection: duckdb.DuckDBPyConnection) -> bool:
     return connections > 1 and not Path(spill).name.startswith(_SPILL_PREFIX)
 
 
-def configure(connection: duckdb.DuckDBPyConnection, threads: int, memory: str) -> None:
+def configure(connection: duckdb.DuckDBPyConnection, resources: Resources) -> None:
     """For good, so not for a guest: DuckDB reports sizes rounded, and keeps a temporary folder once it is used."""
     # The default, beside the database, may be read-only or shared with other readers.
     spill = Path(tempfile.gettempdir()) / f"{_SPILL_PREFIX}{secrets.token_hex(8)}"
     with contextlib.suppress(duckdb.NotImplementedException):  # another connection has spilled already
         _set(connection, {"temp_directory": str(spill)})
-    _set(connection, {**NO_EXTENSIONS, "threads": threads})
-    try:
-        _set(connection, {"memory_limit": memory})
-    except duckdb.Error as error:
-        raise UsageError(f"--memory takes a size such as 4GB, not {memory!r}: {first_line(error)}") from error
+    _set(connection, {**NO_EXTENSIONS, "threads": resources.threads, "memory_limit": f"{resources.database_memory}B"})
 
 
 class Overrides:

@@ -21,7 +21,8 @@ def explained(error: BaseException, access: Access) -> KnnError:
     if isinstance(error, OSError):
         return KnnError(f"Cannot use {error.filename or access.path}: {error.strerror or error}")
     if isinstance(error, duckdb.OutOfMemoryException):
-        return KnnError(f"DuckDB ran out of its {access.memory} of memory; nothing was changed. Raise --memory.")
+        allowed = f"{access.resources.memory / 1e9:.3g}GB"
+        return KnnError(f"This needs more than {allowed} of memory; nothing was changed. Raise --memory.")
     if isinstance(error, duckdb.TransactionException) and re.search(_OTHER_WRITER, str(error)):
         return KnnError(
             f"Another connection of this program is writing to {access.path}. Let it commit, and try again."

@@ -13,6 +13,7 @@ from pathlib import Path
 import duckdb
 
 from knndb.common.errors import KnnError
+from knndb.common.resources import Resources
 from knndb.storage import configuration, files, formats
 from knndb.storage.interrupts import interruptible
 
@@ -30,8 +31,7 @@ class Access:
     path: Path | None
     read_only: bool
     wait: float
-    threads: int
-    memory: str
+    resources: Resources
 
     @property
     def is_read_only(self) -> bool:
@@ -119,7 +119,7 @@ def _closing_on_failure(connection: duckdb.DuckDBPyConnection) -> Iterator[None]
 @contextmanager
 def connect_alone(access: Access, path: Path) -> Iterator[duckdb.DuckDBPyConnection]:
     with files.connect(path, False, access.wait, alone=True) as connection:
-        configuration.configure(connection, access.threads, access.memory)
+        configuration.configure(connection, access.resources)
         yield interruptible(connection)
 
 

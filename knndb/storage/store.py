@@ -21,7 +21,7 @@ _REORDERING = "join_order,build_side_probe_side"
 
 class Store:
     def __init__(self, access: opening.Access, create: bool) -> None:
-        self.access = access
+        self.access, self.resources = access, access.resources
         self._overrides = configuration.overrides_for(access.path)
         self._cursors: set[duckdb.DuckDBPyConnection] = set()
         self._open(create)
@@ -31,7 +31,7 @@ class Store:
         try:
             self._is_guest = configuration.is_guest(self.connection)
             if not self._is_guest:
-                configuration.configure(self.connection, self.access.threads, self.access.memory)
+                configuration.configure(self.connection, self.resources)
             self._core = dialect.wrap(self.connection)
             self.bulk = DuckDBSession(self.connection)
         except BaseException:
@@ -84,7 +84,7 @@ class Store:
     def working(self, **settings: Any) -> AbstractContextManager[None]:
         """Change DuckDB's settings for the length of a block. A guest brings its own along."""
         if self._is_guest:
-            settings |= {**configuration.NO_EXTENSIONS, "threads": self.access.threads}
+            settings |= {**configuration.NO_EXTENSIONS, "threads": self.resources.threads}
         return self._overrides.applied(self.connection, settings) if settings else contextlib.nullcontext()
 
     def joining_as_written(self) -> AbstractContextManager[None]:
