@@ -2,6 +2,8 @@
 ALTER TABLE _knndb.attributes ADD COLUMN usual_low DOUBLE;
 ALTER TABLE _knndb.attributes ADD COLUMN usual_high DOUBLE;
 ALTER TABLE _knndb.attributes ADD COLUMN known BIGINT;
+ALTER TABLE _knndb.attributes ADD COLUMN mean DOUBLE;       -- NULL until a dataset of format 1 next changes
+ALTER TABLE _knndb.attributes ADD COLUMN parameter DOUBLE;  -- of its local distance
 
 -- The scale of a run whose settings name none, where that is not the one its metric has now.
 ALTER TABLE _knndb.runs ADD COLUMN implied_scale VARCHAR;

@@ -27,6 +27,7 @@ class Attribute:
     summary: Summary = field(default_factory=Summary)
     missing: int = 0
     key: int = -1  # identifies its stored values
+    parameter: float | None = None  # a number that its local distance takes, such as a period
 
     @property
     def has_words(self) -> bool:

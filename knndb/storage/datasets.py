@@ -72,7 +72,16 @@ def read(store: Store, name: str, version: Any) -> Dataset:
         declared = None if row.declared_low is None else (row.declared_low, row.declared_high)
         vocabulary = Words(spellings[span], keys[span])
         return Attribute(
-            row.name, row.type, row.compared, vocabulary, declared, row.distance, summary, row.missing, row.attribute
+            name=row.name,
+            type=row.type,
+            compared=row.compared,
+            words=vocabulary,
+            range=declared,
+            distance=row.distance,
+            parameter=row.parameter,
+            summary=summary,
+            missing=row.missing,
+            key=row.attribute,
         )
 
     stored = json.loads(version.conventions)
@@ -128,7 +137,9 @@ def write(store: Store, dataset: Dataset, previous: Dataset | None) -> None:
 def _attribute_row(slot: int, attribute: Attribute) -> dict[str, Any]:
     low, high = attribute.range or (None, None)
     summary = {name: None if math.isnan(it) else it for name, it in dataclasses.asdict(attribute.summary).items()}
-    described = {name: getattr(attribute, name) for name in ("name", "type", "compared", "distance", "missing")}
+    described = {
+        name: getattr(attribute, name) for name in ("name", "type", "compared", "distance", "parameter", "missing")
+    }
     return (
         {"position": slot, "attribute": attribute.key, "declared_low": low, "declared_high": high} | described | summary
     )
