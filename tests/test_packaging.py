@@ -18,7 +18,7 @@ import knndb
 # Each part may import only those after it.
 LAYERS = """
     __main__ cli sklearn api pictures reports results datasets validation runs prediction spark search index distances
-    examples storage columns readers options common
+    examples staging storage columns readers options common
 """.split()  # noqa: SIM905
 
 

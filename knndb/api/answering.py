@@ -6,13 +6,13 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 from knndb.api.workspace import Search, refuse_replacing
-from knndb.columns import incoming
 from knndb.common.errors import UsageError
 from knndb.prediction.answer import Answer, answer
 from knndb.reports import answers
 from knndb.results.tables import Run
 from knndb.runs import outliers, saving
 from knndb.search.queries import Queries
+from knndb.staging import incoming
 from knndb.validation import trials
 
 

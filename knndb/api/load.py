@@ -8,7 +8,6 @@ from typing import Any
 
 from knndb import readers
 from knndb.api.workspace import Workspace, check_name, refuse_replacing
-from knndb.columns import incoming
 from knndb.columns.missing import repeats_na
 from knndb.columns.schema import Schema
 from knndb.common.display import count
@@ -19,6 +18,7 @@ from knndb.examples.stored import StoredTraining
 from knndb.options.sources import LoadOptions, ReadOptions
 from knndb.reports.dataset import describe
 from knndb.results.tables import Report
+from knndb.staging import incoming
 from knndb.storage import sources
 
 

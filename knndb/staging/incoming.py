@@ -6,16 +6,21 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+import pyarrow as pa
+
 from knndb import readers
 from knndb.columns.column import Columns
 from knndb.columns.inference import infer_schema
 from knndb.columns.rows import Rows, read_examples, read_queries
-from knndb.columns.schema import Conventions, Schema
+from knndb.columns.schema import Attribute, Conventions, Schema
+from knndb.columns.values import read_attribute
 from knndb.columns.words import Words
 from knndb.common.errors import KnnError
 from knndb.common.resources import Resources
 from knndb.common.text import Names
 from knndb.options.sources import LoadOptions, ReadOptions
+from knndb.readers import Sheet
 
 
 @dataclass(frozen=True)
@@ -53,6 +58,19 @@ def queries(
     file = _later_file(source, reading, schema.conventions, as_queries=True)
     has_labels = Names(file.sheet.names, "column").get(schema.conventions.label) is not None or file.sheet.unnamed
     yield _of(read_queries(file, schema, classes() if has_labels else Words(), typed_in=isinstance(source, Mapping)))
+
+
+@contextmanager
+def reread(
+    sheets: Iterable[Sheet], attribute: Attribute, conventions: Conventions, reading: ReadOptions, resources: Resources
+) -> Iterator[Incoming]:
+    """A stored column as values of `attribute`. Each sheet holds that one column, as text."""
+    parts = list(sheets)
+    cells = pa.concat_arrays([part.columns[0] for part in parts])
+    column = Columns(Sheet(parts[0].origin, parts[0].names, [cells]), reading).all[0]
+    attribute, values = read_attribute(column, attribute, conventions, is_training=True)
+    schema = Schema((attribute,), conventions.with_unit(attribute.name, values.unit))
+    yield _of(Rows(schema, values.numbers[:, None], [values.texts], None, None, np.full(len(cells), np.nan)))
 
 
 def _later_file(source: Any, options: ReadOptions, conventions: Conventions, as_queries: bool) -> Columns:
