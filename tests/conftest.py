@@ -10,7 +10,7 @@ from click.testing import CliRunner
 import knndb
 from knndb.cli import cli
 from knndb.search import strategy
-from knndb.search.shortlist import TreeShortlist
+from knndb.search.shortlists.tree import TreeShortlist
 
 ROOT = Path(__file__).parent.parent
 PENGUINS = ROOT / "examples" / "penguins.csv"

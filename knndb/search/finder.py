@@ -18,9 +18,9 @@ from knndb.examples.training import Training
 from knndb.search import strategy
 from knndb.search.batch import Batch
 from knndb.search.engine import Engine
-from knndb.search.matrix import MatrixShortlist
 from knndb.search.queries import Queries, Request
-from knndb.search.shortlist import Shortlist
+from knndb.search.shortlists.matrix import MatrixShortlist
+from knndb.search.shortlists.scan import Shortlist
 
 _T = TypeVar("_T")
 _SMALLEST_BATCH = 128

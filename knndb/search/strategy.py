@@ -17,10 +17,11 @@ from knndb.index.stored import stored_index
 from knndb.search.batch import Batch
 from knndb.search.condition import Condition, translate
 from knndb.search.engine import Engine
-from knndb.search.matrix import MatrixShortlist, embedding_for
 from knndb.search.plan import Plan
 from knndb.search.queries import Queries, Request
-from knndb.search.shortlist import Shortlist, TreeShortlist
+from knndb.search.shortlists.matrix import MatrixShortlist, embedding_for
+from knndb.search.shortlists.scan import Shortlist
+from knndb.search.shortlists.tree import TreeShortlist
 from knndb.storage.session import Relation
 
 # Rough costs in seconds on one core. Only their ratios matter.

@@ -6,10 +6,10 @@ import numpy as np
 
 from knndb.common.arrays import Floats, Ints
 from knndb.index.points import coordinates_of, copy_numbers
-from knndb.search.cloud import Cloud, Floors
-from knndb.search.embedding import Embedding
 from knndb.search.plan import Plan
-from knndb.search.shortlist import Shortlist
+from knndb.search.shortlists.embedded import EmbeddedExamples, Floors
+from knndb.search.shortlists.embedding import Embedding
+from knndb.search.shortlists.scan import Shortlist
 from knndb.storage.session import Session
 
 _FLOORS_AT_ONCE = 1 << 21
@@ -33,13 +33,13 @@ class MatrixShortlist(Shortlist):
         eligible = training.examples.is_labelled if plan.labelled_only else np.ones(training.size, bool)
         if plan.most_copies:
             eligible = eligible & (copy_numbers(training, plan.measure) <= plan.most_copies)
-        self._cloud = training.remember(
-            ("cloud", embedding, plan.labelled_only, int(eligible.sum())),
-            lambda: Cloud(embedding, coordinates_of(training, plan.measure), np.flatnonzero(eligible)),
+        self._examples = training.remember(
+            ("embedded examples", embedding, plan.labelled_only, int(eligible.sum())),
+            lambda: EmbeddedExamples(embedding, coordinates_of(training, plan.measure), np.flatnonzero(eligible)),
         )
-        self._reduce = self._cloud.components is not None
+        self._reduce = self._examples.components is not None
         self._factor(self._reduce)  # once, before the threads start
-        self._block = int(np.clip(_FLOORS_AT_ONCE // len(self._cloud.rows), 64, 512))
+        self._block = int(np.clip(_FLOORS_AT_ONCE // len(self._examples.rows), 64, 512))
 
     @property
     def largest_batch(self) -> int:
@@ -55,13 +55,13 @@ class MatrixShortlist(Shortlist):
     def seeds(self, session: Session, rows: Ints, width: int) -> list[str]:
         found = []
         for block, points, lengths in self._blocks(rows):
-            nearest = Floors(self._floors(points, lengths, self._reduce), len(self._cloud.rows)).low(width)
+            nearest = Floors(self._floors(points, lengths, self._reduce), len(self._examples.rows)).low(width)
             found.append((np.repeat(rows[block], nearest.shape[1]), nearest.ravel()))
         return self._pair_all(session, found)
 
     def within(self, session: Session, rows: Ints, bounds: Floats) -> list[str]:
         with np.errstate(over="ignore"):
-            limits = self._embedding.squared(bounds * (1 + 1e-6)) / self._cloud.unit**2
+            limits = self._embedding.squared(bounds * (1 + 1e-6)) / self._examples.unit**2
         found = []
         for block, points, lengths in self._blocks(rows):
             queries, examples = self._near(points, lengths, limits[block])
@@ -72,47 +72,50 @@ class MatrixShortlist(Shortlist):
         return [0]
 
     def mean_floors(self, session: Session, rows: Ints, level: int) -> Floats:
-        cloud, means = self._cloud, []
+        embedded, means = self._examples, []
         for _, points, lengths in self._blocks(rows):
-            floors = self._floors(points, lengths, False)[:, : len(cloud.rows)] + (lengths * (1 - cloud.slack))[:, None]
-            means.append(self._embedding.distances(floors.clip(0) * cloud.unit**2).mean(axis=1))
+            floors = (
+                self._floors(points, lengths, False)[:, : len(embedded.rows)]
+                + (lengths * (1 - embedded.slack))[:, None]
+            )
+            means.append(self._embedding.distances(floors.clip(0) * embedded.unit**2).mean(axis=1))
         return np.concatenate(means)
 
     def _pair_all(self, session: Session, found: list[tuple[Ints, Ints]]) -> list[str]:
         queries, examples = map(np.concatenate, zip(*found, strict=True))
-        return self.pair(session, queries, self._cloud.rows[examples])
+        return self.pair(session, queries, self._examples.rows[examples])
 
     def _blocks(self, rows: Ints) -> Iterator[tuple[slice, Floats, Floats]]:
-        points, lengths = self._cloud.place(self.plan.coordinates, rows, False)
+        points, lengths = self._examples.place(self.plan.coordinates, rows, False)
         for first in range(0, len(rows), self._block):
             block = slice(first, first + self._block)
             yield block, points[block], lengths[block]
 
     def _factor(self, reduce: bool) -> Floats:
-        return self._cloud.reduced_factor if reduce else self._cloud.full_factor
+        return self._examples.reduced_factor if reduce else self._examples.full_factor
 
     def _floors(self, points: Floats, lengths: Floats, reduce: bool) -> Floats:
         """Each pair's squared distance, or less, but for the query's own squared length."""
-        points = self._cloud.reduced(points, lengths) if reduce else points
+        points = self._examples.reduced(points, lengths) if reduce else points
         return np.column_stack([-2 * points, np.ones(len(points), np.float32)]) @ self._factor(reduce).T
 
     def _near(self, points: Floats, lengths: Floats, limits: Floats) -> tuple[Ints, Ints]:
-        cloud, reduce = self._cloud, self._reduce
-        floors = Floors(self._floors(points, lengths, reduce), len(cloud.rows))
+        embedded, reduce = self._examples, self._reduce
+        floors = Floors(self._floors(points, lengths, reduce), len(embedded.rows))
         k = (self.plan.request.k or 0) + self.plan.leaves_self_out
-        tighten = self.finds_own_bounds() and self.plan.request.k is not None and k <= len(cloud.rows)
+        tighten = self.finds_own_bounds() and self.plan.request.k is not None and k <= len(embedded.rows)
         if tighten:
             seeds = floors.low(4 * k if reduce else k)
             owners = np.repeat(np.arange(len(points)), seeds.shape[1])
-            ceilings = cloud.limits(points, lengths, owners, seeds.ravel())[1].reshape(seeds.shape)
+            ceilings = embedded.limits(points, lengths, owners, seeds.ravel())[1].reshape(seeds.shape)
             limits = np.minimum(limits, np.partition(ceilings, k - 1, axis=1)[:, k - 1])
-        queries, examples = floors.at_most(limits - lengths * (1 - cloud.slack) + 1e-30)
+        queries, examples = floors.at_most(limits - lengths * (1 - embedded.slack) + 1e-30)
         if not reduce:
             return queries, examples
-        if len(queries) > _WORTH_REFINING * len(points) * len(cloud.rows) + 8 * k * len(points):
+        if len(queries) > _WORTH_REFINING * len(points) * len(embedded.rows) + 8 * k * len(points):
             self._reduce = False
             return self._near(points, lengths, limits)
-        lows, highs = cloud.limits(points, lengths, queries, examples)
+        lows, highs = embedded.limits(points, lengths, queries, examples)
         if tighten:
             limits = np.minimum(limits, _kth_of_each(queries, highs, len(points), k))
         return queries[lows <= limits[queries]], examples[lows <= limits[queries]]

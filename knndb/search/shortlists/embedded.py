@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from knndb.common.arrays import Floats, Ints, spread_sample
-from knndb.search.embedding import Embedding
+from knndb.search.shortlists.embedding import Embedding
 
 _GROUP = 32
 _CELLS_AT_ONCE = 1 << 21
@@ -15,7 +15,7 @@ _FAR_AWAY = np.float32(1e37)
 _LARGEST = 1e15
 
 
-class Cloud:
+class EmbeddedExamples:
     """The embedded examples as 32-bit floats, centred and scaled, with the slack that rounding needs."""
 
     def __init__(self, embedding: Embedding, columns: Mapping[str, Floats], rows: Ints) -> None:

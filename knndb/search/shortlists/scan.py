@@ -1,0 +1,80 @@
+"""The shortlist that leaves nothing out, which the others build on."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+
+from knndb.common.arrays import Floats, Ints
+from knndb.search.plan import Plan
+from knndb.search.wide import Bulk
+from knndb.storage.session import Session
+
+_PAIRS_IN_MEMORY = 4_000_000
+_WIDENING = 8
+
+
+class Shortlist:
+    """Leaves nothing out. Each method that returns sources has put what sql/search/pairs.sql reads for them."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+        self._bulk = Bulk(plan) if plan.bulk else None
+
+    @property
+    def largest_batch(self) -> int:
+        return self.largest_scan
+
+    @property
+    def largest_scan(self) -> int:
+        return max(1, (_PAIRS_IN_MEMORY if self._bulk else 50 * _PAIRS_IN_MEMORY) // self.plan.training.size)
+
+    def arranged(self, rows: Ints) -> Ints:
+        """The queries in an order that makes batches cheap."""
+        return rows
+
+    def seed_widths(self, k: int) -> Iterator[int]:
+        """How many examples near a query to try, in turn, until k of them pass the filters."""
+        return iter(())
+
+    def seeds(self, session: Session, rows: Ints, width: int) -> list[str]:
+        raise NotImplementedError
+
+    def within(self, session: Session, rows: Ints, bounds: Floats) -> list[str]:
+        return self.everything(session, rows)
+
+    def finds_own_bounds(self) -> bool:
+        return False
+
+    def mean_floor_levels(self) -> list[int]:
+        """The levels that `mean_floors` takes, from the cheapest and loosest on."""
+        return []
+
+    def mean_floors(self, session: Session, rows: Ints, level: int) -> Floats:
+        """For each query, no more than its mean distance to all the examples."""
+        raise NotImplementedError
+
+    def everything(self, session: Session, rows: Ints) -> list[str]:
+        if self._bulk is None:
+            return ["all"]
+        size = self.plan.training.size
+        return self.pair(session, np.repeat(rows, size), np.tile(np.arange(size), len(rows)))
+
+    def pair(self, session: Session, query_rows: Ints, example_rows: Ints) -> list[str]:
+        pairs = {"query": query_rows.astype(np.int32), "example": self.plan.training.examples.keys[example_rows]}
+        session.put(
+            "paired", pa.table(pairs | (self._bulk.sums(session, query_rows, example_rows) if self._bulk else {}))
+        )
+        return ["pairs"]
+
+    def widths_from(self, first: int) -> Iterator[int]:
+        yield first
+        while (first := first * _WIDENING) <= self.plan.training.size // _WIDENING:
+            yield first
+
+
+def by_query(table: pa.Table, column: str, rows: Ints, default: float) -> Floats:
+    """A column of per-query results, in the order of `rows`."""
+    values, order = np.full(len(rows), float(default)), np.argsort(rows)
+    values[order[np.searchsorted(rows[order], table["query"].to_numpy())]] = table[column].fill_null(default).to_numpy()
+    return values
