@@ -13,6 +13,7 @@ _PREFIXES = {"": 0, "k": 1, "m": 2, "g": 3, "t": 4}
 _ASSUMED_MACHINE = 8 * 10**9
 _MEMORY_PER_BATCH_CELL = 700
 _FEWEST_BATCH_CELLS, _MOST_BATCH_CELLS = 100_000, 3_000_000
+_MOST_SPOOL_BYTES = 100_000_000
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,16 @@ class Resources:
     def batch_cells(self) -> int:
         """How many cells to read or convert at once. A few batches are alive at a time, each in several forms."""
         return min(max(self.memory // _MEMORY_PER_BATCH_CELL, _FEWEST_BATCH_CELLS), _MOST_BATCH_CELLS)
+
+    @property
+    def spool_bytes(self) -> int:
+        """How much of what waits its turn stays in memory, and does not go to a temporary file."""
+        return min(self.memory // 25, _MOST_SPOOL_BYTES)
+
+    @property
+    def result_bytes(self) -> int:
+        """How much of a result stays in memory. The rest is mapped from a temporary file."""
+        return self.memory // 10
 
     def batch_rows(self, columns: int) -> int:
         return max(1, self.batch_cells // max(columns, 1))
