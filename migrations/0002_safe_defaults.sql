@@ -19,6 +19,16 @@ ALTER TABLE _knndb.models ADD COLUMN fence DOUBLE;          -- a query whose nea
 CREATE TABLE _knndb.source_files (dataset INTEGER NOT NULL, path_digest VARCHAR NOT NULL);
 CREATE TABLE _knndb.loads (dataset INTEGER NOT NULL, version INTEGER NOT NULL, rows_digest VARCHAR NOT NULL);
 
+-- A cache, so that a change to a large dataset need not count all its examples again.
+CREATE TABLE _knndb.value_counts (
+    dataset INTEGER NOT NULL,
+    version INTEGER NOT NULL,
+    attribute INTEGER NOT NULL,
+    number DOUBLE NOT NULL,
+    label VARCHAR,
+    examples BIGINT NOT NULL
+);
+
 -- ---- What format 1 stored keeps its meaning. In it, the scale of `mixed` was `range`.
 
 UPDATE _knndb.runs

@@ -1,19 +1,27 @@
 """Answers the queries of a source: for a run, or to be scored."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from typing import Any
 
+import numpy as np
+
 from knndb.api.workspace import Search, refuse_replacing
 from knndb.common.errors import UsageError
+from knndb.common.spool import Spool
+from knndb.options.settings import DEFAULT_K
 from knndb.prediction.answer import Answer, answer
 from knndb.reports import answers
 from knndb.results.tables import Run
 from knndb.runs import outliers, saving
+from knndb.search import finder
 from knndb.search.queries import Queries
 from knndb.staging import incoming
 from knndb.validation import trials
+
+# From finding a neighbour to storing it, with room to spare for the ties that may double their number.
+_BYTES_PER_NEIGHBOUR = 1500
 
 
 def run(
@@ -32,30 +40,30 @@ def run(
         raise refuse_replacing("run", name)
     if (source is None) == (query is None):
         raise UsageError("Give either a file of queries or one query's values (-q attribute=value).")
-    with _reading(search, source if query is None else dict(query)) as asked:
-        (rows,) = asked.batches()
-    found = _answer(search, task, Queries.from_rows(rows))
-    if task == "neighbours":
-        table = answers.neighbours(store, found)
-    else:
-        table = answers.predictions(found, training.classes if shares else None, has_actual=asked.has_labels)
-    stored_as = saving.save(store, training.dataset, found, rows.texts, name) if save else None
-    notes = asked.notes + answers.notes(found, training, typed_in=source is None)
-    return Run(table, stored_as, dataclasses.asdict(found.settings), notes)
+    with _reading(search, source if query is None else dict(query)) as asked, store.transaction():
+        writer = saving.RunWriter(store, training.dataset, name, asked.size) if save else None
+        remarks = answers.Remarks(training, typed_in=source is None)
+        with Spool(store.resources.result_bytes) as results:
+            for found in _answers(search, task, _batches(search, asked), asked.size):
+                results.add(answers.rows(store, found, training.classes if shares else None, asked.has_labels))
+                remarks.add(found)
+                if writer is not None:
+                    writer.add(found)
+            table = results.joined()
+    notes = asked.notes + remarks.on_slips() + remarks.on_outliers()
+    return Run(table, None if writer is None else writer.name, dataclasses.asdict(found.settings), notes)
 
 
 def trial_on_file(search: Search, task: str, source: Any) -> trials.Trial:
+    training = search.training
+    remarks = answers.Remarks(training, typed_in=False)
+    scored = trials.OnFile(training, task)
     with _reading(search, source) as asked:
-        (rows,) = asked.batches()
-    queries = trials.labelled(search.training, task, Queries.from_rows(rows))
-    found = _answer(search, task, queries)
-    notes = asked.notes + answers.outlier_notes(found, search.training)
-    if len(queries) < len(rows):
-        notes.append(f"{len(rows) - len(queries):,} rows without a label were left out.")
-    copies = trials.copies_of_examples(search.training, queries)
-    if copies:
-        notes.append(f"{copies:,} of the {len(queries):,} queries are examples too, with the same values and label.")
-    return trials.of_file(found, notes)
+        labelled = filter(len, map(scored.labelled, _batches(search, asked)))
+        for found in _answers(search, task, labelled, asked.size):
+            scored.add(found)
+            remarks.add(found)
+    return scored.trial(asked.notes + remarks.on_outliers())
 
 
 def one_query(search: Search, query: Mapping[str, Any]) -> Queries:
@@ -71,6 +79,25 @@ def _reading(search: Search, source: Any) -> AbstractContextManager[incoming.Inc
     )
 
 
-def _answer(search: Search, task: str, queries: Queries) -> Answer:
-    found = answer(search.engine, search.training, task, search.settings, search.weights.values, queries)
-    return found if task == "neighbours" else outliers.marked(found, search.training, search.fence)
+def _batches(search: Search, asked: incoming.Incoming) -> Iterator[Queries]:
+    """No more queries at once than their neighbours have room for."""
+    size = max(1, search.training.store.resources.memory // (_BYTES_PER_NEIGHBOUR * (search.settings.k or DEFAULT_K)))
+    for rows in asked.batches():
+        queries = Queries.from_rows(rows)
+        if len(queries) <= size:
+            yield queries
+        else:
+            yield from map(queries.take, np.array_split(np.arange(len(queries)), -(-len(queries) // size)))
+
+
+def _answers(search: Search, task: str, batches: Iterable[Queries], total: int) -> Iterator[Answer]:
+    """`total` counts the queries of all the batches."""
+    training, done, neighbours = search.training, 0, 0
+    finder.check_count(total * min(search.settings.k or 0, training.size))
+    for queries in batches:
+        engine = search.engine.for_part(done, len(queries), total)
+        found = answer(engine, training, task, search.settings, search.weights.values, queries)
+        done += len(queries)
+        neighbours += len(found.outcome.ballots)
+        finder.check_count(neighbours)
+        yield found if task == "neighbours" else outliers.marked(found, training, search.fence)

@@ -1,5 +1,6 @@
 """`load`."""
 
+import contextlib
 import dataclasses
 import os
 from collections.abc import Iterable, Mapping
@@ -20,6 +21,7 @@ from knndb.reports.dataset import describe
 from knndb.results.tables import Report
 from knndb.staging import incoming
 from knndb.storage import sources
+from knndb.storage.store import Store
 
 
 def load(
@@ -43,22 +45,30 @@ def load(
         )
     if append:
         return _append(workspace, name, source, again, meaning, reading)
-    # The source is read first, so that a bad one leaves no new database behind and holds no lock.
-    with workspace.creating(), incoming.new_examples(source, meaning, reading, workspace.access.resources) as new:
-        (rows,) = new.batches()
-    with workspace.using(writes=True, create=True) as store:
-        replaced = workspace.training(store, name).dataset if store.select("datasets", name=name) else None
-        if replaced and not replace:
-            raise refuse_replacing("dataset", name, "--append or ")
-        with store.large_transaction():
-            training = loading.create(store, name, rows, replaced)
-            sources.record_files(store, training.dataset, _files_of(source))
-        workspace.remember(training)
-        report = describe(training, f"Loaded {name!r}")
-        report.notes += rows.notes
-        if replaced and (label := replaced.schema.conventions.label) not in (None, rows.schema.conventions.label):
-            report.notes.append(f"The label was {label!r} before: --replace keeps none of the earlier options.")
-        return report
+    with contextlib.ExitStack() as staged:
+        # The source is read first, so that a bad one leaves no new database behind and holds no lock.
+        with workspace.creating():
+            new = staged.enter_context(incoming.new_examples(source, meaning, reading, workspace.access.resources))
+        with workspace.using(writes=True, create=True) as store:
+            return _create(workspace, store, name, new, _files_of(source), replace)
+
+
+def _create(
+    workspace: Workspace, store: Store, name: str, new: incoming.Incoming, files: list[Path], replace: bool
+) -> Report:
+    replaced = workspace.training(store, name).dataset if store.select("datasets", name=name) else None
+    if replaced and not replace:
+        raise refuse_replacing("dataset", name, "--append or ")
+    with store.large_transaction():
+        training = loading.create(store, name, new, replaced)
+        sources.record_files(store, training.dataset, files)
+    workspace.remember(training)
+    report = describe(training, f"Loaded {name!r}")
+    report.notes += new.notes
+    old_label = replaced and replaced.schema.conventions.label
+    if old_label not in (None, new.schema.conventions.label):
+        report.notes.append(f"The label was {old_label!r} before: --replace keeps none of the earlier options.")
+    return report
 
 
 def _append(
@@ -71,15 +81,16 @@ def _append(
             before.schema.conventions, case=meaning.case or before.schema.conventions.case
         )
         schema = Schema(before.schema.attributes, conventions)
-        with incoming.more_examples(source, reading, schema, before.class_words, store.resources) as more:
-            (rows,) = more.batches()
-        with store.transaction():
-            training = loading.append(store, before, rows, again)
+        with (
+            incoming.more_examples(source, reading, schema, before.class_words, store.resources) as more,
+            store.transaction(),
+        ):
+            training = loading.append(before, more, again)
             sources.record_files(store, training.dataset, _files_of(source))
         workspace.remember(training)
-        opening = f"Appended {count(len(rows), 'example')} to {name!r}, now version {training.dataset.version}"
+        opening = f"Appended {count(more.size, 'example')} to {name!r}, now version {training.dataset.version}"
         report = describe(training, opening)
-        report.notes += rows.notes
+        report.notes += more.notes
         return report
 
 

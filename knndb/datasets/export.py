@@ -9,31 +9,36 @@ import pyarrow.compute as pc
 from knndb.columns.schema import Attribute
 from knndb.columns.spelling import spelled
 from knndb.common.arrays import Floats, nullable
+from knndb.common.spool import Spool
 from knndb.common.text import Names
-from knndb.examples import values as stored_examples
+from knndb.examples import reading
+from knndb.examples.batch import Examples
 from knndb.examples.stored import StoredTraining
-
-_CELLS_AT_ONCE = 20_000_000
 
 
 def as_table(training: StoredTraining, with_ids: bool) -> pa.Table:
-    store, examples, conventions = training.store, training.examples, training.schema.conventions
-    attributes, columns = training.schema.attributes, {}
+    with Spool(training.store.resources.result_bytes) as spool:
+        for batch in training.batches():
+            spool.add(_part(training, batch, with_ids))
+        return spool.joined()
+
+
+def _part(training: StoredTraining, batch: Examples, with_ids: bool) -> pa.Table:
+    attributes, conventions = training.schema.attributes, training.schema.conventions
+    texts = reading.texts(training.store, attributes, batch.keys)
+    columns = {
+        attribute.name: _typed(attribute, written, numbers)
+        for attribute, written, numbers in zip(attributes, texts, batch.cells.T, strict=True)
+    }
     if conventions.id is not None:
-        columns[conventions.id] = stored_examples.names(store, training.dataset)
+        columns[conventions.id] = training.names(batch.keys)
     if conventions.label is not None:
-        columns[conventions.label] = examples.labels
-    step = max(1, _CELLS_AT_ONCE // len(examples))
-    for first in range(0, len(attributes), step):
-        for slot, written in enumerate(
-            stored_examples.texts(store, attributes[first : first + step], examples.keys), first
-        ):
-            columns[attributes[slot].name] = _typed(attributes[slot], written, examples.cells[:, slot])
-    ordered = {name: columns[name] for name in conventions.columns if name in columns}
+        columns[conventions.label] = batch.labels
+    table = pa.table({name: columns[name] for name in conventions.columns if name in columns})
     if with_ids and conventions.id is None:
-        heading = "id" if Names(ordered, "column").get("id") is None else "(id)"
-        ordered = {heading: stored_examples.names(store, training.dataset)} | ordered
-    return pa.table(ordered)
+        heading = "id" if Names(table.column_names, "column").get("id") is None else "(id)"
+        return table.add_column(0, heading, training.names(batch.keys))
+    return table
 
 
 def _typed(attribute: Attribute, written: pa.Array, numbers: Floats) -> pa.Array:

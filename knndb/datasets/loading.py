@@ -1,60 +1,112 @@
-"""Stores the rows of a file as a new dataset, in place of one, or after the examples that one has."""
+"""Stores the rows of a source as a new dataset, in place of one, or after the examples that one has."""
 
 import dataclasses
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from knndb.columns.rows import Rows
 from knndb.columns.spelling import spelled_ends
-from knndb.common.arrays import Ints, mask
+from knndb.common.arrays import Floats, Ints
 from knndb.common.errors import KnnError
+from knndb.common.threads import prefetched
 from knndb.datasets import versions
-from knndb.examples import values as stored_examples
-from knndb.examples.batch import Examples, digest_of, draws_for
+from knndb.examples import hashing, reading, stored, writing
+from knndb.examples.arrivals import Arrivals, arriving
+from knndb.examples.reading import Selection
 from knndb.examples.stored import StoredTraining
+from knndb.staging.incoming import Incoming
 from knndb.storage import sources
 from knndb.storage.datasets import Dataset
 from knndb.storage.store import Store
 
-
-def create(store: Store, name: str, rows: Rows, replaced: Dataset | None) -> StoredTraining:
-    dataset = versions.start(store, name, rows.schema, replaced)
-    labels = _labels(rows)
-    keys = stored_examples.new_keys(store, dataset.key, len(rows))
-    examples = Examples(
-        keys, rows.cells, labels, rows.targets, draws_for(rows.schema, rows.cells, labels, _precedence(rows))
-    )
-    _add(store, dataset, examples, rows)
-    return versions.finish(store, dataclasses.replace(dataset, rows_loaded=len(rows)), examples)
+# A new dataset of up to this many values stays in memory, if it fits, to be summarised and searched from there.
+_MOST_VALUES_KEPT = 50_000_000
 
 
-def append(store: Store, before: StoredTraining, rows: Rows, again: bool) -> StoredTraining:
-    old, dataset = before.examples, before.dataset.next_version(schema=rows.schema)
-    if rows.ids is not None:
-        taken = mask(pc.is_in(ids := stored_examples.names(store, before.dataset), rows.ids))
-        if taken.any():
-            raise KnnError(f"The dataset already has an example with the id {ids[taken.argmax()].as_py()!r}.")
-    elif not again:
-        _refuse_repeat(before, rows)
-    if before.keeps_parent_scales:
+@dataclass(frozen=True)
+class _Batch:
+    rows: Rows
+    keys: Ints
+    ids: pa.Array
+    labels: pa.Array
+    values: pa.Table
+    contents: Ints
+    checksum: int  # of all that the rows hold, kept columns included
+
+
+def create(store: Store, name: str, source: Incoming, replaced: Dataset | None) -> StoredTraining:
+    dataset = versions.start(store, name, source.schema, replaced)
+    width = len(dataset.schema.attributes)
+    is_kept = source.size * width <= _MOST_VALUES_KEPT and source.size <= stored.room_for(store, width)
+    cells = np.empty((source.size, width), order="F") if is_kept else None
+    with arriving(store, dataset, joins_others=False) as arrivals:
+        digest = _store_values(store, dataset, source, arrivals, cells)
+        arrivals.store()
+    sources.record_rows(store, dataset, digest)
+    dataset = dataclasses.replace(dataset, size=source.size, rows_loaded=source.size)
+    if cells is None:
+        return versions.finish(store, dataset)
+    examples = dataclasses.replace(reading.read(store, [], Selection.of(dataset)), cells=cells)
+    return versions.finish(store, dataset, examples=examples)
+
+
+def append(before: StoredTraining, source: Incoming, again: bool) -> StoredTraining:
+    store, dataset = before.store, before.dataset.next_version(schema=source.schema)
+    for rows in source.batches() if source.has_ids or before.keeps_parent_scales else ():
+        _refuse_taken_ids(before, rows)
         _refuse_beyond_scales(before, rows)
-    new_rows = len(old) + np.arange(len(rows))
-    cells = np.concatenate([old.cells.T, rows.cells.T], axis=1).T
-    labels = pa.concat_arrays([old.labels, _labels(rows)])
-    draws = draws_for(rows.schema, cells, labels, np.r_[np.zeros(len(old), int), 1 + _precedence(rows)])
-    keys = stored_examples.new_keys(store, dataset.key, len(rows))
-    examples = Examples(
-        np.r_[old.keys, keys], cells, labels, np.r_[old.targets, rows.targets], np.r_[old.draws, draws[new_rows]]
-    )
-    _add(store, dataset, examples.take(new_rows), rows)
-    dataset = dataclasses.replace(dataset, rows_loaded=dataset.rows_loaded + len(rows))
-    return versions.finish(store, dataset, examples, before, (keys[:0], keys))
+    with arriving(store, dataset, joins_others=True) as arrivals:
+        digest = _store_values(store, dataset, source, arrivals, cells=None)
+        if not (again or source.has_ids):
+            _refuse_repeat(before, digest)
+        arrivals.store()
+    sources.record_rows(store, dataset, digest)
+    size, rows_loaded = dataset.size + source.size, dataset.rows_loaded + source.size
+    return versions.finish_change(dataclasses.replace(dataset, size=size, rows_loaded=rows_loaded), before)
 
 
-def _refuse_repeat(before: StoredTraining, rows: Rows) -> None:
-    version = sources.version_that_added(before.store, before.dataset, _digest(rows))
+def _store_values(store: Store, dataset: Dataset, source: Incoming, arrivals: Arrivals, cells: Floats | None) -> str:
+    """Also fills `cells`, if given. Returns a digest that is the same for the same rows in any order."""
+    done = checksum = 0
+    for batch in prefetched(_prepared(dataset, source, writing.next_key(store, dataset))):
+        writing.add_values(store, batch.values)
+        arrivals.add(batch.keys, batch.ids, batch.labels, batch.rows.targets, batch.contents, by_id=source.has_ids)
+        if cells is not None:
+            cells[done : done + len(batch.keys)] = batch.rows.cells
+        done += len(batch.keys)
+        checksum += batch.checksum
+        if len(batch.keys) < source.size:
+            store.resources.report("Storing", done, source.size)
+    return f"{checksum % 2**64:016x}"
+
+
+def _prepared(dataset: Dataset, source: Incoming, first_key: int) -> Iterator[_Batch]:
+    attributes, hasher, done = dataset.schema.attributes, hashing.ContentHasher(dataset.schema), 0
+    kept = [slot for slot, attribute in enumerate(attributes) if not attribute.compared]
+    for rows in source.batches():
+        keys = writing.new_keys(first_key + done, len(rows))
+        ids = rows.names(dataset.rows_loaded + done + 1)
+        labels = pa.nulls(len(rows), pa.large_string()) if rows.labels is None else rows.labels
+        values = writing.value_rows(attributes, keys, rows.cells, rows.texts)
+        contents = hasher.of(rows.cells, labels)
+        checksum = int(hashing.mixed(contents + hasher.of_values(rows.cells, kept)).sum())
+        yield _Batch(rows, keys, ids, labels, values, contents, checksum)
+        done += len(rows)
+
+
+def _refuse_taken_ids(before: StoredTraining, rows: Rows) -> None:
+    if rows.ids is None:
+        return
+    taken = reading.named(before.store, before.dataset, rows.ids).sort_by("example")
+    if len(taken):
+        raise KnnError(f"The dataset already has an example with the id {taken['name'][0].as_py()!r}.")
+
+
+def _refuse_repeat(before: StoredTraining, digest: str) -> None:
+    version = sources.version_that_added(before.store, before.dataset, digest)
     if version is not None:
         raise KnnError(
             f"Version {version} of {before.dataset.name!r} added these very rows, and a copy is its original's "
@@ -63,7 +115,7 @@ def _refuse_repeat(before: StoredTraining, rows: Rows) -> None:
 
 
 def _refuse_beyond_scales(before: StoredTraining, rows: Rows) -> None:
-    for slot in before.schema.compared:
+    for slot in before.schema.compared if before.keeps_parent_scales else ():
         attribute, numbers = before.schema.attributes[slot], rows.cells[:, slot]
         ends = attribute.range or (attribute.summary.low, attribute.summary.high)
         if np.any((numbers < ends[0]) | (numbers > ends[1])):
@@ -71,23 +123,3 @@ def _refuse_beyond_scales(before: StoredTraining, rows: Rows) -> None:
                 f"These prototypes keep the scales of {before.dataset.parent!r}, where {attribute.name} runs from "
                 f"{spelled_ends(attribute, ends)}. Append to that dataset, and make the prototypes again."
             )
-
-
-def _digest(rows: Rows) -> str:
-    return digest_of(rows.schema, rows.cells, _labels(rows))
-
-
-def _labels(rows: Rows) -> pa.Array:
-    return pa.nulls(len(rows), pa.large_string()) if rows.labels is None else rows.labels
-
-
-def _precedence(rows: Rows) -> Ints:
-    """Identical rows are numbered by id, so that their draws do not depend on the file's order."""
-    return np.arange(len(rows)) if rows.ids is None else pc.rank(rows.ids).to_numpy().astype(np.int64)
-
-
-def _add(store: Store, dataset: Dataset, examples: Examples, rows: Rows) -> None:
-    if rows.ids is None:  # ids that repeat are refused anyway
-        sources.record_rows(store, dataset, _digest(rows))
-    stored_examples.add_values(store, dataset.schema.attributes, examples.keys, examples.cells, rows.texts)
-    stored_examples.add(store, dataset, examples, rows.names(dataset.rows_loaded + 1))

@@ -11,7 +11,7 @@ from knndb.columns.spelling import texts_to_store
 from knndb.common.errors import KnnError
 from knndb.datasets import reduction, versions
 from knndb.distances.measure import fit
-from knndb.examples import values as stored_examples
+from knndb.examples import reading, writing
 from knndb.examples.batch import Examples
 from knndb.examples.stored import StoredTraining
 from knndb.examples.training import Tally
@@ -43,7 +43,7 @@ def choose(
         raise KnnError("Every example's neighbours disagree with its label, so editing would keep none.")
     if method == "centroid":
         return Prototypes(chosen, chosen.labels, texts_to_store(parent.schema.attributes, chosen.cells))
-    texts = stored_examples.texts(parent.store, parent.schema.attributes, chosen.keys)
+    texts = reading.texts(parent.store, parent.schema.attributes, chosen.keys)
     return Prototypes(chosen, parent.names(chosen.keys), list(texts))
 
 
@@ -51,19 +51,18 @@ def store_as(parent: StoredTraining, name: str, chosen: Prototypes, replaced: Da
     store, old = parent.store, parent.schema
     unkeyed = Schema(tuple(dataclasses.replace(each, key=-1) for each in old.attributes), old.conventions)
     dataset = versions.start(store, name, unkeyed, replaced, parent=parent.dataset.name)
-    examples = dataclasses.replace(
-        chosen.examples, keys=stored_examples.new_keys(store, dataset.key, len(chosen.examples))
-    )
-    stored_examples.add_values(store, dataset.schema.attributes, examples.keys, examples.cells, chosen.texts)
-    stored_examples.add(store, dataset, examples, chosen.ids)
+    examples = writing.add_with_values(store, dataset, chosen.examples, chosen.ids, chosen.texts)
     for slot in old.compared:
         key = dataset.schema.attributes[slot].key
         store.append("inherited_counts", _counted(parent.tally(slot), old.attributes[slot].has_words), attribute=key)
         store.append("word_distances", parent.word_distances(slot).drop_columns("attribute"), attribute=key)
     for weight_set in store.select("weight_sets", dataset=parent.dataset.key):
         values = stored_weights.read(store, parent.dataset, weight_set.name)
-        stored_weights.write(store, dataset, weight_set.name, stored_weights.WeightSet(values.learned | values.given))
-    return versions.finish(store, dataclasses.replace(dataset, rows_loaded=parent.dataset.rows_loaded), examples)
+        stored_weights.write(
+            store, dataset, weight_set.name, stored_weights.WeightSet({**values.learned, **values.given})
+        )
+    dataset = dataclasses.replace(dataset, size=len(examples), rows_loaded=parent.dataset.rows_loaded)
+    return versions.finish(store, dataset, examples=examples)
 
 
 def _counted(tally: Tally, by_class: bool) -> pa.Table:

@@ -1,15 +1,13 @@
-"""Finishes a new version of a dataset: its statistics, its catalogue rows, its index and its measures."""
+"""Starts and finishes a new version of a dataset: its statistics, its catalogue rows, its index and its measures."""
 
 import dataclasses
 
-import pyarrow as pa
-
 from knndb.columns.schema import Schema
-from knndb.common.arrays import Ints
-from knndb.common.errors import KnnError
+from knndb.common import limits
 from knndb.distances import records
-from knndb.examples import values as stored_examples
+from knndb.examples import counting, reading, statistics, writing
 from knndb.examples.batch import Examples
+from knndb.examples.reading import Selection
 from knndb.examples.stored import StoredTraining
 from knndb.examples.training import summarised
 from knndb.index import stored
@@ -17,37 +15,80 @@ from knndb.storage import datasets, runs, sources
 from knndb.storage.datasets import Dataset
 from knndb.storage.store import Store
 
+# A dataset of up to this many values is read whole at each change: that is as quick as patching its statistics.
+SMALL = 300_000
+
 
 def start(store: Store, name: str, schema: Schema, replaced: Dataset | None, parent: str | None = None) -> Dataset:
     """A version with no examples yet, of a new dataset or in place of all that one holds."""
     blank = replaced or Dataset(store.next_key("datasets", "dataset"), name, 0, schema)
     dataset = blank.next_version(schema=datasets.with_attribute_keys(store, schema), parent=parent, rows_loaded=0)
     if replaced is not None:
-        stored_examples.end(store, dataset, None)
+        writing.end_all(store, dataset)
         sources.forget_rows(store, dataset)
     return dataset
 
 
 def finish(
-    store: Store,
-    dataset: Dataset,
-    examples: Examples,
-    previous: StoredTraining | None = None,
-    gone_and_added: tuple[Ints, Ints] | None = None,
+    store: Store, dataset: Dataset, before: Dataset | None = None, examples: Examples | None = None
 ) -> StoredTraining:
-    """`examples` are all of the version's. Given the keys that changed, the index is patched, not rebuilt."""
-    if not len(examples):
-        raise KnnError("That would leave no examples. To remove a whole dataset, use `datasets drop`.")
-    pa.default_memory_pool().release_unused()
-    index_before = stored.stored_index(previous) if previous else None
-    schema = summarised(dataset.schema, examples.cells, keep_scales=dataset.parent is not None)
-    training = StoredTraining(store, dataclasses.replace(dataset, schema=schema, size=len(examples)))
-    training.examples = examples
-    datasets.write(store, training.dataset, previous.dataset if previous else None)
-    if gone_and_added is None:
-        stored.build_index(training)
+    """Work everything out from all the examples. `examples` are all of them, if they are in memory anyway."""
+    examples = examples or _if_small(store, dataset)
+    if examples is None:
+        schema = statistics.of_all(store, dataset)
     else:
-        stored.update_index(training, index_before, *gone_and_added)
-    runs.drop_measures(store, dataset.key, None)
-    runs.write(store, records.dataset_measures(training, dataset.key, store.next_key("measures", "measure")))
+        schema = summarised(dataset.schema, examples.cells, keep_scales=dataset.parent is not None)
+    training = _recorded(store, dataclasses.replace(dataset, schema=schema), before, examples)
+    counting.cache(store, training.dataset, _worth_counting(training), before=None)
+    stored.build_index(training)
+    _replace_measures(training)
     return training
+
+
+def finish_change(dataset: Dataset, before: StoredTraining, keeps_values: bool = False) -> StoredTraining:
+    """Patch what the last version had, for the examples that this one adds, removes or relabels."""
+    store = before.store
+    examples = _if_small(store, dataset)
+    if keeps_values:
+        schema = dataset.schema
+    elif examples is None:
+        schema = statistics.after_change(store, dataset)
+    else:
+        schema = summarised(dataset.schema, examples.cells, keep_scales=dataset.parent is not None)
+    training = _recorded(store, dataclasses.replace(dataset, schema=schema), before.dataset, examples)
+    counting.cache(store, training.dataset, _worth_counting(training), counting.cached(store, before.dataset))
+    stored.update_index(training, before)
+    _replace_measures(training)
+    return training
+
+
+def _is_small(dataset: Dataset) -> bool:
+    return dataset.size * len(dataset.schema.attributes) <= SMALL
+
+
+def _if_small(store: Store, dataset: Dataset) -> Examples | None:
+    return reading.read(store, dataset.schema.attributes, Selection.of(dataset)) if _is_small(dataset) else None
+
+
+def _recorded(store: Store, dataset: Dataset, before: Dataset | None, examples: Examples | None) -> StoredTraining:
+    datasets.write(store, dataset, before)
+    training = StoredTraining(store, dataset)
+    if examples is not None:
+        training.examples = examples
+    return training
+
+
+def _worth_counting(training: StoredTraining) -> list[int]:
+    """The keys of the attributes whose value differences each version works out, for the macro `nearest`."""
+    compared = [training.schema.attributes[slot] for slot in training.schema.compared]
+    nominal = [attribute for attribute in compared if attribute.type == "nominal" and attribute.missing < training.size]
+    if _is_small(training.dataset) or training.keeps_parent_scales or not nominal:
+        return []
+    has_few_classes = 0 < len(nominal) * len(training.classes) <= limits.CLASS_SHARE_COLUMNS
+    return [attribute.key for attribute in nominal] if has_few_classes else []
+
+
+def _replace_measures(training: StoredTraining) -> None:
+    store, key = training.store, training.dataset.key
+    runs.drop_measures(store, key, None)
+    runs.write(store, records.dataset_measures(training, key, store.next_key("measures", "measure")))

@@ -1,7 +1,6 @@
-"""Examples held in memory, and the draw that decides among their ties."""
+"""Some examples in memory."""
 
-import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,20 +9,42 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from knndb.columns.schema import Schema
-from knndb.common.arrays import Floats, Ints, Mask, mask, number_within_groups
-from knndb.common.text import fold
+from knndb.common.arrays import Floats, Ints, Mask, floats, mask, number_within_groups, whole
+from knndb.examples import hashing
 
 
 @dataclass(frozen=True, eq=False)
 class Examples:
     keys: Ints  # ascending; the `example` of the stored tables
-    cells: Floats
+    cells: Floats  # a row for each example and a column for each attribute; NaN is missing
     labels: pa.Array
     targets: Floats
     draws: Ints
 
     def __len__(self) -> int:
         return len(self.keys)
+
+    @classmethod
+    def joined(cls, batches: Sequence["Examples"]) -> "Examples":
+        if len(batches) == 1:
+            return batches[0]
+        return cls(
+            np.concatenate([batch.keys for batch in batches]),
+            np.concatenate([batch.cells.T for batch in batches], axis=1).T,
+            pa.concat_arrays([batch.labels for batch in batches]),
+            np.concatenate([batch.targets for batch in batches]),
+            np.concatenate([batch.draws for batch in batches]),
+        )
+
+    def to_arrow(self) -> pa.Table:
+        columns = [self.keys, self.labels, self.targets, self.draws, *self.cells.T]
+        return pa.table(columns, names=[str(position) for position in range(len(columns))])
+
+    @classmethod
+    def from_arrow(cls, table: pa.Table) -> "Examples":
+        keys, labels, targets, draws, *attributes = table.columns
+        cells = np.array([floats(column) for column in attributes]).T
+        return cls(keys.to_numpy(), cells, whole(labels), floats(targets), draws.to_numpy())
 
     def take(self, rows: Ints) -> "Examples":
         cells = self.cells.T.take(rows, axis=1).T
@@ -49,69 +70,24 @@ class Examples:
 
     def fingerprints(self, slots: Iterable[int]) -> Ints:
         """A hash that examples share if they agree in all of `slots`, and in whether they are labelled."""
-        prints = _mixed(self.is_labelled.astype(np.uint64))
+        prints = hashing.mixed(self.is_labelled.astype(np.uint64))
         for slot in slots:
-            prints = _mixed(prints + _bits(self.cells[:, slot]))
+            prints = hashing.mixed(prints + hashing.bits_of(self.cells[:, slot]))
         return prints
 
     def copy_numbers(self, slots: Iterable[int]) -> Ints:
         """Number the examples of each fingerprint from 1, by their draw."""
-        return _number_copies(self.fingerprints(slots), self.draws)
+        prints = self.fingerprints(slots)
+        numbers = np.ones(len(prints), np.int32)
+        rising = np.sort(prints)
+        repeated = rising[1:][rising[1:] == rising[:-1]]
+        if len(repeated):
+            rows = np.flatnonzero(mask(pc.is_in(pa.array(prints), pa.array(repeated))))
+            rows = rows[np.lexsort((self.draws[rows], prints[rows]))]
+            numbers[rows] = number_within_groups(np.r_[True, prints[rows[1:]] != prints[rows[:-1]]])
+        return numbers
 
 
-def draws_for(schema: Schema, cells: Floats, labels: pa.Array, precedence: Ints) -> Ints:
-    """Hash each example's values, its label, and its number, by `precedence`, among identical copies."""
-    prints = content_hashes(schema, cells, labels, schema.compared)
-    return _mixed(prints + _number_copies(prints, precedence).astype(np.uint64)).view(np.int64)
-
-
-def digest_of(schema: Schema, cells: Floats, labels: pa.Array) -> str:
-    """The same for the same rows, whatever their order and however they were saved."""
-    prints = content_hashes(schema, cells, labels, range(len(schema.attributes)))
-    return f"{int(_mixed(prints).sum()):016x}"
-
-
-def content_hashes(schema: Schema, cells: Floats, labels: pa.Array, slots: Iterable[int]) -> Ints:
-    """Words are hashed by their text and attributes are added up, so no order of rows or columns matters."""
-    encoded = pc.dictionary_encode(labels)
-    classes = [fold(label, schema.conventions.keep_case) for label in encoded.dictionary.to_pylist()]
-    label_hashes = np.append(_hashes(classes), np.uint64(0))
-    prints: Ints = label_hashes[encoded.indices.fill_null(-1).to_numpy()]
-    for slot in slots:
-        attribute, numbers = schema.attributes[slot], cells[:, slot]
-        if attribute.has_words:
-            word_hashes = np.append(_hashes(attribute.words.keys.to_pylist()), np.uint64(0))
-            values = word_hashes[np.nan_to_num(numbers, nan=-1).astype(np.int32)]
-        else:
-            values = _bits(numbers)
-        prints += _mixed(values + _hashes([fold(attribute.name)])[0])
-    return prints
-
-
-def _hashes(texts: list[str]) -> Ints:
-    digests = b"".join(hashlib.blake2b(text.encode(), digest_size=8).digest() for text in texts)
-    return np.frombuffer(digests, "<u8")
-
-
-def _bits(numbers: Floats) -> Ints:
-    return (np.where(np.isnan(numbers), np.inf, numbers) + 0.0).view(np.uint64)
-
-
-def _mixed(values: Ints) -> Ints:
-    """The finaliser of SplitMix64."""
-    values = values ^ (values >> np.uint64(30))
-    values *= np.uint64(0xBF58476D1CE4E5B9)
-    values ^= values >> np.uint64(27)
-    values *= np.uint64(0x94D049BB133111EB)
-    values ^= values >> np.uint64(31)
-    return values
-
-
-def _number_copies(prints: Ints, precedence: Ints) -> Ints:
-    numbers = np.ones(len(prints), np.int32)
-    ordered = np.sort(prints)
-    if len(repeated := ordered[1:][ordered[1:] == ordered[:-1]]):
-        rows = np.flatnonzero(mask(pc.is_in(pa.array(prints), pa.array(repeated))))
-        rows = rows[np.lexsort((precedence[rows], prints[rows]))]
-        numbers[rows] = number_within_groups(np.r_[True, prints[rows[1:]] != prints[rows[:-1]]])
-    return numbers
+def draws_for(schema: Schema, cells: Floats, labels: pa.Array, keys: Ints) -> Ints:
+    """For examples that all differ."""
+    return hashing.draws_of(hashing.ContentHasher(schema).of(cells, labels), 1)

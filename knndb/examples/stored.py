@@ -1,26 +1,39 @@
-"""A stored dataset as training examples."""
+"""A stored dataset as training examples. They stay in the database until something needs them in memory."""
 
+from collections.abc import Iterator
 from functools import cached_property
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from knndb.common.arrays import Ints, whole
-from knndb.examples import values as stored_examples
+from knndb.common.arrays import Ints
+from knndb.common.errors import KnnError
+from knndb.examples import counting, reading
 from knndb.examples.batch import Examples
+from knndb.examples.reading import Selection
 from knndb.examples.training import Tally, Training
 from knndb.storage.datasets import Dataset
 from knndb.storage.store import Store
+
+# What an example takes in memory, with the copies that indexes and folds make of it.
+_BYTES_PER_EXAMPLE, _BYTES_PER_VALUE = 160, 32
+_LARGEST_SAMPLE = 1_000_000
+_DRAWS = np.iinfo(np.int64)
+
+
+def room_for(store: Store, attributes: int) -> int:
+    """How many examples the memory that DuckDB does not have can hold."""
+    resources = store.resources
+    return max(
+        1, (resources.memory - resources.database_memory) // (_BYTES_PER_EXAMPLE + _BYTES_PER_VALUE * attributes)
+    )
 
 
 class StoredTraining(Training):
     def __init__(self, store: Store, dataset: Dataset) -> None:
         super().__init__(dataset.schema, dataset.size)
         self.store, self.dataset = store, dataset
-
-    @cached_property
-    def examples(self) -> Examples:
-        return stored_examples.read(self.store, self.dataset)
 
     @property
     def token(self) -> str:
@@ -30,14 +43,57 @@ class StoredTraining(Training):
     def keeps_parent_scales(self) -> bool:
         return self.dataset.parent is not None
 
+    @property
+    def room(self) -> int:
+        return room_for(self.store, len(self.schema.attributes))
+
+    @property
+    def is_in_memory(self) -> bool:
+        return "examples" in vars(self)
+
+    @cached_property
+    def examples(self) -> Examples:
+        if self.size > self.room:
+            needed = self.store.resources.memory * self.size / self.room
+            raise KnnError(
+                f"This needs all {self.size:,} examples of {self.dataset.name!r} in memory at once. "
+                f"Raise --memory to {np.ceil(needed / 1e9):.0f}GB."
+            )
+        return reading.read(self.store, self.schema.attributes, Selection.of(self.dataset))
+
+    def batches(self, size: int | None = None) -> Iterator[Examples]:
+        size = size or self.store.resources.batch_rows(len(self.schema.attributes))
+        if self.is_in_memory:
+            return super().batches(size)
+        return reading.batches(self.store, self.schema.attributes, Selection.of(self.dataset), size)
+
+    def take(self, keys: Ints) -> Examples:
+        if self.is_in_memory:
+            return super().take(keys)
+        return reading.read(self.store, self.schema.attributes, Selection.of(self.dataset, keys=keys))
+
+    def drawn(self, count: int, labelled_only: bool = False) -> Examples:
+        """About `count` examples: those whose draws come first, so the same whatever the order of the rows."""
+        share = min(1.0, count / (self.labelled if labelled_only else self.size))
+        last_draw = min(_DRAWS.min + int(share * 2**64), _DRAWS.max)
+        selection = Selection.of(self.dataset, last_draw=last_draw, labelled_only=labelled_only)
+        return reading.read(self.store, self.schema.attributes, selection)
+
+    def sample(self) -> Training:
+        most = min(self.room, _LARGEST_SAMPLE)
+        if self.size <= most or not self.labelled:
+            return self
+        return self.remember("sample", lambda: self.refitted_to(self.drawn(most, labelled_only=True)))
+
     @cached_property
     def classes(self) -> pa.Table:
-        if "examples" in vars(self):
+        if self.is_in_memory:
             return super().classes
-        return self.store.fetch("store/classes", dataset=self.dataset.key, version=self.dataset.version)
+        return self.store.fetch("examples/classes", selection=Selection.of(self.dataset))
 
     def names(self, keys: Ints) -> pa.Array:
-        return stored_examples.names(self.store, self.dataset, keys)
+        with self._lock:  # tune asks from several threads
+            return reading.names(self.store, self.dataset, keys)
 
     def word_distances(self, slot: int) -> pa.Table:
         return self._rows_about("word_distances", slot)
@@ -46,16 +102,27 @@ class StoredTraining(Training):
         return self.remember((table, slot), lambda: self.store.table(table, attribute=self.schema.attributes[slot].key))
 
     def tally(self, slot: int) -> Tally:
-        if not self.keeps_parent_scales:
+        if self.keeps_parent_scales:
+            return Tally.from_arrow(self._rows_about("inherited_counts", slot))
+        if self.is_in_memory:
             return super().tally(slot)
-        rows = self._rows_about("inherited_counts", slot)
-        classes = whole(pc.unique(rows["label"]).drop_null().sort())
-        codes = pc.index_in(rows["label"], classes).fill_null(-1).to_numpy()
-        return Tally(rows["number"].to_numpy(), codes, rows["examples"].to_numpy(), classes)
+        key = self.schema.attributes[slot].key
+        counts = self._cached_counts.filter(pc.equal(self._cached_counts["attribute"], key))
+        if len(counts):
+            return Tally.from_arrow(counts, self.classes["label"])
+        if self.size <= self.room:
+            return super().tally(slot)
+        return Tally.from_arrow(counting.count(self.store, Selection.of(self.dataset), [key]), self.classes["label"])
+
+    @cached_property
+    def _cached_counts(self) -> pa.Table:
+        return counting.cached(self.store, self.dataset)
 
     def wild_values(self, slot: int) -> pa.Table:
         if self.keeps_parent_scales:
             return super().wild_values(slot)
-        attribute, dataset = self.schema.attributes[slot], self.dataset
-        where = {"dataset": dataset.key, "version": dataset.version, "attribute": attribute.key}
-        return self.store.fetch("store/wild_values", summary=attribute.summary, **where)
+        attribute = self.schema.attributes[slot]
+        selection = Selection.of(self.dataset)
+        return self.store.fetch(
+            "examples/wild_values", selection=selection, attribute=attribute.key, summary=attribute.summary
+        )

@@ -3,7 +3,7 @@
 import dataclasses
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
@@ -32,17 +32,21 @@ class Tally:
     counts: Ints
     classes: pa.Array
 
+    @classmethod
+    def from_arrow(cls, counts: pa.Table, labels: pa.ChunkedArray | None = None) -> "Tally":
+        """`counts` has number, label and examples. `labels` are the classes, if it may lack some."""
+        classes = whole(pc.unique(counts["label"] if labels is None else labels).drop_null().sort())
+        codes = pc.index_in(counts["label"], classes).fill_null(-1).to_numpy()
+        return cls(counts["number"].to_numpy(), codes, counts["examples"].to_numpy(), classes)
+
 
 def summarised(schema: Schema, cells: Floats, keep_scales: bool = False) -> Schema:
     """The schema with the statistics of these cells."""
-    attributes = [
-        dataclasses.replace(
-            attribute,
-            missing=int(np.isnan(column).sum()),
-            summary=attribute.summary if keep_scales or attribute.has_words else Summary.of(column),
-        )
-        for attribute, column in zip(schema.attributes, cells.T, strict=True)
-    ]
+    attributes = []
+    for attribute, numbers in zip(schema.attributes, cells.T, strict=True):
+        is_kept = keep_scales or attribute.has_words
+        summary = attribute.summary if is_kept else Summary.of(numbers)
+        attributes.append(dataclasses.replace(attribute, summary=summary, missing=int(np.isnan(numbers).sum())))
     return Schema(tuple(attributes), schema.conventions)
 
 
@@ -57,6 +61,28 @@ class Training:
     @cached_property
     def examples(self) -> Examples:
         raise NotImplementedError
+
+    @property
+    def room(self) -> int:
+        """How many of these examples fit in memory at once."""
+        return self.size
+
+    def batches(self, size: int | None = None) -> Iterator[Examples]:
+        """All the examples, by rising key, at most `size` at a time."""
+        size = size or self.size
+        if self.size <= size:
+            return iter([self.examples])
+        return (
+            self.examples.take(np.arange(first, min(first + size, self.size))) for first in range(0, self.size, size)
+        )
+
+    def take(self, keys: Ints) -> Examples:
+        """The examples with these rising keys."""
+        return self.examples.take(self.examples.rows_of(keys))
+
+    def sample(self) -> "Training":
+        """These examples or, if they are very many, enough of the labelled ones to learn from."""
+        return self
 
     @property
     def token(self) -> str | None:
@@ -109,9 +135,9 @@ class Training:
         numbers, positions = np.unique(tally.numbers[is_wild], return_inverse=True)
         return pa.table({"number": numbers, "examples": np.bincount(positions, tally.counts[is_wild]).astype(int)})
 
-    def subset(self, rows: Ints) -> "Training":
+    def refitted_to(self, examples: Examples) -> "Training":
         """Some of the examples, measured by their own statistics, as a fold's training part must be."""
-        return _Derived(self, self.examples.take(rows), refit=not self.keeps_parent_scales)
+        return _Derived(self, examples, refit=not self.keeps_parent_scales)
 
     def stand_ins(self, examples: Examples) -> "Training":
         """Other examples, such as prototypes, measured exactly as these are."""

@@ -1,5 +1,6 @@
 """Builds the table of points: the examples with a column for each attribute, leaf by leaf."""
 
+import dataclasses
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
@@ -10,9 +11,9 @@ from knndb.common.arrays import Floats, Ints, nullable
 from knndb.distances.measure import Measure
 from knndb.examples.batch import Examples
 from knndb.examples.training import Training
-from knndb.index import tree as trees
 from knndb.index.index import Index
 from knndb.index.layout import Layout, bulk_of
+from knndb.index.tree import Tree, grow
 from knndb.storage.session import Session
 
 # More copies of one example than this would only make its leaf look crowded to the tree.
@@ -20,53 +21,62 @@ _COPIES_IN_TREE = 16
 
 
 @dataclass(frozen=True, eq=False)
-class Arrangement:
-    """Examples with all that the table of points is made from."""
+class Points:
+    """Examples on their way into an index."""
 
     examples: Examples
     layout: Layout
     columns: Mapping[str, Floats]
-    copies: Ints
-    leaves: Ints
+    copies: Ints  # numbered among these examples alone; a number that is too low only costs time
 
-    def points(self, rows: Ints) -> pa.Table:
-        examples = self.examples
-        columns = {name: values.take(rows) for name, values in self.columns.items()}
-        present = self.layout.bits({name: self.layout.positions(name, columns[name]) for name in self.layout.common})
-        return pa.table(
-            {"example": examples.keys[rows], "leaf": self.leaves[rows], "copy": self.copies[rows]}
-            | {
-                "label": examples.labels.take(rows),
-                "target": nullable(examples.targets[rows]),
-                "draw": examples.draws[rows],
-            }
-            | {name: nullable(values) for name, values in columns.items()}
-            | {word: ~bits for word, bits in present.items()}
-        )
+    @classmethod
+    def of(cls, examples: Examples, measure: Measure, layout: Layout) -> "Points":
+        """With every attribute's plain number too, which any --where may need."""
+        columns = measure.coordinates(examples.cells)
+        columns.update(_plain_numbers(examples, range(examples.cells.shape[1])))
+        return cls(examples, layout, columns, examples.copy_numbers(local.slot for local in measure.active))
 
     @property
-    def order(self) -> Ints:
-        return np.argsort(self.leaves)
+    def space(self) -> Floats:
+        return self.layout.space(self.columns, len(self.examples))
+
+    def grown(self) -> tuple[Tree, Ints]:
+        """A tree of their own, and each one's leaf in it."""
+        space = self.space
+        tree, leaves = grow(space, self.layout.category_stretches, np.flatnonzero(self.copies <= _COPIES_IN_TREE))
+        further_copies = np.flatnonzero(leaves < 0)
+        leaves[further_copies] = tree.leaves_of(space[:, further_copies])
+        return tree, leaves
+
+    def table(self, leaves: Ints) -> pa.Table:
+        rows = np.argsort(leaves)
+        values = {name: column.take(rows) for name, column in self.columns.items()}
+        present = self.layout.bits({name: self.layout.positions(name, values[name]) for name in self.layout.common})
+        return pa.table(
+            {
+                "example": self.examples.keys[rows],
+                "leaf": leaves[rows],
+                "copy": self.copies[rows],
+                "label": self.examples.labels.take(rows),
+                "target": nullable(self.examples.targets[rows]),
+                "draw": self.examples.draws[rows],
+                **{name: nullable(column) for name, column in values.items()},
+                **{name: ~bits for name, bits in present.items()},
+            }
+        )
+
+    def with_rare_values(self) -> set[str]:
+        """The columns in which one of these has a value without a bit."""
+        found = set()
+        for name in self.layout.common:
+            values = self.columns[name]
+            if np.any((self.layout.positions(name, values) < 0) & ~np.isnan(values)):
+                found.add(name)
+        return found
 
 
-def arrange(
-    training: Training, measure: Measure, slots: Collection[int], with_tree: bool
-) -> tuple[Arrangement, trees.Tree | None]:
-    """`slots` are attributes whose plain numbers are wanted beside what the measure compares."""
-    examples = training.examples
-    bulk = set(bulk_of(measure, training))
-    in_bulk = {measure.columns(local)[0] for local in bulk}
-    columns = {name: values for name, values in coordinates_of(training, measure).items() if name not in in_bulk}
-    layout = Layout.of(measure, [local for local in measure.active if local not in bulk], columns)
-    columns |= {f"a{slot}": examples.cells[:, slot] for slot in slots}
-    copies = copy_numbers(training, measure)
-    if not with_tree:
-        return Arrangement(examples, layout, columns, copies, np.zeros(len(examples), np.int32)), None
-    space = layout.space(columns, len(examples))
-    tree, leaves = trees.grow(space, layout.category_stretches, np.flatnonzero(copies <= _COPIES_IN_TREE))
-    further_copies = np.flatnonzero(leaves < 0)
-    leaves[further_copies] = tree.start[tree.descend(space[:, further_copies])]
-    return Arrangement(examples, layout, columns, copies, leaves), tree
+def knowing_of(layout: Layout, with_rare_values: Collection[str]) -> Layout:
+    return dataclasses.replace(layout, crowded=sorted({*layout.crowded, *with_rare_values}))
 
 
 def coordinates_of(training: Training, measure: Measure) -> dict[str, Floats]:
@@ -79,15 +89,21 @@ def copy_numbers(training: Training, measure: Measure) -> Ints:
 
 
 def in_memory(session: Session, training: Training, measure: Measure, slots: Collection[int], with_tree: bool) -> Index:
-    arrangement, tree = arrange(training, measure, slots, with_tree)
-    points = arrangement.points(arrangement.order)
-    if tree is None:
-        return Index(arrangement.layout, points)
-    session.put("points", points)
-    return Index(arrangement.layout, points, tree, boxes_around(session, "points", arrangement.layout, tree))
+    """An index for one measure. `slots` are attributes whose plain numbers are wanted beside what it compares."""
+    bulk = set(bulk_of(measure, training))
+    in_bulk = {measure.columns(local)[0] for local in bulk}
+    columns = {name: values for name, values in coordinates_of(training, measure).items() if name not in in_bulk}
+    layout = Layout.of(measure, [local for local in measure.active if local not in bulk], columns)
+    columns.update(_plain_numbers(training.examples, slots))
+    points = Points(training.examples, layout, columns, copy_numbers(training, measure))
+    if not with_tree:
+        return Index(layout, points.table(np.zeros(training.size, np.int32)))
+    tree, leaves = points.grown()
+    table = points.table(leaves)
+    session.put("points", table)
+    session.put("ancestry", tree.ancestry(tree.leaves))
+    return Index(layout, table, tree, session.fetch("index/boxes", points="points", layout=layout, widened=None))
 
 
-def boxes_around(session: Session, points: str, layout: Layout, tree: trees.Tree) -> pa.Table:
-    session.put("ancestry", tree.ancestry())
-    watched = [*layout.boxed, *layout.common]
-    return session.fetch("search/boxes", points=points, boxed=layout.boxed, watched=watched, words=layout.words)
+def _plain_numbers(examples: Examples, slots: Collection[int]) -> dict[str, Floats]:
+    return {f"a{slot}": examples.cells[:, slot] for slot in slots}

@@ -2,26 +2,33 @@
 
 import dataclasses
 import json
+from typing import Any
 
 import numpy as np
-import pyarrow as pa
+import pyarrow.compute as pc
 
 from knndb.common.arrays import Ints
 from knndb.distances.measure import fit
+from knndb.examples import reading
+from knndb.examples.reading import Selection
 from knndb.examples.stored import StoredTraining
 from knndb.examples.training import Training
-from knndb.index import points as indexes
 from knndb.index.index import Index
 from knndb.index.layout import WIDE, Axis, Layout
-from knndb.index.tree import FAN_OUT, LEAF_SIZE, Tree
+from knndb.index.pieces import Pieces
+from knndb.index.points import Points, knowing_of
+from knndb.index.tree import FAN_OUT, LEAF_SIZE, Tree, grafted
 from knndb.options.settings import Settings
 from knndb.storage import index_tables
+from knndb.storage.store import Store
 
 # An index of another shape is passed over until the dataset next changes.
 _SHAPE = [1, LEAF_SIZE, FAN_OUT]
-_POINTS_AT_ONCE = 4 * 122_880  # whole row groups
-# Examples may be added to the leaves until they make up this share of the index.
+# Fewer examples are indexed in memory as fast as an index is read, and its tables would dwarf them in the file.
+_FEWEST_EXAMPLES = 2000
+# Examples may come and go in the leaves until the dataset's size has changed by this share.
 _GROWTH_BEFORE_REBUILD = 0.3
+_LEAVES_AT_ONCE = 100_000
 
 
 def stored_index(training: Training) -> Index | None:
@@ -31,57 +38,95 @@ def stored_index(training: Training) -> Index | None:
 
 
 def _read(training: StoredTraining) -> Index | None:
-    store, key = training.store, training.dataset.key
-    described = index_tables.description(store, key)
+    described = _description(training)
+    if described is None:
+        return None
+    axes = [Axis(**axis) for axis in described["layout"]["axes"]]
+    layout = dataclasses.replace(Layout(**described["layout"]), axes=axes)
+    points, boxes, nodes = index_tables.names(training.dataset.key)
+    return Index(layout, points, Tree.from_arrow(training.store.table(nodes)), boxes, described["removed"])
+
+
+def _description(training: StoredTraining) -> dict[str, Any] | None:
+    described: dict[str, Any] | None = index_tables.description(training.store, training.dataset.key)
     if described is None or described["shape"] != _SHAPE or described["token"] != training.token:
         return None
-    layout = Layout(**described["layout"] | {"axes": [Axis(**axis) for axis in described["layout"]["axes"]]})
-    points, boxes, nodes = index_tables.names(key)
-    return Index(layout, points, Tree.from_arrow(store.table(nodes)), boxes, described["removed"])
+    return described
+
+
+def _describe(training: StoredTraining, layout: Layout, built_for: int, removed: int) -> None:
+    described = {
+        "shape": _SHAPE,
+        "token": training.token,
+        "built_for": built_for,
+        "removed": removed,
+        "layout": dataclasses.asdict(layout),
+    }
+    index_tables.describe(training.store, training.dataset.key, json.dumps(described))
 
 
 def build_index(training: StoredTraining) -> None:
     """Index a dataset for the default metric. The boxes hold under any weights and linear scales."""
     store, key = training.store, training.dataset.key
     index_tables.drop(store, key)
-    if len(training.schema.attributes) > WIDE:
+    if training.size < _FEWEST_EXAMPLES or len(training.schema.attributes) > WIDE:
         return
-    measure = fit(training, Settings(), {})
-    arrangement, tree = indexes.arrange(training, measure, range(len(training.schema.attributes)), with_tree=True)
-    assert tree is not None
-    pa.default_memory_pool().release_unused()
-    points, _, nodes = index_tables.names(key)
-    order = arrangement.order
-    index_tables.create(store, points, arrangement.points(order[:_POINTS_AT_ONCE]))
-    for first in range(_POINTS_AT_ONCE, len(order), _POINTS_AT_ONCE):
-        store.append(points, arrangement.points(order[first : first + _POINTS_AT_ONCE]))
-    index_tables.create(store, nodes, tree.to_arrow())
-    _finish(training, arrangement.layout, tree, removed=0)
+    points, boxes, nodes = index_tables.names(key)
+    layout, tree = _write_points(training, points)
+    index_tables.add(store, nodes, tree.to_arrow())
+    for first in range(0, len(tree.leaves), _LEAVES_AT_ONCE):
+        leaves = tree.leaves[first : first + _LEAVES_AT_ONCE]
+        stretch = f"(FROM {points} WHERE leaf BETWEEN {leaves[0]} AND {leaves[-1]})"
+        with store.holding("ancestry", tree.ancestry(leaves)):
+            found = store.fetch("index/boxes", points=stretch, layout=layout, widened=boxes if first else None)
+        write = index_tables.replace_boxes if first else index_tables.add
+        write(store, boxes, found)
+    _describe(training, layout, built_for=training.size, removed=0)
 
 
-def update_index(training: StoredTraining, before: Index | None, gone: Ints, added: Ints) -> None:
-    """Take the examples with the keys `gone` out of their leaves, and put those `added` into theirs."""
-    if before is None or before.tree is None or abs(training.size / before.tree.size[0] - 1) > _GROWTH_BEFORE_REBUILD:
+def _write_points(training: StoredTraining, table: str) -> tuple[Layout, Tree]:
+    pieces = Pieces(training, fit(training, Settings(), {}))
+    layout, written, first_leaf = pieces.layout, 0, 0
+    trees: list[Tree] = []
+    for piece in pieces:
+        if piece.tree is not None:
+            first_leaf += int(trees[-1].size[0]) if trees else 0
+            trees.append(piece.tree)
+        leaves = pc.add(piece.points["leaf"], np.int32(first_leaf))
+        index_tables.add(training.store, table, piece.points.set_column(1, "leaf", leaves))
+        layout = knowing_of(layout, piece.with_rare_values)
+        written += len(piece.points)
+        if pieces.top is not None:
+            training.store.resources.report("Indexing", written, training.size)
+    return layout, trees[0] if pieces.top is None else grafted(pieces.top, trees)
+
+
+def update_index(training: StoredTraining, before: StoredTraining) -> None:
+    """Take the examples that this version removed out of their leaves, and put those that it added into theirs."""
+    index, described = stored_index(before), _description(before)
+    if index is None or index.tree is None or described is None:
         build_index(training)
         return
-    layout, tree = before.layout, before.tree
-    new = training.examples.take(training.examples.rows_of(added))
-    columns = {f"a{slot}": values for slot, values in enumerate(new.cells.T)}
-    uncommon = [
-        name for name in layout.common if (layout.positions(name, columns[name]) < 0)[~np.isnan(columns[name])].any()
-    ]
-    layout = dataclasses.replace(layout, crowded=sorted({*layout.crowded, *uncommon}))
-    leaves = tree.start[tree.descend(layout.space(columns, len(new)))]
-    # Numbered among the new examples alone, a copy's number is too low, which is safe.
-    arrangement = indexes.Arrangement(new, layout, columns, new.copy_numbers(training.schema.compared), leaves)
-    index_tables.remove_points(training.store, before.points, gone)
-    training.store.append(before.points, arrangement.points(arrangement.order))
-    _finish(training, layout, tree, before.removed + len(gone))
+    built_for = described.get("built_for", int(index.tree.size[0]))
+    if abs(training.size / built_for - 1) > _GROWTH_BEFORE_REBUILD:
+        build_index(training)
+        return
+    store, dataset, attributes = training.store, training.dataset, training.schema.attributes
+    removed = reading.read(store, [], Selection.of(dataset, change="removed")).keys
+    index_tables.remove_points(store, index.points, removed)
+    layout, measure = index.layout, fit(training, Settings(), {})
+    added = Selection.of(dataset, change="added")
+    for batch in reading.batches(store, attributes, added, store.resources.batch_rows(len(attributes))):
+        points = Points.of(batch, measure, layout)
+        _add_points(store, index, index.tree, points, index.tree.leaves_of(points.space))
+        layout = knowing_of(layout, points.with_rare_values())
+    _describe(training, layout, built_for, index.removed + len(removed))
 
 
-def _finish(training: StoredTraining, layout: Layout, tree: Tree, removed: int) -> None:
-    store, key = training.store, training.dataset.key
-    points, boxes, _ = index_tables.names(key)
-    index_tables.create(store, boxes, indexes.boxes_around(store.bulk, points, layout, tree))
-    described = {"shape": _SHAPE, "token": training.token, "removed": removed, "layout": dataclasses.asdict(layout)}
-    index_tables.describe(store, key, json.dumps(described))
+def _add_points(store: Store, index: Index, tree: Tree, points: Points, leaves: Ints) -> None:
+    """Boxes only ever widen: one that is larger than it need be is still right."""
+    rows = points.table(leaves)
+    store.append(index.points, rows)
+    with store.holding("ancestry", tree.ancestry(np.unique(leaves))), store.holding("added", rows):
+        boxes = store.fetch("index/boxes", points="added", layout=index.layout, widened=index.boxes)
+    index_tables.replace_boxes(store, str(index.boxes), boxes)

@@ -1,5 +1,6 @@
 """Cuts examples into leaves of near ones. The cut decides only how fast a search is, never its result."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
@@ -46,8 +47,11 @@ class Tree:
             nodes[moving] = np.where(left, self.left[at], self.right[at])
         return nodes
 
+    def leaves_of(self, points: Floats) -> Ints:
+        return self.start[self.descend(points)]
+
     @cached_property
-    def _leaves(self) -> Ints:
+    def leaves(self) -> Ints:
         return np.sort(self.start[self.axis < 0])
 
     def around(self, homes: Ints, width: int) -> tuple[Ints, Ints]:
@@ -58,14 +62,14 @@ class Tree:
         length = np.minimum(self.size[groups], 2 * width)
         middle = self.start[homes] + self.size[homes] // 2
         first = np.clip(middle - width, self.start[groups], self.start[groups] + self.size[groups] - length)
-        starts = np.searchsorted(self._leaves, first, side="right") - 1
-        rows, positions = spans(starts, np.searchsorted(self._leaves, first + length))
-        return rows, self._leaves[positions]
+        starts = np.searchsorted(self.leaves, first, side="right") - 1
+        rows, positions = spans(starts, np.searchsorted(self.leaves, first + length))
+        return rows, self.leaves[positions]
 
     @cached_property
     def levels(self) -> list[Ints]:
         """The first positions of each level's groups: leaves, then whole subtrees of ever larger size."""
-        levels, most = [self._leaves], LEAF_SIZE
+        levels, most = [self.leaves], LEAF_SIZE
         while len(levels[-1]) > 2 * FAN_OUT:
             most *= FAN_OUT
             is_top = ((self.size <= most) | (self.axis < 0)) & (self.size[self.parent] > most)
@@ -74,19 +78,42 @@ class Tree:
             levels.append(np.sort(self.start[is_top]))
         return levels
 
-    def ancestry(self) -> pa.Table:
-        groups = [level[np.searchsorted(level, self._leaves, side="right") - 1] for level in self.levels]
+    def ancestry(self, leaves: Ints) -> pa.Table:
+        """The group that each of some leaves belongs to at each level, and that group's own."""
+        groups = [level[np.searchsorted(level, leaves, side="right") - 1] for level in self.levels]
         return pa.table(
             {
-                "leaf": np.tile(self._leaves, len(groups)),
-                "level": np.repeat(np.arange(len(groups), dtype=np.int32), len(self._leaves)),
+                "leaf": np.tile(leaves, len(groups)),
+                "level": np.repeat(np.arange(len(groups), dtype=np.int32), len(leaves)),
                 "node": np.concatenate(groups),
-                "parent": np.concatenate([*groups[1:], np.zeros_like(self._leaves)]),
+                "parent": np.concatenate([*groups[1:], np.zeros_like(leaves)]),
             }
         )
 
 
-def grow(points: Floats, category_stretches: Floats, rows: Ints) -> tuple[Tree, Ints]:
+def grafted(top: Tree, branches: Sequence[Tree]) -> Tree:
+    """One tree, with the branches in place of the leaves of `top`, in their order."""
+    offsets = np.cumsum([0, *(branch.size[0] for branch in branches)]).astype(np.int32)
+    starts = offsets[np.searchsorted(top.leaves, top.start)]
+    ends = offsets[np.searchsorted(top.leaves, top.start + top.size)]
+    trunk = {field.name: getattr(top, field.name).copy() for field in fields(Tree)}
+    trunk.update(start=starts, size=ends - starts)
+    tips = np.flatnonzero(top.axis < 0)
+    parts, first_free = [trunk], len(top.axis)
+    for tip, offset, branch in zip(tips[np.argsort(top.start[tips])], offsets, branches, strict=False):
+        # A branch's root takes the place of the tip, and its other nodes go at the end.
+        numbers = np.r_[tip, first_free + np.arange(len(branch.axis) - 1)].astype(np.int32)
+        nodes = {field.name: getattr(branch, field.name) for field in fields(Tree)}
+        nodes.update({link: numbers.take(nodes[link], mode="clip") for link in ("left", "right", "parent")})
+        nodes["start"] = branch.start + offset
+        for name in "axis", "is_category", "threshold", "left", "right":
+            trunk[name][tip] = nodes[name][0]
+        parts.append({name: values[1:] for name, values in nodes.items()})
+        first_free += len(branch.axis) - 1
+    return Tree(**{name: np.concatenate([part[name] for part in parts]) for name in trunk})
+
+
+def grow(points: Floats, category_stretches: Floats, rows: Ints, leaf_size: int = LEAF_SIZE) -> tuple[Tree, Ints]:
     """Split `rows` a whole level at a time, and return each point's leaf (-1 for one not in `rows`).
 
     `points` has a row for each axis; `category_stretches` is 0 for an axis of numbers.
@@ -102,7 +129,7 @@ def grow(points: Floats, category_stretches: Floats, rows: Ints) -> tuple[Tree, 
         values = points.ravel().take(np.repeat(axis * points.shape[1], size) + rows)
         left = _goes_left(values, np.repeat(threshold, size), np.repeat(is_category, size))
         lefts = np.add.reduceat(left, offsets, dtype=np.int64)
-        splits = (size > LEAF_SIZE) & (lefts > 0) & (lefts < size)
+        splits = (size > leaf_size) & (lefts > 0) & (lefts < size)
         goes_on = np.repeat(splits, size)
         leaves[rows[~goes_on]] = np.repeat(start[~splits], size[~splits])
         child = first_node + len(size) + np.cumsum(splits) - 1

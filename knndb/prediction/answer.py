@@ -94,7 +94,7 @@ def keller_memberships(
     if settings.memberships != "keller":
         return None
     keys = np.unique(neighbours["example"].to_numpy())
-    members = Queries.from_examples(training, training.examples.rows_of(keys), leave_out=True)
+    members = Queries.of(training, training.take(keys), leave_out=True)
     own = settings.but(k=settings.k or DEFAULT_K, radius=None, where=None)
     found = finder.find(engine, training, measure, members, request_for(own, "classify"))
     with engine.store.session() as session:

@@ -1,4 +1,6 @@
-"""The rows that `classify`, `regress` and `neighbours` print."""
+"""The rows that `classify`, `regress` and `neighbours` print, and the remarks on them."""
+
+from collections import Counter
 
 import numpy as np
 import pyarrow as pa
@@ -16,23 +18,29 @@ from knndb.validation.scoring import class_codes
 _MOST_NOTES = 5
 
 
-def predictions(answer: Answer, classes: pa.Table | None, has_actual: bool) -> pa.Table:
+def rows(store: Store, answer: Answer, classes: pa.Table | None, has_actual: bool) -> pa.Table:
+    return _neighbours(store, answer) if answer.task == "neighbours" else _predictions(answer, classes, has_actual)
+
+
+def _predictions(answer: Answer, classes: pa.Table | None, has_actual: bool) -> pa.Table:
     """With `classes`, there is a column for each one's share of the vote."""
     found = answer.outcome.predictions
     renamed = {"label": "prediction", "estimate": "prediction"}
-    columns = {renamed.get(name, name): found[name] for name in found.column_names} | {"query": answer.queries.names()}
+    columns = {renamed.get(name, name): found[name] for name in found.column_names}
+    columns["query"] = answer.queries.names()
     if has_actual:
         columns["actual"] = answer.queries.labels
     if classes is not None:
         labels, scores = whole(classes["label"]).sort(), answer.outcome.scores
         shares = np.zeros((len(labels), len(found)))
         shares[class_codes(scores["label"], labels), scores["query"].to_numpy()] = scores["share"].to_numpy()
-        columns |= {f"share_{label}": share for label, share in zip(labels.to_pylist(), shares, strict=True)}
+        for label, share in zip(labels.to_pylist(), shares, strict=True):
+            columns[f"share_{label}"] = share
     columns["reason"] = columns.pop("reason")  # last, being long and mostly empty
     return pa.table(columns)
 
 
-def neighbours(store: Store, answer: Answer) -> pa.Table:
+def _neighbours(store: Store, answer: Answer) -> pa.Table:
     found = answer.outcome.ballots
     is_centroid = answer.settings.prototypes == "centroid"
     examples = found["label"] if is_centroid else answer.searched.names(found["example"].to_numpy())
@@ -42,44 +50,59 @@ def neighbours(store: Store, answer: Answer) -> pa.Table:
         return session.fetch("store/neighbour_rows")
 
 
-def notes(answer: Answer, training: Training, typed_in: bool) -> list[str]:
-    """Things that are allowed, but are often slips."""
-    found, schema = [], training.schema
-    for slot in schema.compared:
-        known, asked = schema.attributes[slot], answer.queries.schema.attributes[slot]
-        if len(asked.words) > len(known.words) and known.distance != "edit":
-            found.append(
-                f"No example has {known.name} = {listing(asked.words.spellings[len(known.words) :].to_pylist(), 3)}."
-            )
-    found = found[:_MOST_NOTES]
-    gaps = [
-        schema.attributes[local.slot].name
-        for local in answer.measure.active
-        if typed_in and np.isnan(answer.queries.cells[0, local.slot])
-    ]
-    if gaps and not answer.measure.skip:
-        found.append(f"The query lacks {listing(gaps, 3)}, which adds to every distance; --missing skip would not.")
-    if answer.task == "classify" and training.has_numeric_label:
-        found.append(f"The {len(training.classes):,} numbers of the label were taken for classes; see `regress`.")
-    return found + outlier_notes(answer, training)
+class Remarks:
+    """Things that are allowed, but are often slips. They are gathered from one batch of queries after another."""
 
+    def __init__(self, training: Training, typed_in: bool) -> None:
+        self._training, self._typed_in = training, typed_in
+        self._known = np.zeros(len(training.schema.attributes), int)
+        self._far_out: Counter[int] = Counter()
+        self._outliers, self._first_outlier = 0, ""
 
-def outlier_notes(answer: Answer, training: Training) -> list[str]:
-    notes = []
-    for slot, rows in list(outliers.far_out(answer, training).items())[:_MOST_NOTES]:
-        attribute = training.schema.attributes[slot]
-        known = np.count_nonzero(~np.isnan(answer.queries.cells[:, slot]))
-        if 2 * len(rows) > known or answer.task == "neighbours":
-            usual = spelled_ends(attribute, outliers.usual_ends(attribute))
-            notes.append(
-                f"In {count(len(rows), 'query', 'queries')}, {attribute.name} is far from the examples' {usual}. "
-                "Is it in the same unit?"
-            )
-    if answer.task == "neighbours":
+    def add(self, answer: Answer) -> None:
+        self._last = answer
+        self._known += np.count_nonzero(~np.isnan(answer.queries.cells), axis=0)
+        self._far_out.update({slot: len(far) for slot, far in outliers.far_out(answer, self._training).items()})
+        if answer.task == "neighbours":
+            return
+        reasons = answer.outcome.predictions["reason"]
+        flagged = np.flatnonzero(reasons.is_valid())
+        if len(flagged) and not self._outliers:
+            self._first_outlier = f"query {answer.queries.names()[flagged[0]].as_py()}: {reasons[flagged[0]].as_py()}"
+        self._outliers += len(flagged)
+
+    def on_slips(self) -> list[str]:
+        answer, training = self._last, self._training
+        notes = self._on_unseen_words()[:_MOST_NOTES]
+        gaps = [
+            training.schema.attributes[each.slot].name for each in answer.measure.active if not self._known[each.slot]
+        ]
+        if self._typed_in and gaps and not answer.measure.skip:
+            notes.append(f"The query lacks {listing(gaps, 3)}, which adds to every distance; --missing skip would not.")
+        if answer.task == "classify" and training.has_numeric_label:
+            notes.append(f"The {len(training.classes):,} numbers of the label were taken for classes; see `regress`.")
         return notes
-    reasons = answer.outcome.predictions["reason"]
-    flagged = np.flatnonzero(reasons.is_valid())
-    if len(flagged):
-        first = f"query {answer.queries.names()[flagged[0]].as_py()}: {reasons[flagged[0]].as_py()}"
-        notes.append(f"{count(len(flagged), 'outlier')}{', such as' if len(flagged) > 1 else ','} {first}.")
-    return notes
+
+    def _on_unseen_words(self) -> list[str]:
+        notes, schema = [], self._training.schema
+        for slot in schema.compared:
+            known, asked = schema.attributes[slot], self._last.queries.schema.attributes[slot]
+            if len(asked.words) > len(known.words) and known.distance != "edit":
+                unseen = asked.words.spellings[len(known.words) :].to_pylist()
+                notes.append(f"No example has {known.name} = {listing(unseen, 3)}.")
+        return notes
+
+    def on_outliers(self) -> list[str]:
+        notes = []
+        for slot, far in sorted(self._far_out.items())[:_MOST_NOTES]:
+            attribute = self._training.schema.attributes[slot]
+            if 2 * far > self._known[slot] or self._last.task == "neighbours":
+                usual = spelled_ends(attribute, outliers.usual_ends(attribute))
+                notes.append(
+                    f"In {count(far, 'query', 'queries')}, {attribute.name} is far from the examples' {usual}. "
+                    "Is it in the same unit?"
+                )
+        if self._outliers:
+            which = "such as " if self._outliers > 1 else ""
+            notes.append(f"{count(self._outliers, 'outlier')}, {which}{self._first_outlier}.")
+        return notes

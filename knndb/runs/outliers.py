@@ -13,7 +13,7 @@ from knndb.common.arrays import Floats, Ints, floats, mask
 from knndb.examples.stored import StoredTraining
 from knndb.examples.training import Training
 from knndb.prediction.answer import Answer
-from knndb.runs import records, saving
+from knndb.runs import saving
 from knndb.search import finder
 
 # A value is far out beyond a margin of this many ranges: the fewer the examples, the wider.
@@ -95,8 +95,7 @@ def _beyond_fence(found: Answer, training: StoredTraining, fence: float) -> dict
     if not len(nearest):
         return {}
     only_those = dataclasses.replace(found, outcome=dataclasses.replace(found.outcome, ballots=nearest))
-    tables = records.run_tables(only_those, training.dataset, list(found.queries.texts), "draft", run=0, measure=0)
-    parts = saving.draft_contributions(training.store, tables)
+    parts = saving.contributions_of(training.store, training.dataset, only_those)
     rising = parts.sort_by([("share", "ascending"), ("attribute", "descending")])
     largest = dict(zip(rising["query"].to_pylist(), rising["attribute"].to_pylist(), strict=True))
     rows = nearest["query"].to_pylist()

@@ -1,10 +1,13 @@
-"""Turns an answer into the rows that the database keeps of a run."""
+"""Turns answers into the rows that the database keeps of a run."""
 
 import dataclasses
+import functools
 import json
+from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from knndb.columns.schema import Schema
 from knndb.common.arrays import Floats, as_lists, mask, nullable
@@ -16,38 +19,81 @@ from knndb.storage import formats
 from knndb.storage.datasets import Dataset
 
 
-def run_tables(
-    answer: Answer, dataset: Dataset, texts: list[pa.Array | None], name: str, run: int, measure: int
-) -> Tables:
+class RunRecords:
+    """Takes a run's answers in order, a batch of queries at a time. `run` and `measure` are keys."""
+
+    def __init__(self, dataset: Dataset, name: str, run: int, measure: int) -> None:
+        self._dataset, self._name, self._run, self._measure = dataset, name, run, measure
+        self._queries = 0
+        self._recorded_numbers: dict[int, Floats] = {}
+
+    def heading(self, answer: Answer, queries: int) -> Tables:
+        """The run's own row. Any of its answers will do."""
+        row = {
+            "run": self._run,
+            "name": self._name,
+            "dataset": self._dataset.key,
+            "version": self._dataset.version,
+            "task": answer.task,
+            "settings": _settings_json(answer.settings),
+            "queries": queries,
+            "created_at": formats.now(),
+        }
+        return {"runs": pa.Table.from_pylist([row])}
+
+    def of(self, answer: Answer) -> Tables:
+        numbers = _with_unseen_marked(self._dataset.schema, answer.queries.cells)
+        tables = {name: self._as_part_of_run(rows) for name, rows in _answer_tables(answer, numbers).items()}
+        measures = self._measure_tables(answer, numbers)
+        if self._queries:
+            tables["measure_coordinates"] = measures["measure_coordinates"]
+        else:
+            tables.update(measures)
+        self._queries += len(answer.queries)
+        return tables
+
+    def _as_part_of_run(self, rows: pa.Table) -> pa.Table:
+        numbered_on = pc.add(rows["query"], pa.scalar(self._queries, pa.int32()))
+        run = pa.array(np.full(len(rows), self._run, np.int32))
+        return rows.drop_columns("query").append_column("query", numbered_on).append_column("run", run)
+
+    def _measure_tables(self, answer: Answer, numbers: Floats) -> Tables:
+        """Coordinates are kept for the numbers of the queries and their neighbours, each once."""
+
+        @functools.cache
+        def neighbours() -> Floats:
+            return answer.searched.take(np.unique(answer.outcome.ballots["example"].to_numpy())).cells
+
+        def new_numbers(local: Local) -> Floats:
+            used = np.r_[numbers[:, local.slot], neighbours()[:, local.slot]]
+            recorded = self._recorded_numbers.get(local.slot, np.empty(0))
+            new = np.setdiff1d(used[~np.isnan(used)], recorded)
+            self._recorded_numbers[local.slot] = np.r_[recorded, new]
+            return new
+
+        dataset = self._dataset
+        return measure_tables(answer.measure, dataset.schema, self._measure, dataset.key, self._run, new_numbers)
+
+
+def _answer_tables(answer: Answer, numbers: Floats) -> Tables:
     queries, outcome = answer.queries, answer.outcome
-    numbers = _with_unseen_marked(dataset.schema, queries.cells)
-
-    def numbers_used(local: Local) -> Floats:
-        examples = answer.searched.examples
-        rows = examples.rows_of(np.unique(outcome.ballots["example"].to_numpy()))
-        used: Floats = np.unique(np.r_[numbers[:, local.slot], examples.cells[rows, local.slot]])
-        return used[~np.isnan(used)]
-
-    described = {"run": run, "name": name, "dataset": dataset.key, "version": dataset.version, "task": answer.task}
-    described |= {"settings": settings_json(answer.settings), "queries": len(queries), "created_at": formats.now()}
-    asked = {"query": np.arange(len(queries), dtype=np.int32), "name": queries.names(), "actual": queries.labels}
-    asked["target"] = nullable(queries.targets)
-    tables = {
-        "queries": pa.table(asked | {"texts": _text_lists(texts, len(queries)), "numbers": as_lists(numbers)}),
-        "neighbours": outcome.ballots.drop_columns(["place", "label", "target"]),
+    asked = {
+        "query": np.arange(len(queries), dtype=np.int32),
+        "name": queries.names(),
+        "actual": queries.labels,
+        "target": nullable(queries.targets),
+        "texts": _text_lists(queries.texts, len(queries)),
+        "numbers": as_lists(numbers),
     }
+    tables = {"queries": pa.table(asked), "neighbours": outcome.ballots.drop_columns(["place", "label", "target"])}
     if outcome.scores is not None:
         tables["votes"] = outcome.scores.select(["query", "label", "score", "share"])
     if answer.task != "neighbours":
         tables["predictions"] = outcome.predictions
-    tables = {
-        table: rows.append_column("run", pa.array(np.full(len(rows), run, np.int32))) for table, rows in tables.items()
-    }
-    measures = measure_tables(answer.measure, dataset.schema, measure, dataset.key, run, numbers_used)
-    return {"runs": pa.Table.from_pylist([described])} | tables | measures
+    return tables
 
 
-def settings_json(settings: Settings) -> str:
+def _settings_json(settings: Settings) -> str:
     """Where a cluster was, and where its files were staged, may hold credentials and changes no result."""
     recorded = dataclasses.asdict(settings)
     return json.dumps({option: value for option, value in recorded.items() if option not in ("master", "staging")})
@@ -59,7 +105,7 @@ def _with_unseen_marked(schema: Schema, cells: Floats) -> Floats:
     return np.where(cells >= known, UNSEEN, cells) if np.isfinite(known).any() else cells
 
 
-def _text_lists(texts: list[pa.Array | None], count: int) -> pa.Array:
+def _text_lists(texts: Sequence[pa.Array | None], count: int) -> pa.Array:
     written = [slot for slot, text in enumerate(texts) if text is not None]
     if not written:
         return pa.nulls(count, pa.list_(pa.string()))

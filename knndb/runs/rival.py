@@ -12,8 +12,7 @@ from knndb.options.settings import Settings
 from knndb.options.sources import ReadOptions
 from knndb.prediction.answer import answer
 from knndb.readers import Sheet
-from knndb.runs import records
-from knndb.runs.saving import draft_contributions, with_centroid_keys
+from knndb.runs.saving import centroid_key, contributions_of
 from knndb.search.engine import Engine
 from knndb.search.queries import Queries
 from knndb.storage import runs as stored_runs
@@ -40,11 +39,18 @@ def search(training: StoredTraining, run: Any, query: str, values: dict[str, str
     found = answer(Engine(store), training, "neighbours", settings, weights, Queries.from_rows(rows), but_class=label)
     if not len(found.outcome.ballots):
         return None
-    tables = records.run_tables(found, training.dataset, rows.texts, run.name, run.run, measure=0)
+    (nearest,) = found.outcome.ballots.to_pylist()
+    key, last_centroid = nearest["example"], None
     if settings.prototypes == "centroid":
-        last = store.next_key("examples", "example", dataset=run.dataset, run=run.run) - 1
-        tables["neighbours"] = with_centroid_keys(tables["neighbours"], last)
-    contributions = draft_contributions(store, tables).drop_columns(["run", "query"]).to_pylist()
-    nearest = found.outcome.ballots.select(["label", "distance"]).to_pylist()[0]
-    neighbour = {"rank": None, "example": contributions[0]["example"], **nearest, "vote": None}
-    return Rival(tables["neighbours"]["example"][0].as_py(), neighbour, contributions)
+        last_centroid = store.next_key("examples", "example", dataset=run.dataset, run=run.run) - 1
+        key = centroid_key(key, last_centroid)
+    parts = contributions_of(store, training.dataset, found, last_centroid)
+    contributions = parts.drop_columns(["run", "query"]).to_pylist()
+    neighbour = {
+        "rank": None,
+        "example": contributions[0]["example"],
+        "label": nearest["label"],
+        "distance": nearest["distance"],
+        "vote": None,
+    }
+    return Rival(key, neighbour, contributions)

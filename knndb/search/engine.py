@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol, TypeVar
 
 import pyarrow as pa
@@ -35,6 +35,13 @@ class Engine:
     @property
     def workers(self) -> int:
         return 1 if self.cluster else self.threads or self.store.resources.threads
+
+    def for_part(self, before: int, size: int, total: int) -> "Engine":
+        """For work on `size` of `total` things, after `before` others. Its progress counts towards the whole."""
+        progress = self.progress
+        if progress is None or size == total:
+            return self
+        return replace(self, progress=lambda task, done, steps: progress(task, before + size * done // steps, total))
 
     def session(self) -> AbstractContextManager[Session]:
         return (self.cluster or self.store).session()

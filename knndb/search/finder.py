@@ -54,7 +54,7 @@ def find(engine: Engine, training: Training, measure: Measure, queries: Queries,
         with contextlib.closing(in_batches(engine, shortlist, rows, Batch.neighbours, most)) as results:
             for _, found in results:
                 tables += [table.cast(NEIGHBOURS) for table in found]
-                _check_count(total := total + sum(map(len, found)))
+                check_count(total := total + sum(map(len, found)))
     neighbours = pa.concat_tables(tables)
     if request.k and request.radius is None and not (request.is_filtered or measure.skip):
         # An empty answer would pass for an outlier, so a fault in a shortlist must not go unseen.
@@ -119,18 +119,18 @@ def _neighbours_each(engine: Engine, shortlist: Shortlist, rows: Ints) -> float:
     """How many neighbours to expect for a query. A run that would keep far too many is refused now."""
     k, size = shortlist.plan.request.k, shortlist.plan.training.size
     if k is not None:
-        _check_count(len(rows) * min(k, size))
+        check_count(len(rows) * min(k, size))
         return k
     if len(rows) * size <= limits.NEIGHBOURS_PER_RUN // 10:
         return 1
     sample = rows[spread_sample(len(rows), max(1, min(64, _NEIGHBOURS_IN_A_BATCH // size)))]
     with engine.session() as session:
         each = sum(map(len, Batch(session, shortlist, sample).neighbours())) / len(sample)
-    _check_count(each * len(rows) / (1.2 if len(sample) > 16 else 3))
+    check_count(each * len(rows) / (1.2 if len(sample) > 16 else 3))
     return each
 
 
-def _check_count(neighbours: float) -> None:
+def check_count(neighbours: float) -> None:
     if neighbours > limits.NEIGHBOURS_PER_RUN:
         raise KnnError(
             f"This search finds more than the limit of {limits.NEIGHBOURS_PER_RUN:,} neighbours in all. "

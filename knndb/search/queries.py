@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from knndb.columns.rows import Rows
 from knndb.columns.schema import Schema
 from knndb.common.arrays import Floats, Ints, nullable
+from knndb.examples.batch import Examples
 from knndb.examples.training import Training
 
 
@@ -29,7 +30,10 @@ class Queries:
 
     @classmethod
     def from_examples(cls, training: Training, rows: Ints, leave_out: bool) -> "Queries":
-        chosen = training.examples.take(rows)
+        return cls.of(training, training.examples.take(rows), leave_out)
+
+    @classmethod
+    def of(cls, training: Training, chosen: Examples, leave_out: bool) -> "Queries":
         own = chosen.keys if leave_out else None
         return cls(
             training.schema, chosen.cells, chosen.labels, chosen.targets, lambda: training.names(chosen.keys), own

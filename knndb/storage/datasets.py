@@ -27,6 +27,7 @@ _TABLES_BY_DATASET = (
     "models",
     "source_files",
     "loads",
+    "value_counts",
     "datasets",
 )
 

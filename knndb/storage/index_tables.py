@@ -23,14 +23,22 @@ def describe(store: Store, dataset: int, text: str) -> None:
     store.insert("indexes", dataset=dataset, description=text)
 
 
-def create(store: Store, name: str, rows: pa.Table) -> None:
-    with store.bulk.holding("incoming", rows):
-        store.connection.execute(f"CREATE OR REPLACE TABLE {name} AS FROM incoming")
+def add(store: Store, name: str, rows: pa.Table) -> None:
+    """The first rows create the table."""
+    with store.holding("incoming", rows):
+        store.connection.execute(f"CREATE TABLE IF NOT EXISTS {name} AS FROM incoming LIMIT 0")
+        store.connection.execute(f"INSERT INTO {name} FROM incoming")
+
+
+def replace_boxes(store: Store, name: str, boxes: pa.Table) -> None:
+    with store.holding("widened", boxes):
+        store.connection.execute(f"DELETE FROM {name} WHERE (level, node) IN (SELECT level, node FROM widened)")
+    store.append(name, boxes)
 
 
 def remove_points(store: Store, points: str, keys: Ints) -> None:
     if len(keys):
-        with store.bulk.holding("gone", pa.table({"example": keys})):
+        with store.holding("gone", pa.table({"example": keys})):
             store.connection.execute(f"DELETE FROM {points} WHERE example IN (FROM gone)")
 
 

@@ -150,6 +150,34 @@ class Store:
     def fetch(self, template: str, /, **context: Any) -> pa.Table:
         return self.bulk.fetch(template, **context)
 
+    def stream(self, template: str, rows: int, /, **context: Any) -> Iterator[pa.RecordBatch]:
+        """Like `fetch`, so many rows at a time. Nothing else may run on the store until they are read."""
+        yield from self.connection.sql(templates.render(template, **context)).to_arrow_reader(rows)
+
+    def run(self, template: str, /, **context: Any) -> None:
+        self.connection.execute(templates.render(template, **context))
+
+    def holding(self, name: str, rows: pa.Table) -> AbstractContextManager[None]:
+        """Make rows known to SQL under a name, for the length of a block."""
+        return self.bulk.holding(name, rows)
+
+    @contextmanager
+    def scratch(self, *names: str) -> Iterator[None]:
+        """Drop these temporary tables after the block. If it fails, the transaction takes them along."""
+        yield
+        for name in names:
+            self.connection.execute(f"DROP TABLE IF EXISTS temp.{name}")
+
+    def keep(self, name: str, template: str, /, **context: Any) -> None:
+        """Hold the rows of a SQL file in a temporary table, which spills to disk if need be."""
+        self.connection.execute(f"CREATE TEMP TABLE {name} AS {templates.render(template, **context)}")
+
+    def gather(self, name: str, rows: pa.Table) -> None:
+        """Add rows to a temporary table, which the first of them create."""
+        with self.holding("incoming", rows):
+            self.connection.execute(f"CREATE TEMP TABLE IF NOT EXISTS {name} AS FROM incoming LIMIT 0")
+            self.connection.execute(f"INSERT INTO temp.{name} FROM incoming")
+
 
 def _qualified(table: str) -> str:
     return table if "." in table else f"{SCHEMA}.{table}"

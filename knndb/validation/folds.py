@@ -45,7 +45,7 @@ class Folds:
         held_out = self._folds == number
         asked, searched = self._rows[held_out][:most_queries], self._rows[~held_out][:most_examples]
         queries = Queries.from_examples(self._training, asked, leave_out=False)
-        return Fold(self._training.subset(np.sort(searched)), queries, asked)
+        return Fold(self._training.refitted_to(self._training.examples.take(np.sort(searched))), queries, asked)
 
 
 def _groups(training: Training, rows: Ints, group: str | None) -> Ints:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from knndb.common.arrays import Floats, floats, mask, whole
+from knndb.common.arrays import Floats, Ints, floats, mask, whole
 from knndb.common.errors import KnnError
-from knndb.examples.batch import content_hashes
+from knndb.examples.hashing import ContentHasher
 from knndb.examples.training import Training
 from knndb.options.settings import Settings
 from knndb.prediction.answer import Answer
@@ -42,31 +42,52 @@ class Trial:
         return floats(self.predictions["estimate"])
 
 
-def labelled(training: Training, task: str, queries: Queries) -> Queries:
-    """The queries that can be scored."""
-    rows = np.flatnonzero(queries.labels.is_valid())
-    if not len(rows):
-        raise KnnError(
-            f"The file has no labels to score against. It needs the column {training.schema.conventions.label!r}."
-        )
-    words = rows[np.isnan(queries.targets[rows])]
-    if task == "regress" and len(words):
-        raise KnnError(
-            f"Regression needs labels that are numbers, and {queries.labels[words[0]].as_py()!r} is not one."
-        )
-    return queries.take(rows)
+class OnFile:
+    """Gathers a trial from the answers to one batch of a file's queries after another."""
 
+    def __init__(self, training: Training, task: str) -> None:
+        self._training, self._task = training, task
+        self._parts: list[pa.Table] = []
+        self._unlabelled = 0
 
-def copies_of_examples(training: Training, queries: Queries) -> int:
-    """How many queries would find themselves among the examples, which flatters a score."""
-    examples, compared = training.examples, training.schema.compared
-    known = content_hashes(training.schema, examples.cells, examples.labels, compared)
-    return int(np.isin(content_hashes(queries.schema, queries.cells, queries.labels, compared), known).sum())
+    def labelled(self, queries: Queries) -> Queries:
+        """The queries that can be scored."""
+        rows = np.flatnonzero(queries.labels.is_valid())
+        words = rows[np.isnan(queries.targets[rows])]
+        if self._task == "regress" and len(words):
+            label = queries.labels[words[0]].as_py()
+            raise KnnError(f"Regression needs labels that are numbers, and {label!r} is not one.")
+        self._unlabelled += len(queries) - len(rows)
+        return queries.take(rows)
 
+    def add(self, found: Answer) -> None:
+        queries, self._settings = found.queries, found.settings
+        contents = ContentHasher(queries.schema).of(queries.cells, queries.labels)
+        part = found.outcome.predictions.append_column("actual", queries.labels)
+        self._parts.append(part.append_column("target", [queries.targets]).append_column("content", [contents]))
 
-def of_file(found: Answer, notes: list[str]) -> Trial:
-    queries, predictions = found.queries, found.outcome.predictions
-    return Trial(found.task, found.settings, "the given file", queries.labels, queries.targets, predictions, notes)
+    def trial(self, notes: list[str]) -> Trial:
+        if not self._parts:
+            label = self._training.schema.conventions.label
+            raise KnnError(f"The file has no labels to score against. It needs the column {label!r}.")
+        rows = pa.concat_tables(self._parts)
+        if self._unlabelled:
+            notes.append(f"{self._unlabelled:,} rows without a label were left out.")
+        copies = self._copies_of_examples(rows["content"].to_numpy())
+        if copies:
+            notes.append(f"{copies:,} of the {len(rows):,} queries are examples too, with the same values and label.")
+        actual, targets = whole(rows["actual"]), floats(rows["target"])
+        return Trial(self._task, self._settings, "the given file", actual, targets, rows, notes)
+
+    def _copies_of_examples(self, contents: Ints) -> int:
+        """How many queries would find themselves among the examples, which flatters a score."""
+        distinct, counts = np.unique(contents, return_counts=True)
+        hasher, is_example = ContentHasher(self._training.schema), np.zeros(len(distinct), bool)
+        for batch in self._training.batches():
+            known = hasher.of(batch.cells, batch.labels)
+            positions = np.searchsorted(distinct, known).clip(max=len(distinct) - 1)
+            is_example[positions[distinct[positions] == known]] = True
+        return int(counts[is_example].sum())
 
 
 def of_examples(

@@ -2,6 +2,6 @@
 UPDATE _knndb.examples
 SET until = {{ version }}
 WHERE dataset = {{ dataset }} AND until IS NULL
-{% if wanted %}
+{% if only_wanted %}
     AND example IN (SELECT example FROM wanted)
 {% endif %}
