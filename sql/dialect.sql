@@ -31,3 +31,7 @@
         make_timestamp(CAST(round({{ seconds }} * 1e6) AS BIGINT))
     {%- endif %}
 {%- endmacro %}
+
+{% macro date(days) -%}
+    CAST({{ timestamp(days ~ " * 86400") }} AS DATE)
+{%- endmacro %}

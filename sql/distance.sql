@@ -1,34 +1,30 @@
-{# The one definition of each distance. The search, the view `contributions` and the macro `nearest` all
-   build on it. An argument is a number or a SQL expression. #}
+{# From local distances to a global one, and from that to ranks. The search, the view `contributions` and the
+   macro `nearest` all build on this file. An argument is a number or a SQL expression. #}
 
-{# ---- Local distances: one attribute. Each is NULL where a value is missing. #}
+{# ---- Local distances. Each file of distances/ has a macro `distance(query, example, given)`, which is NULL where
+   a value is missing. It may have a macro `floor(query, box, given)`: no example in the box is nearer.
 
-{# A scale of 0 is given as infinity, which makes every difference 0. #}
-{% macro difference(apart, scale) -%}
-    {% if scale == 1 %}{{ apart }}{% else %}{{ apart }} / {{ scale }}{% endif %}
+   query, example, box  .number      the value's number, or its word's code; for a distance without coordinates
+                        .coordinate  its only coordinate, or else its number; under cosine, of the unit vector
+                        .word        its spelling, if the distance needs words
+   given                .scale       as fitted
+                        .listed      the pair's entry in the attribute's table, if the distance needs one
+                        .abs         `abs`, or nothing where the distance is about to be squared
+                        .sum_over_coordinates(term)  adds up term(the query's, the example's) #}
+
+{# Divides what comes before it, unless by 1. #}
+{% macro over(divisor) -%}
+    {% if divisor != 1 %} / {{ divisor }}{% endif %}
 {%- endmacro %}
 
-{% macro overlap(a, b) -%}
-    CAST({{ a }} <> {{ b }} AS INTEGER)
+{# A box has the middle of each column's range, and in COLUMN_reach how far it reaches from there. #}
+{% macro beyond_reach(value, middle) -%}
+    (abs({{ value }} - {{ middle }}) - {{ middle }}_reach)
 {%- endmacro %}
 
-{% macro edit(a, b) -%}
-    levenshtein(lower({{ a }}), lower({{ b }})) / (1e0 * greatest(length(lower({{ a }})), length(lower({{ b }}))))
-{%- endmacro %}
-
-{# A pair that the user's table does not list falls back on overlap. #}
-{% macro from_table(listed, a, b) -%}
-    coalesce({{ listed }}, {{ overlap(a, b) }})
-{%- endmacro %}
-
-{# Two values differ by how their examples divide among the classes: `class_term` is added up over the
-   classes, and `value_difference` takes the sum. #}
-{% macro class_term(kind, apart) -%}
-    {% if kind == "hvdm" %}{{ apart }} * {{ apart }}{% else %}{{ apart }}{% endif %}
-{%- endmacro %}
-
-{% macro value_difference(kind, total) -%}
-    {% if kind == "hvdm" %}sqrt({{ total }}){% else %}{{ total }} * 0.5e0{% endif %}
+{# Twice the way from a value to a box. x + abs(x) is several times as fast as greatest(x, 0). #}
+{% macro twice_outside(value, middle) -%}
+    ({{ beyond_reach(value, middle) }} + abs({{ beyond_reach(value, middle) }}))
 {%- endmacro %}
 
 {# Where a value is missing: `gap`, or the query's distance to the far end of the range if that is more. #}
@@ -38,6 +34,10 @@
     {%- else -%}
         greatest({{ gap }}, abs({{ query }} - {{ low }}) / {{ scale }}, abs({{ query }} - {{ high }}) / {{ scale }})
     {%- endif %}
+{%- endmacro %}
+
+{% macro both_known(query, example) -%}
+    CAST({{ query }} + {{ example }} IS NOT NULL AS INTEGER)
 {%- endmacro %}
 
 {# ---- Global distance: the terms are added up, or their largest is taken, and `finish` takes the total. #}
@@ -50,25 +50,23 @@
     {%- endif %}
 {%- endmacro %}
 
-{# `divisor` is 1 for a sum and the weight used for an average. A sum that skipped attributes has the
-   share of the weight used, which scales it up. #}
+{# `divisor` is 1 for a sum, and all the weight for an average. #}
 {% macro finish(total, divisor, power) -%}
-    {% set mean = total if divisor == 1 else total ~ " / " ~ literal(divisor) -%}
-    {% if power == 1 %}{{ mean }}
-    {%- elif power == 2 %}sqrt({{ mean }})
-    {%- else %}pow({{ mean }}, 1e0 / {{ power }})
+    {% if power == 1 %}{{ total }}{{ over(divisor) }}
+    {%- elif power == 2 %}sqrt({{ total }}{{ over(divisor) }})
+    {%- else %}pow({{ total }}{{ over(divisor) }}, 1e0 / {{ power }})
     {%- endif %}
 {%- endmacro %}
 
-{% macro skipping_divisor(weight_used, all_weight, average) -%}
-    (nullif({{ weight_used }}, 0){% if not average %} / {{ all_weight }}{% endif %})
+{# The divisor where attributes were skipped. A sum is scaled up to all the weight, and an average to 1. #}
+{% macro skipping_divisor(weight_used, scaled_up_to) -%}
+    (nullif({{ weight_used }}, 0){{ over(scaled_up_to) }})
 {%- endmacro %}
 
 {# For vectors of length 1, 1 - cosine is half their squared distance, which is exact near 0. A zero
    vector is at 1 from any other. Parallel vectors differ only by rounding, so that is taken for 0. #}
 {% macro cosine(total, query_is_zero, example_is_zero) -%}
-    {% set half = "(" ~ total ~ " + abs(" ~ query_is_zero ~ " - " ~ example_is_zero ~ ")) * 0.5e0" -%}
-    coalesce(nullif(greatest({{ half }}, 1e-26), 1e-26), 0e0)
+    coalesce(nullif(greatest(({{ total }} + abs({{ query_is_zero }} - {{ example_is_zero }})) * 0.5e0, 1e-26), 1e-26), 0e0)
 {%- endmacro %}
 
 {# ---- Ranking. #}

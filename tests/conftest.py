@@ -72,7 +72,7 @@ def write(name, text, encoding="utf-8"):
 def force_shortlist(monkeypatch, kind):
     """Have every search use the tree, or the matrix product, whatever that would cost."""
 
-    def choose(engine, training, measure, queries, request, pilot=True):
+    def choose(engine, training, measure, queries, request, may_sample=True):
         plan = strategy.plan_for(engine, training, measure, queries, request, with_tree=kind == "tree")
         return TreeShortlist(plan, plan.index.tree) if kind == "tree" else strategy.without_tree(plan, use_matrix=True)
 

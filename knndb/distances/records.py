@@ -10,60 +10,77 @@ from knndb.columns.schema import Schema
 from knndb.common.arrays import Floats, as_lists, nullable
 from knndb.common.errors import KnnError
 from knndb.common.text import fold
-from knndb.distances.measure import Local, Measure, fit
+from knndb.distances.local.base import LocalDistance
+from knndb.distances.measure import Measure, fit, is_plain_number
 from knndb.examples.training import Training
 from knndb.options.settings import METRICS, Settings
 
 Tables = dict[str, pa.Table]
+NumbersOf = Callable[[LocalDistance], Floats]
 UNSEEN = -1.0
 _MOST_CLASS_SHARES = 1_000_000
 
 
 def dataset_measures(training: Training, dataset: int, first_key: int) -> Tables:
     """Each metric that suits a dataset, worked out ahead for the macro `nearest`."""
-    attributes, found = training.schema.attributes, []
-    not_numbers = {fold(each.name): 0.0 for each in attributes if each.has_words or each.distance}
-    words = sum(len(attributes[slot].words) for slot in training.schema.compared)
-    for metric in METRICS:
-        if metric != "hvdm" or not words or words * len(training.classes) <= _MOST_CLASS_SHARES:
-            with contextlib.suppress(KnnError):
-                found.append(fit(training, Settings(metric=metric), not_numbers if metric == "cosine" else {}))
-    every_word = lambda local: np.arange(UNSEEN, len(attributes[local.slot].words))  # noqa: E731
+
+    def every_word(local: LocalDistance) -> Floats:
+        return np.arange(UNSEEN, len(training.schema.attributes[local.slot].words))
+
     tables = [
-        measure_tables(measure, training.schema, first_key + number, dataset, None, every_word)
-        for number, measure in enumerate(found)
+        measure_tables(measure, training.schema, key, dataset, None, every_word)
+        for key, measure in enumerate(_suitable_measures(training), start=first_key)
     ]
     return {name: pa.concat_tables([each[name] for each in tables]) for name in tables[0]}
 
 
+def _suitable_measures(training: Training) -> list[Measure]:
+    attributes = training.schema.attributes
+    numbers_only = {fold(attribute.name): 0.0 for attribute in attributes if not is_plain_number(attribute)}
+    words = sum(len(attributes[slot].words) for slot in training.schema.compared)
+    measures = []
+    for metric in METRICS:
+        settings = Settings(metric=metric)
+        if settings.uses_class_shares and words and words * len(training.classes) > _MOST_CLASS_SHARES:
+            continue
+        with contextlib.suppress(KnnError):
+            measures.append(fit(training, settings, numbers_only if metric == "cosine" else {}))
+    return measures
+
+
 def measure_tables(
-    measure: Measure, schema: Schema, key: int, dataset: int, run: int | None, numbers_of: Callable[[Local], Floats]
+    measure: Measure, schema: Schema, key: int, dataset: int, run: int | None, numbers_of: NumbersOf
 ) -> Tables:
-    described = {field: [getattr(measure, field)] for field in ("metric", "form", "power", "average", "skip")}
-    parameters = {
-        field: nullable(np.array([getattr(local, field) for local in measure.locals], float))
-        for field in ("weight", "scale", "gap", "low", "high")
-    }
-    attributes = [schema.attributes[local.slot].key for local in measure.locals]
-    coordinates = [_coordinates(key, -1, np.empty(0), np.empty((0, 1)))]
-    for attribute, local in zip(attributes, measure.locals, strict=True):
-        if local.lookup is not None:
-            numbers = numbers_of(local)
-            coordinates.append(_coordinates(key, attribute, numbers, local.stand_ins(numbers)))
+    """`numbers_of` gives the values whose coordinates are to be kept, for a local distance that has any."""
+    columns = {"measure": [key], "dataset": [dataset], "run": pa.array([run], pa.int32())}
+    for field in "metric", "form", "power", "average", "skip":
+        columns[field] = [getattr(measure, field)]
     return {
-        "measures": pa.table({"measure": [key], "dataset": [dataset], "run": pa.array([run], pa.int32())} | described),
-        "measure_attributes": pa.table(
-            {
-                "measure": [key] * len(attributes),
-                "attribute": attributes,
-                "kind": [each.kind for each in measure.locals],
-            }
-            | parameters
-        ),
-        "measure_coordinates": pa.concat_tables(coordinates),
+        "measures": pa.table(columns),
+        "measure_attributes": _attribute_rows(measure, schema, key),
+        "measure_coordinates": _coordinate_rows(measure, schema, key, numbers_of),
     }
 
 
-def _coordinates(measure: int, attribute: int, numbers: Floats, stand_ins: Floats) -> pa.Table:
-    keys = {"measure": np.full(len(numbers), measure), "attribute": np.full(len(numbers), attribute)}
-    return pa.table(keys | {"number": numbers, "coordinates": as_lists(stand_ins)})
+def _attribute_rows(measure: Measure, schema: Schema, key: int) -> pa.Table:
+    columns = {
+        "measure": [key] * len(measure.locals),
+        "attribute": [schema.attributes[local.slot].key for local in measure.locals],
+        "kind": [local.kind for local in measure.locals],
+    }
+    for field in "weight", "scale", "gap", "low", "high":
+        columns[field] = nullable(np.array([getattr(local, field) for local in measure.locals], float))
+    return pa.table(columns)
+
+
+def _coordinate_rows(measure: Measure, schema: Schema, key: int, numbers_of: NumbersOf) -> pa.Table:
+    def rows(attribute: int, numbers: Floats, coordinates: Floats) -> pa.Table:
+        keys = {"measure": np.full(len(numbers), key), "attribute": np.full(len(numbers), attribute)}
+        return pa.table({**keys, "number": numbers, "coordinates": as_lists(coordinates)})
+
+    tables = [rows(-1, np.empty(0), np.empty((0, 1)))]
+    for local in measure.locals:
+        if local.width:
+            numbers = numbers_of(local)
+            tables.append(rows(schema.attributes[local.slot].key, numbers, local.coordinates(numbers)))
+    return pa.concat_tables(tables)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from knndb.distances.local.base import Floor, LocalDistance
 from knndb.distances.measure import Measure
 from knndb.index.layout import Layout
 from knndb.index.tree import Tree
@@ -19,13 +20,16 @@ class Index:
     removed: int = 0  # examples removed since the copies were numbered
 
     def covers(self, measure: Measure) -> bool:
-        """Whether this index has boxes or bits for all that a measure compares."""
-        return all(
-            column in (self.layout.common if local.kind == "overlap" else self.layout.boxed)
-            for local in measure.active
-            if local.kind not in ("edit", "table")
-            for column in measure.columns(local)
-        )
+        """Whether this index, built for another measure, has the columns and the boxes that this one needs."""
+        return all(self._serves(measure, local) for local in measure.active)
+
+    def _serves(self, measure: Measure, local: LocalDistance) -> bool:
+        if measure.derives_columns(local):
+            return False
+        if local.floor is None:
+            return True
+        [column] = measure.columns(local)
+        return column in (self.layout.common if local.floor is Floor.BITS else self.layout.boxed)
 
     def distortion(self, measure: Measure) -> float:
         """How differently a measure stretches the axes that this index was cut along; 1 if alike."""

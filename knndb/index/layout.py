@@ -1,6 +1,6 @@
 """Which columns an index boxes in, which values have bits, and the space that its tree cuts."""
 
-import itertools
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,34 +8,30 @@ from functools import cached_property
 import numpy as np
 
 from knndb.common.arrays import Floats, Ints
-from knndb.distances.measure import Local, Measure
+from knndb.distances import registry
+from knndb.distances.frequent import COMMON_VALUES, common_values, position_among
+from knndb.distances.local.base import Floor, LocalDistance
+from knndb.distances.measure import Measure
 from knndb.examples.training import Training
 
-COMMON_VALUES = 64
-_WORD_BITS = 64
+_BITS_IN_A_COLUMN = 64
 # DuckDB's planning time grows with the square of the columns; beyond this many, numbers go as rows.
 WIDE = 128
 
 
-def bulk_of(measure: Measure, training: Training) -> list[Local]:
-    """The many like attributes of wide data, such as pixels, if there are any."""
+def wide_locals(measure: Measure, training: Training) -> list[LocalDistance]:
+    """The local distances of the many like attributes of wide data, such as pixels, if there are any."""
+    if len(measure.active) <= WIDE:
+        return []
     numeric = [local for local in measure.active if not training.schema.attributes[local.slot].has_words]
-    for kinds in ("difference", "rank"), ("overlap",):
-        if len(alike := [local for local in numeric if local.kind in kinds]) > WIDE:
+    for kind in registry.KINDS:
+        alike = [local for local in numeric if local.wide_kind == kind]
+        if len(alike) > WIDE:
             return alike
     return []
 
 
-def common_values(values: Floats, most: int) -> tuple[Floats, bool]:
-    """The most frequent values in ascending order, and whether there are others."""
-    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
-    return np.sort(distinct[np.argsort(-counts, kind="stable")[:most]]), len(distinct) > most
-
-
-def position_among(common: Floats, values: Floats) -> Ints:
-    """Each value's position in `common`, or -1."""
-    positions = np.searchsorted(common, values)
-    return np.where(np.append(common, np.nan)[positions] == values, positions, -1)
+bulk_of = wide_locals
 
 
 @dataclass(frozen=True)
@@ -49,54 +45,77 @@ class Axis:
 
 @dataclass(frozen=True)
 class Layout:
-    boxed: list[str]
+    """Databases store these fields by name."""
+
+    boxed: list[str]  # the columns whose range a box keeps
     common: dict[str, list[float]]  # for each column compared by overlap, the values that have a bit
-    crowded: list[str]  # those of them that have further values
+    crowded: list[str]  # those of them that also have rarer values
     axes: list[Axis]
 
     @classmethod
-    def of(cls, measure: Measure, locals_: list[Local], columns: Mapping[str, Floats]) -> "Layout":
-        boxed, common, crowded, axes = [], {}, [], []
+    def of(cls, measure: Measure, locals_: list[LocalDistance], columns: Mapping[str, Floats]) -> "Layout":
+        """A local distance without a floor has no part in it."""
+        layout = cls([], {}, [], [])
         for local in locals_:
-            stretch = measure.stretch(local) * (0.5 if local.kind == "vdm" else 1)
-            for name in measure.columns(local) if local.kind not in ("edit", "table") else []:
-                values = columns[name]
-                if local.kind == "overlap":
-                    frequent, has_others = common_values(values, COMMON_VALUES)
-                    common[name] = frequent.tolist()
-                    crowded += [name] * has_others
-                    axes.append(Axis(name, "category", 0.0, stretch, stretch))
-                    continue
-                boxed.append(name)
-                if len(known := values[~np.isnan(values)]):
-                    axes.append(Axis(name, "number", float(known.mean()), stretch, float(known.std()) * stretch))
-                if 0 < len(known) < len(values) and measure.skip:
-                    axes.append(Axis(name, "gap", 0.0, local.weight ** (1 / measure.power), 0.0))
-        return cls(boxed, common, crowded, axes)
+            for name in measure.columns(local):
+                if local.floor is Floor.BITS:
+                    layout._add_bits(name, columns[name], measure.stretch(local))
+                elif local.floor is Floor.RANGES:
+                    layout._add_range(name, columns[name], measure, local)
+        return layout
+
+    def _add_bits(self, name: str, values: Floats, stretch: float) -> None:
+        frequent, has_others = common_values(values, COMMON_VALUES)
+        self.common[name] = frequent.tolist()
+        if has_others:
+            self.crowded.append(name)
+        self.axes.append(Axis(name, "category", 0.0, stretch, stretch))
+
+    def _add_range(self, name: str, values: Floats, measure: Measure, local: LocalDistance) -> None:
+        self.boxed.append(name)
+        known, stretch = values[~np.isnan(values)], measure.stretch(local)
+        if len(known):
+            self.axes.append(Axis(name, "number", float(known.mean()), stretch, float(known.std()) * stretch))
+        if 0 < len(known) < len(values) and measure.skip:
+            self.axes.append(Axis(name, "gap", 0.0, local.weight ** (1 / measure.power), 0.0))
 
     @cached_property
     def first_bits(self) -> dict[str, int]:
-        return dict(zip(self.common, itertools.accumulate(map(len, self.common.values()), initial=0), strict=False))
+        """The number of the bit of each column's first common value."""
+        first_bits, taken = {}, 0
+        for column, values in self.common.items():
+            first_bits[column] = taken
+            taken += len(values)
+        return first_bits
 
     @cached_property
+    def bit_columns(self) -> list[str]:
+        """The names of the 64-bit integers that hold the bits."""
+        bits = sum(len(values) for values in self.common.values())
+        return [f"b{number}" for number in range(math.ceil(bits / _BITS_IN_A_COLUMN))]
+
+    @property
     def words(self) -> list[str]:
-        return [f"b{number}" for number in range(-(-sum(map(len, self.common.values())) // _WORD_BITS))]
+        return self.bit_columns
 
     def positions(self, column: str, values: Floats) -> Ints:
         return position_among(np.array(self.common[column]), values)
 
     def bits(self, positions: Mapping[str, Ints]) -> dict[str, Ints]:
-        """The words in which these columns have bits, with the bit of each row's value set."""
-        words: dict[str, Ints] = {}
+        """The bit columns that these columns have bits in, with the bit of each row's value set."""
+        bits: dict[str, Ints] = {}
         for column, found in positions.items():
-            for word, bit_of in self._bits_by_word(column):
-                words[word] = words.get(word, 0) | bit_of.take(found)
-        return words
+            for bit_column, bit_of_position in self._bits_of(column):
+                bits[bit_column] = bits.get(bit_column, 0) | bit_of_position.take(found)
+        return bits
 
-    def _bits_by_word(self, column: str) -> Iterator[tuple[str, Ints]]:
-        numbers, bits = np.divmod(self.first_bits[column] + np.arange(len(self.common[column])), _WORD_BITS)
-        for number in sorted(set(numbers.tolist())):
-            yield self.words[number], np.append(np.where(numbers == number, np.int64(1) << bits, 0), 0)
+    def _bits_of(self, column: str) -> Iterator[tuple[str, Ints]]:
+        """In each bit column, the bit of each common value; and last, for position -1, none."""
+        bit_numbers = self.first_bits[column] + np.arange(len(self.common[column]))
+        homes, shifts = np.divmod(bit_numbers, _BITS_IN_A_COLUMN)
+        for home in sorted(set(homes.tolist())):
+            bits = np.where(homes == home, np.int64(1) << shifts, 0)
+            yield self.bit_columns[home], np.append(bits, 0)
 
     def space(self, columns: Mapping[str, Floats], count: int) -> Floats:
         """A row for each axis, on a scale that a 32-bit float can hold."""
@@ -118,4 +137,6 @@ class Layout:
 
     @property
     def category_stretches(self) -> Floats:
-        return np.array([(axis.role != "number") * axis.stretch / self._unit for axis in self.axes] or [0.0])
+        """For each axis, how far apart any two of its values are; 0 for an axis of numbers."""
+        stretches = [0.0 if axis.role == "number" else axis.stretch / self._unit for axis in self.axes]
+        return np.array(stretches or [0.0])

@@ -8,7 +8,9 @@ import numpy as np
 
 from knndb.columns.schema import Attribute
 from knndb.common.arrays import Floats, Ints, Mask
-from knndb.distances.measure import Measure
+from knndb.distances import registry
+from knndb.distances.local.base import LocalDistance
+from knndb.distances.measure import Measure, usual_kind
 from knndb.examples.batch import Examples, draws_for
 from knndb.examples.training import Training
 from knndb.options.settings import TOLERANCE
@@ -28,49 +30,36 @@ def find(engine: Engine, training: Training, measure: Measure, method: str) -> E
 
 def _members(examples: Examples) -> Sequence[Ints]:
     order = np.argsort(examples.class_codes, kind="stable")
-    return np.split(order, np.searchsorted(examples.class_codes[order], np.arange(len(examples.classes))))[1:]
+    starts = np.searchsorted(examples.class_codes[order], np.arange(len(examples.classes)))
+    _unlabelled, *classes = np.split(order, starts)
+    return classes
 
 
 def _centroids(training: Training, measure: Measure) -> Examples:
     """Their keys are negative, since they are no stored examples."""
     examples, attributes = training.examples, training.schema.attributes
     members = _members(examples)
-    by_overlap = {local.slot for local in measure.locals if local.kind == "overlap"}
+    fitted = {local.slot: type(local) for local in measure.locals}
     cells = np.empty((len(members), len(attributes)))
     for slot, attribute in enumerate(attributes):
-        cells[:, slot] = [_centre(attribute, examples.cells[rows, slot], slot in by_overlap) for rows in members]
+        distance = fitted.get(slot) or registry.class_of(usual_kind(attribute))
+        cells[:, slot] = [_centre(distance, attribute, examples.cells[rows, slot]) for rows in members]
     keys = np.arange(-len(cells), 0, dtype=np.int32)
     targets = examples.targets[[rows[0] for rows in members]]
     return Examples(keys, cells, examples.classes, targets, draws_for(training.schema, cells, examples.classes, keys))
 
 
-def _centre(attribute: Attribute, numbers: Floats, is_by_overlap: bool) -> float:
+def _centre(distance: type[LocalDistance], attribute: Attribute, numbers: Floats) -> float:
     known = np.sort(numbers[~np.isnan(numbers)])
-    if not len(known):
-        return np.nan
-    if attribute.type == "nominal" or is_by_overlap or attribute.distance:
-        return _mode(attribute, known)
-    if attribute.type == "ordinal":
-        return float(known[(len(known) - 1) // 2])
-    return float(known[0] + (known - known[0]).mean())
-
-
-def _mode(attribute: Attribute, known: Floats) -> float:
-    """Among equally frequent values, the least number or the first word by name."""
-    values, counts = np.unique(known, return_counts=True)
-    modes = values[counts == counts.max()]
-    if attribute.type != "nominal":
-        return float(modes[0])
-    words = attribute.words.keys.take(modes.astype(int)).to_pylist()
-    return float(modes[words.index(min(words))])
+    return distance.centre(attribute, known) if len(known) else np.nan
 
 
 def _medoids(engine: Engine, training: Training, measure: Measure) -> Examples:
-    local = Engine(engine.store, engine.progress, threads=engine.threads)
-    examples = training.examples
-    rows = [
-        members[_medoid(local, training.stand_ins(examples.take(members)), measure)] for members in _members(examples)
-    ]
+    without_cluster = Engine(engine.store, engine.progress, threads=engine.threads)
+    examples, rows = training.examples, []
+    for members in _members(examples):
+        one_class = training.stand_ins(examples.take(members))
+        rows.append(members[_medoid(without_cluster, one_class, measure)])
     return examples.take(np.sort(rows))
 
 
@@ -78,14 +67,16 @@ def _medoid(engine: Engine, members: Training, measure: Measure) -> int:
     """Ever tighter floors under the examples' mean distances rule most of them out before SQL works any out."""
     everyone = Queries.from_examples(members, np.arange(members.size), leave_out=False)
     others = members
-    if measure.form == "sum" and measure.power == 1 and not measure.skip:
+    if measure.is_linear and not measure.skip:
         # A sum of terms has the same mean however the columns are paired up, and sorted ones make thin boxes.
         others = members.stand_ins(dataclasses.replace(members.examples, cells=np.sort(members.examples.cells, axis=0)))
-    shortlist = strategy.choose(engine, others, measure, everyone, Request(None, None), pilot=False)
+    shortlist = strategy.choose(engine, others, measure, everyone, Request(None, None), may_sample=False)
     means = np.full(members.size, np.inf)
 
     def work_out(rows: Ints, step: Callable[[Batch], Floats], into: Floats, batch: int) -> None:
-        for done, found in finder.in_batches(engine, shortlist, rows, step, batch) if len(rows) else ():
+        if not len(rows):
+            return
+        for done, found in finder.in_batches(engine, shortlist, rows, step, batch):
             into[done] = found
 
     waiting = np.flatnonzero(members.examples.copy_numbers(local.slot for local in measure.active) == 1)

@@ -40,7 +40,8 @@ def _scores(engine: Engine, training: Training, recipe: Recipe) -> Floats:
     rows = rows[np.argsort(training.examples.draws[rows])]
     if recipe.method == "mutual-info":
         return _mutual_information(training, rows[:_INFORMATION_SAMPLE], recipe.regress)
-    return (_rrelieff if recipe.regress else _relieff)(engine, training, rows, fit(training, Settings(), {}))
+    relief = _rrelieff if recipe.regress else _relieff
+    return relief(engine, training, rows, fit(training, Settings(), {}))
 
 
 def _mutual_information(training: Training, rows: Ints, regress: bool) -> Floats:
@@ -65,7 +66,8 @@ def _binned(numbers: Floats, bins: int) -> Ints:
     if len(edges) > bins:
         edges = np.unique(known[spread_sample(len(known), bins)])
         # A value that fills many bins alone, such as 0, must not hide all those above it.
-        edges = np.union1d(edges, known[np.searchsorted(known, edges[[0]], side="right").clip(max=len(known) - 1)])
+        after_least = np.searchsorted(known, edges[[0]], side="right").clip(max=len(known) - 1)
+        edges = np.union1d(edges, known[after_least])
     return np.where(np.isnan(numbers), 0, np.searchsorted(edges, numbers, side="right"))
 
 
@@ -117,9 +119,9 @@ def _differences(training: Training, measure: Measure, firsts: Ints, seconds: In
     local_of = {local.slot: local for local in measure.locals}
     columns = []
     for slot in training.schema.compared:
-        numbers, local = training.examples.cells[:, slot], local_of[slot]
-        apart = np.abs(numbers[firsts] - numbers[seconds])
-        apart = apart / local.scale if local.kind == "difference" else np.sign(apart)
+        numbers = training.examples.cells[:, slot]
+        apart = local_of[slot].relief_differences(numbers[firsts], numbers[seconds])
         is_known = ~np.isnan(apart)
-        columns.append(np.where(is_known, apart, apart[is_known].mean() if is_known.any() else 0))
+        usual = apart[is_known].mean() if is_known.any() else 0
+        columns.append(np.where(is_known, apart, usual))
     return np.array(columns).T

@@ -30,9 +30,11 @@ class Batch:
         pending = np.arange(len(rows))
         for width in self._shortlist.seed_widths(request.k) if request.k else ():
             self.ask(rows[pending], bounds[pending])
-            kth = self._kth(rows[pending], self._shortlist.seeds(self._session, rows[pending], width))
+            sources = self._shortlist.seeds(self._session, rows[pending], width)
+            kth = self._kth(rows[pending], sources)
             bounds[pending] = np.minimum(bounds[pending], kth)
-            if not len(pending := np.flatnonzero(np.isinf(bounds))):
+            pending = np.flatnonzero(np.isinf(bounds))
+            if not len(pending):
                 break
         return bounds
 
@@ -44,14 +46,15 @@ class Batch:
             self.ask(rows[is_bounded], bounds[is_bounded])
             found.append(self._ranked(shortlist.within(self._session, rows[is_bounded], bounds[is_bounded])))
         unbounded, step = rows[~is_bounded], shortlist.largest_scan
-        return found + [self._scanned(unbounded[first : first + step]) for first in range(0, len(unbounded), step)]
+        for first in range(0, len(unbounded), step):
+            found.append(self._scanned(unbounded[first : first + step]))
+        return found
 
     def mean_distances(self) -> Floats:
         self.ask(self._rows, np.zeros(len(self._rows)))
         sources = self._shortlist.everything(self._session, self._rows)
-        return by_query(
-            self._session.fetch("search/mean_distance", plan=self._plan, sources=sources), "mean", self._rows, np.inf
-        )
+        found = self._session.fetch("search/mean_distance", plan=self._plan, sources=sources)
+        return by_query(found, "mean", self._rows, np.inf)
 
     def mean_floors(self, level: int) -> Floats:
         self.ask(self._rows, np.zeros(len(self._rows)))
@@ -71,11 +74,5 @@ class Batch:
     def _ranked(self, sources: list[str]) -> pa.Table:
         request, limit = self._plan.request, limits.NEIGHBOURS_PER_RUN + 1
         return self._session.fetch(
-            "search/neighbours",
-            plan=self._plan,
-            sources=sources,
-            k=request.k,
-            most=request.most,
-            limit=limit,
-            many_ties=self._plan.has_many_ties,
+            "search/neighbours", plan=self._plan, sources=sources, k=request.k, most=request.most, limit=limit
         )

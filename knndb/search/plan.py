@@ -1,46 +1,26 @@
-"""Lays one search out for the SQL files: the terms of its distance, and the tables that they read."""
+"""Lays one search out for the SQL files: its distance, and the tables and query columns that they read."""
 
-import math
 from collections import defaultdict
-from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 
-from knndb.columns.schema import Attribute
 from knndb.common.arrays import Floats, Ints, nullable
 from knndb.common.errors import UsageError
-from knndb.distances.measure import Local, Measure
+from knndb.distances.expressions import Expressions
+from knndb.distances.local.base import LocalDistance
+from knndb.distances.measure import Measure
 from knndb.examples.training import Training
 from knndb.index.index import Index
-from knndb.index.layout import bulk_of
+from knndb.index.layout import wide_locals
 from knndb.search.condition import Condition, comparable_ids
+from knndb.search.packing import Packing
 from knndb.search.queries import Queries, Request
+from knndb.search.terms import AttributeTerm, MismatchCount, Term, WideTotal
 from knndb.storage.session import Relation
 
 _FEW_COUNTS = 16
-
-
-@dataclass
-class Part:
-    """One term of the distance: an attribute, or the `count` of mismatches among several of one weight."""
-
-    kind: str
-    columns: list[str]
-    weight: float
-    has_gaps: bool = False
-    scale: float = 1.0
-    gap: float | None = None
-    low: float | None = None
-    high: float | None = None
-    masks: list[tuple[str, str]] = field(default_factory=list)  # (the examples' word, the query's)
-    uncommon: str | None = None  # the query's column that counts its values without a bit
-    rare: list[str] = field(default_factory=list)
-    unpacked: list[str] = field(default_factory=list)
-
-    @property
-    def all_weight(self) -> float:
-        return self.weight * (len(self.columns) if self.kind == "count" else 1)
 
 
 class Plan:
@@ -54,49 +34,68 @@ class Plan:
         queries: Queries,
         request: Request,
         condition: Condition,
+        dialect: str,
     ) -> None:
         self.training, self.measure, self.index, self.request = training, measure, index, request
+        self.sql = Expressions(measure, dialect)
         self.coordinates = measure.coordinates(queries.cells)
         self.query_cells = queries.cells
-        self.bulk = bulk_of(measure, training)
+        self.wide = wide_locals(measure, training)
+
         self.labelled_only = request.labelled_only and training.labelled < training.size
         self.leaves_self_out = queries.own is not None
         self.most_copies = None
         if request.most and not (request.is_filtered or request.scan):
-            self.most_copies = request.most + self.leaves_self_out + index.removed
+            self.most_copies = self.with_self(request.most) + index.removed
         self.condition = condition.sql
-        self.timestamps = [(f"a{slot}", kind) for slot, kind in sorted(condition.timestamps.items())]
+        self.timestamps = [(f"a{slot}", type_) for slot, type_ in sorted(condition.timestamps.items())]
 
-        self._columns: dict[str, pa.Array | Floats | Ints] = {"query": np.arange(len(queries), dtype=np.int32)}
-        self.parts = self._parts()
-        self.rare = [column for part in self.parts for column in part.rare]
-        self.skips = measure.skip and any(map(self.has_gaps, measure.active))
         self.relations: dict[str, Relation] = {"points": index.points}
-        self.spelled: list[str] = []
+        self.rare: list[str] = []  # the columns in which a query has a value without a bit that examples may share
+        self.spelled: list[str] = []  # the columns whose words are in the relation points_COLUMN
+        self.listed: list[str] = []  # the columns whose distances are in the relation COLUMN_table
+        self._columns: dict[str, pa.Array | Floats | Ints] = {"query": np.arange(len(queries), dtype=np.int32)}
+        self._terms: list[Term] = []
+        self._add_terms()
         self._add_lookups(queries, condition)
-        if queries.own is not None:
-            self._columns["self"] = queries.own
-        if request.but_class is not None:
-            self._columns["but_class"] = pa.repeat(request.but_class, len(queries))
-        if request.where is not None:
-            self._columns |= {"label": queries.labels, "target": nullable(queries.targets)}
+        self._add_filter_columns(queries, condition)
         self._queries = pa.table(self._columns)
 
-    def has_gaps(self, local: Local) -> bool:
+    @cached_property
+    def distance(self) -> str:
+        """SQL for the distance from the query `q` to the example `x`."""
+        terms = [term.exact() for term in self._terms]
+        skips = self.measure.skip and any(map(self.has_gaps, self.measure.active))
+        weights_used = [term.weight_used() for term in self._terms] if skips else None
+        return self.sql.global_distance(terms, weights_used, are_zero=("q.is_zero", "x.is_zero"))
+
+    @cached_property
+    def floor(self) -> str:
+        """SQL for a floor under the distances from `q` to the box `x`. It does not scale up for skipped attributes."""
+        floors = [term.floor() for term in self._terms]
+        return self.sql.global_distance([floor for floor in floors if floor is not None])
+
+    def has_gaps(self, local: LocalDistance) -> bool:
         in_examples = self.training.schema.attributes[local.slot].missing > 0
         return in_examples or bool(np.isnan(self.query_cells[:, local.slot]).any())
+
+    def with_self(self, neighbours: int) -> int:
+        """How many examples must be found to leave this many, if a query may not find itself."""
+        return neighbours + 1 if self.leaves_self_out else neighbours
 
     @property
     def has_many_ties(self) -> bool:
         """Whether thousands of examples may well be at one distance: a few counts, or a largest term that is one."""
-        counted = [len(part.columns) for part in self.parts if part.kind == "count"]
-        is_all_counts = len(counted) == len(self.parts) and sum(counted) <= _FEW_COUNTS
-        return is_all_counts or (self.measure.form == "largest" and bool(counted))
+        counted = sum(len(term.locals) for term in self._terms if isinstance(term, MismatchCount))
+        if self.measure.form == "largest" and counted:
+            return True
+        has_own_terms = any(isinstance(term, AttributeTerm) for term in self._terms)
+        return not has_own_terms and counted <= _FEW_COUNTS
 
     @property
     def is_one_count(self) -> bool:
         """Whether the distance depends on nothing but a number of mismatches."""
-        return not self.bulk and [part.kind for part in self.parts] == ["count"]
+        return len(self._terms) == 1 and isinstance(self._terms[0], MismatchCount)
 
     @property
     def query_columns(self) -> list[str]:
@@ -105,65 +104,73 @@ class Plan:
     def queries(self, rows: Ints, bounds: Floats) -> pa.Table:
         return self._queries.take(rows).append_column("bound", pa.array(bounds))
 
-    def _parts(self) -> list[Part]:
-        parts, counted = [], defaultdict[float, list[str]](list)
-        in_bulk = {local.slot for local in self.bulk}
+    def _add_terms(self) -> None:
+        """Their order decides the last digit of a sum."""
+        if self.wide:
+            self._terms.append(WideTotal())
+        wide_slots = {local.slot for local in self.wide}
+        counted_by_weight: dict[float, list[LocalDistance]] = defaultdict(list)
         for local in self.measure.active:
-            if local.slot in in_bulk:
+            if local.slot in wide_slots:
                 continue
-            names, has_gaps = self.measure.columns(local), self.has_gaps(local)
-            if local.kind == "overlap" and not (has_gaps and self.measure.skip):
-                counted[local.weight] += names
+            has_gaps = self.has_gaps(local)
+            if local.counts_mismatches and not (has_gaps and self.measure.skip):
+                counted_by_weight[local.weight].append(local)
                 continue
-            parts.append(Part(local.kind, names, local.weight, has_gaps, local.scale, local.gap, local.low, local.high))
-            self._use(*names)
-        parts += [Part("count", names, weight) for weight, names in counted.items()]
-        for number, part in enumerate(parts):
-            if part.kind == "count" and self.request.scan:
-                part.unpacked = part.columns
-                self._use(*part.columns)
-            elif part.kind in ("count", "overlap"):
-                self._pack(part, f"m{number}")
+            self._send([local])
+            packing = self._pack([local]) if local.counts_mismatches else None
+            self._terms.append(AttributeTerm(self.sql, local, has_gaps, packing))
+        for counted in counted_by_weight.values():
+            if self.request.scan:
+                self._send(counted)
+            packing = None if self.request.scan else self._pack(counted)
+            self._terms.append(MismatchCount(self.sql, counted, packing))
         if self.measure.form == "cosine":
-            self._use("is_zero")
-        return parts
+            self._columns["is_zero"] = nullable(self.coordinates["is_zero"])
 
-    def _use(self, *names: str) -> None:
-        self._columns |= {name: nullable(self.coordinates[name]) for name in names}
+    def _coordinates_of(self, locals_: list[LocalDistance]) -> dict[str, Floats]:
+        return {name: self.coordinates[name] for local in locals_ for name in self.measure.columns(local)}
 
-    def _pack(self, part: Part, prefix: str) -> None:
-        layout = self.index.layout
-        positions = {name: layout.positions(name, self.coordinates[name]) for name in part.columns}
-        for word, bits in layout.bits(positions).items():
-            part.masks.append((word, f"{prefix}_{word}"))
-            self._columns[f"{prefix}_{word}"] = bits
-        if (uncommon := np.sum([found < 0 for found in positions.values()], axis=0, dtype=np.int32)).any():
-            part.uncommon = f"{prefix}_uncommon"
-            self._columns[part.uncommon] = uncommon
-        for name in (name for name in part.columns if name in layout.crowded):
-            rare = np.where(positions[name] < 0, self.coordinates[name], math.nan)
-            if not np.isnan(rare).all():
-                part.rare.append(name)
-                self._columns[f"{name}_rare"] = nullable(rare)
+    def _send(self, locals_: list[LocalDistance]) -> None:
+        for name, values in self._coordinates_of(locals_).items():
+            self._columns[name] = nullable(values)
+
+    def _pack(self, locals_: list[LocalDistance]) -> Packing:
+        packing = Packing(self.index.layout, self._coordinates_of(locals_), prefix=f"m{len(self._terms)}")
+        self._columns.update(packing.query_columns)
+        self.rare += packing.rare
+        return packing
 
     def _add_lookups(self, queries: Queries, condition: Condition) -> None:
-        self._columns |= {f"a{slot}": nullable(queries.cells[:, slot]) for slot in condition.slots}
-        edited = {local.slot for local in self.measure.active if local.kind == "edit"}
-        for slot in sorted(condition.spelled | edited):
+        needing_words = {local.slot for local in self.measure.active if local.needs_words}
+        for slot in sorted(needing_words.union(condition.spelled)):
+            words = self.training.schema.attributes[slot].words
+            codes = np.arange(len(words), dtype=float)
             self.spelled.append(f"a{slot}")
-            self.relations[f"points_a{slot}"] = _words(self.training.schema.attributes[slot])
-            self._columns[f"a{slot}_word"] = queries.words(slot, len(self.training.schema.attributes[slot].words))
-        if condition.uses_ids:
-            keys = self.training.examples.keys
-            if keys[0] < 0:
-                raise UsageError("Centroids have no ids for --where to use.")
-            ids, self._columns["id"] = comparable_ids(self.training.names(keys), queries.names())
-            self.spelled.append("example")
-            self.relations["points_example"] = pa.table({"code": keys, "word": ids})
+            self.relations[f"points_a{slot}"] = pa.table({"code": codes, "word": words.spellings})
+            self._columns[f"a{slot}_word"] = queries.words(slot, len(words))
         for local in self.measure.active:
-            if local.kind == "table":
+            if local.needs_table:
+                self.listed.append(f"a{local.slot}")
                 self.relations[f"a{local.slot}_table"] = self.training.word_distances(local.slot)
 
+    def _add_filter_columns(self, queries: Queries, condition: Condition) -> None:
+        for slot in condition.slots:
+            self._columns[f"a{slot}"] = nullable(queries.cells[:, slot])
+        if condition.uses_ids:
+            self._add_ids(queries)
+        if queries.own is not None:
+            self._columns["self"] = queries.own
+        if self.request.but_class is not None:
+            self._columns["but_class"] = pa.repeat(self.request.but_class, len(queries))
+        if self.request.where is not None:
+            self._columns["label"] = queries.labels
+            self._columns["target"] = nullable(queries.targets)
 
-def _words(attribute: Attribute) -> pa.Table:
-    return pa.table({"code": np.arange(len(attribute.words), dtype=float), "word": attribute.words.spellings})
+    def _add_ids(self, queries: Queries) -> None:
+        keys = self.training.examples.keys
+        if keys[0] < 0:
+            raise UsageError("Centroids have no ids for --where to use.")
+        ids, self._columns["id"] = comparable_ids(self.training.names(keys), queries.names())
+        self.spelled.append("example")
+        self.relations["points_example"] = pa.table({"code": keys, "word": ids})

@@ -8,11 +8,13 @@ import numpy as np
 
 from knndb.common.arrays import spread_sample
 from knndb.common.errors import KnnError
+from knndb.distances.frequent import COMMON_VALUES
+from knndb.distances.local.base import LocalDistance
 from knndb.distances.measure import Measure
 from knndb.examples.training import Training
 from knndb.index import points
 from knndb.index.index import Index
-from knndb.index.layout import COMMON_VALUES, WIDE, bulk_of
+from knndb.index.layout import WIDE, wide_locals
 from knndb.index.stored import stored_index
 from knndb.search.batch import Batch
 from knndb.search.condition import Condition, translate
@@ -32,15 +34,16 @@ _TREE_EXAMPLE = 1e-6
 _LEAST_PAIRS_IN_TREE = 600
 
 _DISTORTION_WORTH_A_TREE = 4
-_PILOT_QUERIES = 48
+_SAMPLED_QUERIES = 48
 _LEAVES_IN_MEMORY = 1_000_000
 _LARGEST_EMBEDDING = 250_000_000
 
 
 def choose(
-    engine: Engine, training: Training, measure: Measure, queries: Queries, request: Request, pilot: bool = True
+    engine: Engine, training: Training, measure: Measure, queries: Queries, request: Request, may_sample: bool = True
 ) -> Shortlist:
-    is_wide, count, size = bool(bulk_of(measure, training)), len(queries), training.size
+    """With `may_sample`, a few of the queries are tried in the tree first, to see how well it prunes."""
+    is_wide, count, size = bool(wide_locals(measure, training)), len(queries), training.size
     if is_wide and engine.cluster:
         raise KnnError(
             f"Spark cannot search wide data: the shortlist for over {WIDE} numeric attributes needs NumPy. "
@@ -48,7 +51,7 @@ def choose(
         )
 
     plan = functools.partial(plan_for, engine, training, measure, queries, request)
-    columns = sum(0.2 if local.kind == "overlap" else len(measure.columns(local)) for local in measure.active)
+    columns = sum(0.2 if local.counts_mismatches else len(measure.columns(local)) for local in measure.active)
     per_pair = _SQL_PAIR + columns * _SQL_COLUMN
     scanning = 2 * count * size * per_pair
     if request.scan or (scanning < 2 * _PLANNING and not engine.cluster):
@@ -62,9 +65,9 @@ def choose(
     chosen = plan(with_tree=True)
     assert chosen.index.tree is not None
     shortlist = TreeShortlist(chosen, chosen.index.tree)
-    if pilot and count > 10 * _PILOT_QUERIES and not engine.cluster:
-        kind_of_search = ("pilot", measure, request.k, request.where, str(request.radius))
-        leaves, pairs = training.remember(kind_of_search, lambda: _pilot(engine, shortlist))
+    if may_sample and count > 10 * _SAMPLED_QUERIES and not engine.cluster:
+        kind_of_search = ("reach", measure, request.k, request.where, str(request.radius))
+        leaves, pairs = training.remember(kind_of_search, lambda: _sampled_reach(engine, shortlist))
         shortlist.batch = int(np.clip(_LEAVES_IN_MEMORY / max(leaves, 1), 16, shortlist.batch))
         if by_matrix < count * (pairs + 8 * leaves) * per_pair:
             return without_tree(chosen, use_matrix=True)
@@ -74,28 +77,31 @@ def choose(
 def plan_for(
     engine: Engine, training: Training, measure: Measure, queries: Queries, request: Request, with_tree: bool
 ) -> Plan:
-    condition = (
-        Condition() if request.where is None else translate(request.where, training, queries, bool(engine.cluster))
-    )
+    condition = Condition()
+    if request.where is not None:
+        condition = translate(request.where, training, queries, bool(engine.cluster))
     index = _index(engine, training, measure, condition, with_tree, len(queries))
-    return Plan(training, measure, index, queries, request, condition)
+    return Plan(training, measure, index, queries, request, condition, "spark" if engine.cluster else "duckdb")
 
 
 def without_tree(plan: Plan, use_matrix: bool) -> Shortlist:
-    if use_matrix and (embedding := embedding_for(plan)).dimensions:
-        return MatrixShortlist(plan, embedding)
+    if use_matrix:
+        embedding = embedding_for(plan)
+        if embedding.dimensions:
+            return MatrixShortlist(plan, embedding)
     return Shortlist(plan)
 
 
 def _matrix_seconds(training: Training, measure: Measure, count: int, is_wide: bool) -> float:
-    is_linear = measure.power == 1 and any(local.kind != "overlap" for local in measure.active)
-    attributes = training.schema.attributes
-    dimensions = sum(
-        min(len(attributes[local.slot].words) or COMMON_VALUES, COMMON_VALUES) + 1
-        if local.kind == "overlap"
-        else len(measure.columns(local)) * (8 if is_linear else 1)
-        for local in measure.active
-    )
+    is_linear = measure.power == 1 and not all(local.counts_mismatches for local in measure.active)
+
+    def dimensions_of(local: LocalDistance) -> int:
+        if local.counts_mismatches:
+            values = len(training.schema.attributes[local.slot].words) or COMMON_VALUES
+            return min(values, COMMON_VALUES) + 1
+        return len(measure.columns(local)) * (8 if is_linear else 1)
+
+    dimensions = sum(map(dimensions_of, measure.active))
     # Under other powers the floors are too far below the distances to be of much use.
     if measure.form == "largest" or measure.power not in (1, 2) or dimensions * training.size > _LARGEST_EMBEDDING:
         return 0 if is_wide else math.inf
@@ -103,9 +109,9 @@ def _matrix_seconds(training: Training, measure: Measure, count: int, is_wide: b
     return training.size * (count * per_pair + dimensions * _EMBEDDING_CELL)
 
 
-def _pilot(engine: Engine, shortlist: TreeShortlist) -> tuple[float, float]:
+def _sampled_reach(engine: Engine, shortlist: TreeShortlist) -> tuple[float, float]:
     """How many leaves and examples a query reaches, going by a few of them."""
-    rows = spread_sample(len(shortlist.plan.query_cells), _PILOT_QUERIES)
+    rows = spread_sample(len(shortlist.plan.query_cells), _SAMPLED_QUERIES)
     with engine.session() as session:
         batch = Batch(session, shortlist, rows)
         bounds = batch.bounds()
@@ -126,9 +132,8 @@ def _index(
     """The stored index, unless it lacks columns or is cut so unlike this measure that a new one pays."""
     index = _stored_index(training, measure)
     identity: object = "stored"
-    if index is None or (
-        with_tree and 50 * count > training.size and index.distortion(measure) > _DISTORTION_WORTH_A_TREE
-    ):
+    is_large_search = with_tree and 50 * count > training.size
+    if index is None or (is_large_search and index.distortion(measure) > _DISTORTION_WORTH_A_TREE):
         identity = ("index", measure, with_tree, *sorted(condition.slots))
         with engine.store.session() as session:
             index = training.remember(
@@ -140,7 +145,9 @@ def _index(
 
     def staged(name: str) -> Relation:
         relation = getattr(index, name)
+        if relation is None:
+            return None
         rows = functools.partial(store.table, relation) if isinstance(relation, str) else lambda: relation
-        return None if relation is None else cluster.staged(rows, training.token and (training.token, identity, name))
+        return cluster.staged(rows, (training.token, identity, name) if training.token else None)
 
     return dataclasses.replace(index, points=staged("points"), boxes=staged("boxes"))

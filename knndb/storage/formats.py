@@ -1,6 +1,7 @@
 """Brings a database to the current format: numbered migrations, then the views and macros."""
 
 import datetime
+import functools
 import hashlib
 import re
 from pathlib import Path
@@ -58,9 +59,14 @@ def _definitions() -> list[Path]:
     return sorted((templates.resource_folder("sql") / "views").glob("*.sql"))
 
 
+@functools.cache
 def _digest() -> str:
+    """Of every file that the views are made from."""
     fragments = sorted(templates.resource_folder("sql").glob("*.sql"))
-    return hashlib.sha256(b"".join(path.read_bytes() for path in [*fragments, *_definitions()])).hexdigest()
+    digest = hashlib.sha256()
+    for path in *fragments, *templates.distance_files(), *_definitions():
+        digest.update(path.name.encode() + path.read_bytes())
+    return digest.hexdigest()
 
 
 def refuse_taken_names(connection: duckdb.DuckDBPyConnection, *kinds: str) -> None:

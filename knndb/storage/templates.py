@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import math
-from collections.abc import Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -24,9 +24,37 @@ def render(name: str, dialect: str = "duckdb", **context: Any) -> str:
     return _environment(dialect).get_template(f"{name}.sql").render(context)
 
 
+def macro(file: str, name: str, dialect: str = "duckdb") -> Callable[..., str]:
+    """A macro of a SQL file, to call from Python."""
+    found: Callable[..., str] = getattr(_module(file, dialect), name)
+    return found
+
+
+def distance_files() -> list[Path]:
+    """One for each kind of local distance."""
+    return sorted((resource_folder("sql") / "distances").glob("*.sql"))
+
+
+def literal(value: float | str) -> str:
+    """Write a float so that both engines read it as the same DOUBLE, not as a DECIMAL. SQL stays as it is."""
+    if not isinstance(value, float):
+        return str(value)
+    if math.isinf(value):
+        return "CAST('Infinity' AS DOUBLE)"
+    digits = repr(float(value))
+    digits = digits if "e" in digits else f"{digits}e0"
+    return f"({digits})" if digits.startswith("-") else digits
+
+
 def text_literal(text: str, for_spark: bool = False) -> str:
     """For the places that take no parameters: a user's own --where condition, ATTACH, and a macro's body."""
-    return "'" + (text.replace("\\", "\\\\").replace("'", "\\'") if for_spark else text.replace("'", "''")) + "'"
+    escaped = text.replace("\\", "\\\\").replace("'", "\\'") if for_spark else text.replace("'", "''")
+    return f"'{escaped}'"
+
+
+@functools.cache
+def _module(file: str, dialect: str) -> jinja2.environment.TemplateModule:
+    return _environment(dialect).get_template(f"{file}.sql").module
 
 
 @functools.cache
@@ -34,19 +62,23 @@ def _environment(dialect: str) -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(resource_folder("sql")),
         undefined=jinja2.StrictUndefined,
-        extensions=["jinja2.ext.do"],
-        finalize=_literal,
+        finalize=literal,
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
         bytecode_cache=_compiled_templates(),
     )
-    environment.filters["added"] = _added
     environment.globals.update(
-        dialect=dialect, literal=_literal, tolerance=TOLERANCE, extra_ties=EXTRA_TIES, default_k=DEFAULT_K
+        dialect=dialect,
+        tolerance=TOLERANCE,
+        extra_ties=EXTRA_TIES,
+        default_k=DEFAULT_K,
+        full_width=text_literal(FULL_WIDTH),
+        usual_width=text_literal(USUAL_WIDTH),
+        irregular_cases=irregular_cases,
+        distance_kinds=lambda: [path.stem for path in distance_files()],
+        macro=functools.partial(macro, dialect=dialect),
     )
-    environment.globals.update(full_width=text_literal(FULL_WIDTH), usual_width=text_literal(USUAL_WIDTH))
-    environment.globals.update(irregular_cases=irregular_cases)
     return environment
 
 
@@ -63,23 +95,3 @@ def _compiled_templates() -> jinja2.BytecodeCache | None:
         return _CompiledTemplates(pattern="knndb-%s.cache")
     except (OSError, RuntimeError):  # there is no safe folder for it
         return None
-
-
-def _literal(value: Any) -> Any:
-    """Write a float so that both engines read it as the same DOUBLE, not as a DECIMAL."""
-    if not isinstance(value, float):
-        return value
-    if math.isinf(value):
-        return "CAST('Infinity' AS DOUBLE)"
-    digits = repr(float(value))
-    digits = digits if "e" in digits else f"{digits}e0"
-    return f"({digits})" if digits.startswith("-") else digits
-
-
-def _added(terms: Iterable[Any]) -> str:
-    """Add terms as a balanced tree, which stays within the engines' limits on nesting."""
-    parts = [str(_literal(term)).strip() for term in terms]
-    if len(parts) <= 8:
-        return f"({' + '.join(parts) or '0e0'})"
-    half = len(parts) // 2
-    return f"({_added(parts[:half])} + {_added(parts[half:])})"

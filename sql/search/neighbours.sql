@@ -1,10 +1,10 @@
 -- Step 3. Ranks the examples within each query's bound, and keeps the top k with their ties.
--- Out: query, rank, place, example, label, target, distance.
+-- In: as for pairs.sql. Out: query, rank, place, example, label, target, distance.
 {% from "dialect.sql" import at_most, kth_smallest %}
 {% from "distance.sql" import ranked, within %}
 {% from "search/pairs.sql" import compared %}
 WITH candidates AS (
-    {% call compared(plan, sources) %}WHERE {{ within("distance", "bound") }}{% endcall %}
+    {{ compared(plan, sources, only_within_bound=true) }}
     {{ at_most(limit) if not k }}
 )
 {% if k %}
@@ -20,7 +20,7 @@ WITH candidates AS (
 nearest AS (
     SELECT query, example, label, target, draw, distance
     FROM top
-    {% if many_ties %}
+    {% if plan.has_many_ties %}
     LEFT JOIN (
         SELECT query, {{ kth_smallest("draw", most) }} AS last_draw FROM top WHERE {{ within("kth", "distance") }} GROUP BY query
     ) USING (query)

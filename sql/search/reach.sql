@@ -1,14 +1,13 @@
 -- Step 2. Walks down the tree of boxes, into those whose floor is within a query's bound.
 -- In: `queries`, `boxes`. Out: query, leaf, size.
 {% from "dialect.sql" import broadcast, computed_once %}
-{% from "search/columns.sql" import distance %}
 WITH
 {% for level in range(top, -1, -1) %}
 level_{{ level }} AS (
     SELECT * FROM (
         SELECT {{ broadcast("x") }}
             {% for column in (plan.query_columns if level else ["query", "bound"]) %}q.{{ column }}, {% endfor %}
-            x.node, x.size, {{ distance(plan, floor=true) }} AS floor
+            x.node, x.size, {{ plan.floor }} AS floor
         {% if loop.first %}
         FROM queries q CROSS JOIN (SELECT * FROM boxes WHERE level = {{ level }}) x
         {% else %}

@@ -6,12 +6,13 @@
 CREATE OR REPLACE MACRO main.nearest(
     dataset_name, query_values, k := NULL, metric := 'mixed', weights := NULL, radius := NULL, p := 2
 ) AS TABLE
-WITH asked AS (
+WITH arguments AS (
     -- The arguments get other names, because a parameter would hide a column of the same name.
     SELECT CAST(k AS BIGINT) AS wanted, lower(metric) AS metric_name, CAST(weights AS VARCHAR) AS set_name,
         CAST(radius AS DOUBLE) AS reach, CAST(p AS DOUBLE) AS minkowski_power
 ),
 chosen AS MATERIALIZED (
+    -- One row: the dataset, its measure for the metric, and how its text is read.
     -- Mistakes are raised in columns, not in filters, which DuckDB may apply before the joins.
     SELECT d.dataset, d.version, set_name, reach, m.form, m.average, m.skip,
         CASE WHEN d.dataset IS NULL THEN error('No dataset ' || dataset_name)
@@ -26,7 +27,7 @@ chosen AS MATERIALIZED (
         CAST(v.conventions -> 'missing_in_text' AS VARCHAR[]) || ['', '?'] AS missing_in_text,
         CAST(v.conventions -> 'missing_in_numbers' AS VARCHAR[]) || ['', '?'] AS missing_in_numbers,
         CAST(v.conventions -> 'missing_by_column' AS MAP(VARCHAR, VARCHAR[])) AS missing_by_column
-    FROM asked
+    FROM arguments
     LEFT JOIN _knndb.datasets d ON d.name = dataset_name
     LEFT JOIN _knndb.versions v USING (dataset, version)
     LEFT JOIN _knndb.measures m ON m.dataset = d.dataset AND m.run IS NULL AND m.metric = metric_name
@@ -38,6 +39,7 @@ typed_in AS (
     FROM (SELECT unnest(map_entries(query_values)) AS entry)
 ),
 matched AS (
+    -- Each attribute, with the text that was typed for it.
     SELECT a.attribute, a.name, a.type, typed_in.name AS typed_name, text,
         CASE WHEN keep_case THEN tidy_text ELSE folded_text END AS word_key,
         list_concat(
@@ -51,6 +53,7 @@ matched AS (
     FULL JOIN typed_in ON {{ folded("typed_in.name") }} = {{ folded("a.name") }}
 ),
 query_cells AS MATERIALIZED (
+    -- The query as attribute-value rows. A word that the dataset lacks has the number -1.
     SELECT matched.attribute, name, CASE WHEN code IS NOT NULL OR NOT is_gap THEN text END AS query_value,
         CASE WHEN matched.attribute IS NULL THEN error('No attribute ' || typed_name)
             WHEN code IS NOT NULL THEN code
@@ -72,6 +75,7 @@ query_cells AS MATERIALIZED (
     ) w ON w.attribute = matched.attribute
 ),
 weighted AS MATERIALIZED (
+    -- Each attribute that counts, with its local distance's parameters and the query's value.
     SELECT ma.* REPLACE (
             CASE WHEN ma.weight = 0 THEN error('cosine compares numbers only; give weight 0 to ' || name)
                 ELSE coalesce(w.weight, 1) END AS weight,
@@ -85,7 +89,7 @@ weighted AS MATERIALIZED (
         AND {{ folded("w.attribute") }} = {{ folded("name") }}
     WHERE coalesce(w.weight, 1) > 0
 ),
-lengths AS (
+vector_lengths AS (
     SELECT example, sqrt(fsum({{ squared("query_number") }})) AS query_length,
         sqrt(fsum({{ squared("number") }})) AS example_length
     FROM weighted JOIN _knndb.example_values USING (attribute)
@@ -94,7 +98,7 @@ lengths AS (
 ),
 cells AS (
     SELECT weighted.*, example, number AS example_number, query_length, example_length
-    FROM weighted JOIN _knndb.example_values USING (attribute) LEFT JOIN lengths USING (example)
+    FROM weighted JOIN _knndb.example_values USING (attribute) LEFT JOIN vector_lengths USING (example)
 ),
 totals AS (
     SELECT example, fsum(term) AS total, max(term) AS largest, fsum(weight) AS all_weight,
@@ -104,20 +108,19 @@ totals AS (
     FROM ({{ terms("cells") }})
     GROUP BY example
 ),
-compared AS (
-    {% set divisor = "CASE WHEN average THEN " ~ d.skipping_divisor("weight_used", "all_weight", true)
-        ~ " ELSE " ~ d.skipping_divisor("weight_used", "all_weight", false) ~ " END" %}
+distances AS (
     SELECT 0 AS query, example, name, label, draw, top, reach,
+        CASE WHEN average THEN 1 ELSE all_weight END AS scaled_up_to,
         CASE form
             WHEN 'largest' THEN largest
             WHEN 'cosine' THEN {{ d.cosine("total", "query_is_zero", "example_is_zero") }}
-            ELSE {{ d.finish("total", divisor, "power") }}
+            ELSE {{ d.finish("total", d.skipping_divisor("weight_used", "scaled_up_to"), "power") }}
         END AS distance
     FROM chosen JOIN _knndb.examples USING (dataset) JOIN totals USING (example)
     WHERE until IS NULL AND EXISTS (FROM weighted WHERE query_number IS NOT NULL)
 ),
 candidates AS (
-    FROM compared WHERE {{ d.within("distance", "coalesce(reach, distance)") }}
+    FROM distances WHERE {{ d.within("distance", "coalesce(reach, distance)") }}
 )
 SELECT CAST(rank AS INTEGER) AS rank, name AS example, label, distance
 FROM ({{ d.ranked("candidates") }})

@@ -1,5 +1,6 @@
 """Embedded examples in single precision, and the floors that a matrix product gives for them."""
 
+import math
 from collections.abc import Mapping
 from functools import cached_property
 
@@ -46,7 +47,8 @@ class EmbeddedExamples:
         sample = self.points[spread_sample(len(self.points), 4000)]
         basis = sample[spread_sample(len(sample), _COMPONENTS)].T.astype(float)
         for _ in range(3):
-            basis = np.linalg.qr((sample.T @ (sample @ basis.astype(np.float32))).astype(float))[0]
+            stretched = sample.T @ (sample @ basis.astype(np.float32))
+            basis = np.linalg.qr(stretched.astype(float)).Q
         return basis
 
     def reduced(self, points: Floats, lengths: Floats) -> Floats:
@@ -80,7 +82,8 @@ class EmbeddedExamples:
 
     def _factor(self, points: Floats) -> Floats:
         """Times (-2q, 1), this gives |x|² - 2q·x. Rows that fill up the last group are far from everything."""
-        factor = np.zeros((-(-len(points) // _GROUP) * _GROUP, points.shape[1] + 1), np.float32)
+        groups = math.ceil(len(points) / _GROUP)
+        factor = np.zeros((groups * _GROUP, points.shape[1] + 1), np.float32)
         factor[: len(points), :-1] = points
         factor[: len(points), -1] = self.lengths * (1 - self.slack)
         factor[len(points) :, -1] = _FAR_AWAY

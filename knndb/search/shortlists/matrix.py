@@ -19,10 +19,10 @@ _WORTH_REFINING = 0.01
 
 def embedding_for(plan: Plan) -> Embedding:
     training, measure = plan.training, plan.measure
-    gappy = {local.slot for local in measure.active if plan.has_gaps(local)}
+    slots_with_gaps = {local.slot for local in measure.active if plan.has_gaps(local)}
     return training.remember(
-        ("embedding", measure, *sorted(gappy)),
-        lambda: Embedding(measure, coordinates_of(training, measure), gappy, is_wide=bool(plan.bulk)),
+        ("embedding", measure, *sorted(slots_with_gaps)),
+        lambda: Embedding(measure, coordinates_of(training, measure), slots_with_gaps, is_wide=bool(plan.wide)),
     )
 
 
@@ -43,7 +43,8 @@ class MatrixShortlist(Shortlist):
 
     @property
     def largest_batch(self) -> int:
-        return max(16, (200_000_000 if self.finds_own_bounds() else 20_000_000) // self.plan.training.size)
+        pairs = 200_000_000 if self.finds_own_bounds() else 20_000_000
+        return max(16, pairs // self.plan.training.size)
 
     def finds_own_bounds(self) -> bool:
         """Where floors are the distances but for rounding, SQL need not be asked for a bound."""
@@ -74,10 +75,8 @@ class MatrixShortlist(Shortlist):
     def mean_floors(self, session: Session, rows: Ints, level: int) -> Floats:
         embedded, means = self._examples, []
         for _, points, lengths in self._blocks(rows):
-            floors = (
-                self._floors(points, lengths, False)[:, : len(embedded.rows)]
-                + (lengths * (1 - embedded.slack))[:, None]
-            )
+            floors = self._floors(points, lengths, reduce=False)[:, : len(embedded.rows)]
+            floors = floors + (lengths * (1 - embedded.slack))[:, None]
             means.append(self._embedding.distances(floors.clip(0) * embedded.unit**2).mean(axis=1))
         return np.concatenate(means)
 
@@ -102,7 +101,7 @@ class MatrixShortlist(Shortlist):
     def _near(self, points: Floats, lengths: Floats, limits: Floats) -> tuple[Ints, Ints]:
         embedded, reduce = self._examples, self._reduce
         floors = Floors(self._floors(points, lengths, reduce), len(embedded.rows))
-        k = (self.plan.request.k or 0) + self.plan.leaves_self_out
+        k = self.plan.with_self(self.plan.request.k or 0)
         tighten = self.finds_own_bounds() and self.plan.request.k is not None and k <= len(embedded.rows)
         if tighten:
             seeds = floors.low(4 * k if reduce else k)
@@ -118,7 +117,8 @@ class MatrixShortlist(Shortlist):
         lows, highs = embedded.limits(points, lengths, queries, examples)
         if tighten:
             limits = np.minimum(limits, _kth_of_each(queries, highs, len(points), k))
-        return queries[lows <= limits[queries]], examples[lows <= limits[queries]]
+        is_near = lows <= limits[queries]
+        return queries[is_near], examples[is_near]
 
 
 def _kth_of_each(owners: Ints, values: Floats, count: int, k: int) -> Floats:

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from knndb.common.arrays import Floats, Ints
 from knndb.search.plan import Plan
-from knndb.search.wide import Bulk
+from knndb.search.wide import WideTerms
 from knndb.storage.session import Session
 
 _PAIRS_IN_MEMORY = 4_000_000
@@ -19,7 +19,7 @@ class Shortlist:
 
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
-        self._bulk = Bulk(plan) if plan.bulk else None
+        self._wide = WideTerms(plan) if plan.wide else None
 
     @property
     def largest_batch(self) -> int:
@@ -27,7 +27,8 @@ class Shortlist:
 
     @property
     def largest_scan(self) -> int:
-        return max(1, (_PAIRS_IN_MEMORY if self._bulk else 50 * _PAIRS_IN_MEMORY) // self.plan.training.size)
+        pairs = _PAIRS_IN_MEMORY if self._wide else 50 * _PAIRS_IN_MEMORY
+        return max(1, pairs // self.plan.training.size)
 
     def arranged(self, rows: Ints) -> Ints:
         """The queries in an order that makes batches cheap."""
@@ -55,26 +56,33 @@ class Shortlist:
         raise NotImplementedError
 
     def everything(self, session: Session, rows: Ints) -> list[str]:
-        if self._bulk is None:
+        if self._wide is None:
             return ["all"]
         size = self.plan.training.size
         return self.pair(session, np.repeat(rows, size), np.tile(np.arange(size), len(rows)))
 
     def pair(self, session: Session, query_rows: Ints, example_rows: Ints) -> list[str]:
-        pairs = {"query": query_rows.astype(np.int32), "example": self.plan.training.examples.keys[example_rows]}
-        session.put(
-            "paired", pa.table(pairs | (self._bulk.sums(session, query_rows, example_rows) if self._bulk else {}))
-        )
+        pairs: dict[str, Ints | Floats] = {
+            "query": query_rows.astype(np.int32),
+            "example": self.plan.training.examples.keys[example_rows],
+        }
+        if self._wide:
+            pairs.update(self._wide.totals(session, query_rows, example_rows))
+        session.put("paired", pa.table(pairs))
         return ["pairs"]
 
     def widths_from(self, first: int) -> Iterator[int]:
         yield first
-        while (first := first * _WIDENING) <= self.plan.training.size // _WIDENING:
-            yield first
+        width = first * _WIDENING
+        while width <= self.plan.training.size // _WIDENING:
+            yield width
+            width *= _WIDENING
 
 
 def by_query(table: pa.Table, column: str, rows: Ints, default: float) -> Floats:
     """A column of per-query results, in the order of `rows`."""
-    values, order = np.full(len(rows), float(default)), np.argsort(rows)
-    values[order[np.searchsorted(rows[order], table["query"].to_numpy())]] = table[column].fill_null(default).to_numpy()
+    order = np.argsort(rows)
+    positions = order[np.searchsorted(rows[order], table["query"].to_numpy())]
+    values = np.full(len(rows), float(default))
+    values[positions] = table[column].fill_null(default).to_numpy()
     return values

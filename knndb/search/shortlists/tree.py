@@ -25,7 +25,7 @@ class TreeShortlist(Shortlist):
         self.batch = 25_000
         layout, count = plan.index.layout, len(plan.query_cells)
         cells = {f"a{slot}": values for slot, values in enumerate(plan.query_cells.T)}
-        self._homes = tree.descend(layout.space(cells | plan.coordinates, count))
+        self._homes = tree.descend(layout.space({**cells, **plan.coordinates}, count))
 
     @property
     def largest_batch(self) -> int:
@@ -62,9 +62,10 @@ class TreeShortlist(Shortlist):
     def mean_floor_levels(self) -> list[int]:
         if self.plan.rare:  # the floors would take every rare value for a mismatch
             return []
-        return [level for level, nodes in enumerate(self.tree.levels) if len(nodes) > 4 * FAN_OUT or not level][::-1]
+        levels = [level for level, nodes in enumerate(self.tree.levels) if level == 0 or len(nodes) > 4 * FAN_OUT]
+        return levels[::-1]
 
     def mean_floors(self, session: Session, rows: Ints, level: int) -> Floats:
         session.put("boxes", self.plan.index.boxes)
-        found = session.fetch("search/mean_distance", plan=self.plan, level=level, examples=self.plan.training.size)
+        found = session.fetch("search/mean_floor", plan=self.plan, level=level, examples=self.plan.training.size)
         return by_query(found, "mean", rows, 0)

@@ -1,0 +1,1 @@
+"""The local distances, a file each. base.py says what one declares."""

@@ -1,0 +1,117 @@
+"""What a local distance declares. Whatever it leaves out only makes a search slower, never wrong."""
+
+import enum
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+from knndb.columns.schema import Attribute
+from knndb.common.arrays import Floats
+from knndb.common.errors import UsageError
+from knndb.distances.pieces import Piece, Space
+from knndb.examples.training import Training
+from knndb.options.settings import METRICS, Settings
+
+NUMBER_TYPES: tuple[str, ...] = ("numeric", "date", "datetime", "time")
+WORD_TYPES: tuple[str, ...] = ("nominal", "ordinal")
+
+
+class Floor(enum.Enum):
+    """What the index's boxes keep of an attribute, to tell how near an example in a box can be at best."""
+
+    RANGES = enum.auto()  # the range of each column, which the macro `floor` of the distance's SQL file reads
+    BITS = enum.auto()  # a bit for each common value; only for a distance that is 0 between equal values, else 1
+
+
+@dataclass(frozen=True)
+class Fitting:
+    """All that a local distance is fitted from."""
+
+    training: Training
+    settings: Settings
+    slot: int
+    weight: float
+    gap: float | None
+
+    @property
+    def attribute(self) -> Attribute:
+        return self.training.schema.attributes[self.slot]
+
+    @property
+    def scaling(self) -> str:
+        return self.settings.scale or METRICS[self.settings.metric].scale
+
+
+@dataclass(frozen=True)
+class LocalDistance(ABC):
+    """How one attribute's values are compared, fitted to some examples. Its formula is in sql/distances/KIND.sql.
+
+    Indexes are reused between equal objects, so a subclass's own fields must tell apart whatever the examples
+    and the rest of the measure do not decide.
+    """
+
+    kind: ClassVar[str]
+    types: ClassVar[tuple[str, ...]]  # of the attributes that it can compare
+    parameter: ClassVar[str | None] = None  # what it calls the number that the user gives it, which becomes `scale`
+    flags_far_values: ClassVar[bool] = False  # whether a value far outside the examples' range makes an outlier
+
+    # What its SQL reads, beside the values' numbers and any coordinates.
+    needs_words: ClassVar[bool] = False
+    needs_table: ClassVar[bool] = False
+
+    # Ways to go faster, with `embed`.
+    floor: ClassVar[Floor | None] = None
+    slope: ClassVar[float] = 1.0  # the distance across one `scale` of a column; it only shapes the tree
+    wide_kind: ClassVar[str | None] = None  # whose SQL compares hundreds of such attributes as rows, one number each
+
+    slot: int
+    weight: float
+    scale: float = 1.0
+    gap: float | None = 1.0  # the least distance to a missing value; None skips the attribute there
+    low: float | None = None  # the ends of the range, where they can widen the gap
+    high: float | None = None
+
+    @classmethod
+    def check(cls, attribute: Attribute) -> None:
+        """Refuse an attribute that a user has named this distance for, if it cannot compare it."""
+        if attribute.type not in cls.types and cls.types == WORD_TYPES:
+            raise UsageError(
+                f"--distance {cls.kind} compares words. Add --type nominal to treat {attribute.name!r} so."
+            )
+        if attribute.type not in cls.types:
+            raise UsageError(f"--distance {cls.kind} cannot compare {attribute.name!r}, which is {attribute.type}.")
+        if cls.parameter and attribute.parameter is None:
+            raise UsageError(f"--distance {cls.kind} needs a {cls.parameter} for {attribute.name!r}.")
+
+    @classmethod
+    def fit(cls, fitting: Fitting) -> Self:
+        """It may read the schema's statistics, `training.classes` and `training.tally`, but no example."""
+        given = fitting.attribute.parameter if cls.parameter else None
+        return cls(fitting.slot, fitting.weight, 1.0 if given is None else given, fitting.gap)
+
+    @classmethod
+    @abstractmethod
+    def centre(cls, attribute: Attribute, known: Floats) -> float:
+        """A centroid's value, from the class's known values in ascending order. There is at least one."""
+
+    @abstractmethod
+    def relief_differences(self, firsts: Floats, seconds: Floats) -> Floats:
+        """ReliefF's diff() for pairs of examples' numbers: from 0 to about 1, and NaN where one is missing."""
+
+    @property
+    def width(self) -> int:
+        """How many coordinates SQL compares in place of a value's number; 0 if it compares the number."""
+        return 0
+
+    def coordinates(self, numbers: Floats) -> Floats:
+        """A row of `width` coordinates for each number, NaN where it is missing."""
+        raise NotImplementedError
+
+    def embed(self, columns: Mapping[str, Floats], has_gaps: bool, space: Space) -> list[Piece]:
+        """Dimensions for the matrix shortlist, from the examples' columns for this attribute. `Space` has the rule."""
+        return []
+
+    @property
+    def counts_mismatches(self) -> bool:
+        return self.floor is Floor.BITS

@@ -1,0 +1,21 @@
+"""Wilson and Martinez's value difference: the Euclidean distance between two words' class shares."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from knndb.common.arrays import Floats
+from knndb.distances.local.class_shares import ClassShares
+from knndb.distances.pieces import Piece, Space
+
+
+class Hvdm(ClassShares):
+    kind = "hvdm"
+
+    @staticmethod
+    def shares_of_unseen(overall: Floats) -> Floats:
+        return np.zeros_like(overall)
+
+    def embed(self, columns: Mapping[str, Floats], has_gaps: bool, space: Space) -> list[Piece]:
+        assert not space.is_linear, "only the metric hvdm, which adds squares, has this distance"
+        return self.lines(columns, has_gaps, space, space.weight(self.weight), is_exact=True)
