@@ -9,14 +9,14 @@ LEVELS = ["none", "low", "mid", "high"]
 
 def mixed(seed, size, gaps=0.05, is_query=False):
     rng = np.random.default_rng(seed)
-    extra = ["teal"] * is_query
+    extra = ["teal"] if is_query else []
     columns = {
-        "x": rng.normal(size=size).round(2) * (1 + is_query),
+        "x": rng.normal(size=size).round(2) * (2 if is_query else 1),
         "steps": rng.integers(0, 12, size) / 10,
         "stamp": 1_760_000_000 + rng.integers(0, 40, size).astype(float),
-        "constant": np.full(size, 7.0) + is_query * rng.integers(0, 2, size),
+        "constant": 7.0 + rng.integers(0, 2, size) * (1 if is_query else 0),
         "colour": rng.choice(["red", "green", "blue", *extra], size).astype(object),
-        "town": np.array([f"town{number}" for number in rng.zipf(1.3, size) % (150 + 10 * is_query)], object),
+        "town": np.array([f"town{number}" for number in rng.zipf(1.3, size) % (160 if is_query else 150)], object),
         "grade": rng.choice(LEVELS, size).astype(object),
     }
     labels = np.where(columns["x"] + rng.normal(size=size) > 0, "yes", rng.choice(["no", "maybe"], size)).astype(object)
@@ -32,9 +32,8 @@ def mixed(seed, size, gaps=0.05, is_query=False):
 def numeric(seed, size, width, gaps=0.0, offset=0.0):
     """Points near a space of few dimensions, as images are."""
     rng, shared = np.random.default_rng(seed), np.random.default_rng(0)
-    points = (rng.normal(size=(size, 4)) @ shared.normal(size=(4, width)) + 0.2 * rng.normal(size=(size, width))).round(
-        1
-    )
+    near_the_space = rng.normal(size=(size, 4)) @ shared.normal(size=(4, width)) + 0.2 * rng.normal(size=(size, width))
+    points = near_the_space.round(1)
     points[: size // 10] = points[-(size // 10) :]
     points[rng.random(points.shape) < gaps] = np.nan
     labels = rng.choice(["a", "b", "c"], size).astype(object)
@@ -43,7 +42,7 @@ def numeric(seed, size, width, gaps=0.0, offset=0.0):
 
 def as_table(data):
     columns = {name: pa.array(column, from_pandas=True) for name, column in data.columns.items()}
-    return pa.table(columns | {"label": pa.array(data.labels)})
+    return pa.table({**columns, "label": pa.array(data.labels)})
 
 
 def load(db, name, data):

@@ -18,10 +18,11 @@ class Data:
     labels: np.ndarray
     levels: dict = field(default_factory=dict)
     ranges: dict = field(default_factory=dict)
+    formulas: dict = field(default_factory=dict)  # for a column with a distance of its own, that of two values
 
     def rows(self):
         rows = [{name: column[at] for name, column in self.columns.items()} for at in range(len(self.labels))]
-        return [row | {"label": label} for row, label in zip(rows, self.labels, strict=True)]
+        return [{**row, "label": label} for row, label in zip(rows, self.labels, strict=True)]
 
 
 def is_gap(value):
@@ -78,9 +79,18 @@ def value_differences(values, labels, query, is_hvdm, smoothing):
     return np.array([size[value] for value in values])
 
 
+def by_formula(formula, values, query):
+    if is_gap(query):
+        return np.full(len(values), np.nan)
+    apart = {value: np.nan if is_gap(value) else formula(query, value) for value in set(values)}
+    return np.array([apart[value] for value in values])
+
+
 def local_distance(data, name, query, metric, scale, vdm, smoothing):
     """The distances where both values are known, NaN elsewhere, and the distance of a gap."""
     values = data.columns[name]
+    if name in data.formulas and metric != "hamming":
+        return by_formula(data.formulas[name], values.tolist(), query), 1
     if values.dtype != object:
         if metric == "hamming":
             return np.where(np.isnan(values + query), np.nan, values != query), 1

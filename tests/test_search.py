@@ -1,6 +1,6 @@
 """Every shortlist, and the scan, finds the neighbours that the reference does."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 
 import numpy as np
 import pyarrow as pa
@@ -36,27 +36,34 @@ def name_of(options):
 def with_weight_set(db, name, options):
     if "weights" in options:
         db.weights.set(name, "w", options["weights"], replace=True)
-        return options | {"weights": "w"}
+        return {**options, "weights": "w"}
     return options
 
 
 def check_neighbours(found, data, queries, distance, k=None, radius=None, eligible=None):
-    by_query = defaultdict(dict)
-    for row in found:
-        by_query[int(row["query"]) - 1][int(row["example"]) - 1] = row
-    for number, query in enumerate(queries.rows()):
-        true = reference.distances(data, query, **distance)
-        if eligible is not None:
-            true[~eligible(query)] = np.nan
-        expected, got = reference.neighbours(true, k, radius), by_query[number]
+    true = []
+    for query in queries.rows():
+        distances = reference.distances(data, query, **distance)
+        true.append(distances if eligible is None else np.where(eligible(query), distances, np.nan))
+    check_against(found, true, k, radius)
+
+
+def check_against(found, true_distances, k=None, radius=None):
+    """`true_distances` has a row for each query, with its distance to each example."""
+    queries, examples = (np.array(found[column], int) - 1 for column in ("query", "example"))
+    ranks, distances = np.array(found["rank"], int), np.array(found["distance"], float)
+    for number, true in enumerate(true_distances):
+        is_own = queries == number
+        expected, got = reference.neighbours(true, k, radius), examples[is_own]
         if k is None or len(expected) <= k + 200:
-            assert got.keys() == set(expected), (number, query)
+            assert sorted(got) == sorted(expected), number
         else:
-            assert len(got) == k + 200
-            assert got.keys() <= set(expected)
-        for example, row in got.items():
-            assert row["distance"] == pytest.approx(true[example], rel=1e-9, abs=1e-14 * (true[example] > 0))
-            assert row["rank"] == 1 + (true < true[example] * (1 - 1e-9)).sum()
+            assert len(set(got)) == len(got) == k + 200
+            assert set(got) <= set(expected)
+        allowed_error = np.where(true[got] > 0, np.maximum(1e-9 * true[got], 1e-14), 0)
+        assert (np.abs(distances[is_own] - true[got]) <= allowed_error).all(), number
+        nearer = np.searchsorted(np.sort(true), true[got] * (1 - 1e-9))
+        assert ranks[is_own].tolist() == (1 + nearer).tolist(), number
 
 
 @pytest.fixture(scope="module", params=[0, 0.05], ids=["whole", "gaps"])
@@ -73,7 +80,7 @@ def mixed(request):
 @pytest.mark.parametrize("distance", DISTANCES, ids=name_of)
 def test_every_shortlist_agrees_with_the_scan_and_the_reference(mixed, distance, monkeypatch):
     db, data, queries = mixed
-    options = with_weight_set(db, "d", distance) | {"save": False}
+    options = {**with_weight_set(db, "d", distance), "save": False}
     scanned = db.neighbours("d", random_data.as_table(queries), k=6, search="scan", **options)
     check_neighbours(scanned, data, queries, distance, k=6)
     radius = float(np.median(scanned["distance"]))
@@ -135,10 +142,10 @@ def test_numeric_and_wide_data(db, width, gaps, offset, distance, monkeypatch):
     for column, asked in zip(data.columns.values(), queries.columns.values(), strict=True):
         column[0], asked[0], asked[1] = offset, offset, column[500]
     random_data.load(db, "d", data)
-    options = with_weight_set(db, "d", distance) | {"save": False, "k": 4}
+    options = {**with_weight_set(db, "d", distance), "save": False, "k": 4}
     scanned = db.neighbours("d", random_data.as_table(queries), search="scan", **options)
     check_neighbours(scanned, data, queries, distance, k=4)
-    for kind in ["matrix"] + ["tree"] * (width < 100):
+    for kind in ["matrix", "tree"] if width < 100 else ["matrix"]:
         force_shortlist(monkeypatch, kind)
         assert list(db.neighbours("d", random_data.as_table(queries), **options)) == list(scanned)
 

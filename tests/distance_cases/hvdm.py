@@ -1,0 +1,3 @@
+from distance_cases import Case, words
+
+CASE = Case(words, search={"metric": "hvdm"})
