@@ -12,7 +12,7 @@ from conftest import run
 from sheets import cells_of
 
 import knndb
-from knndb.readers.remote import _without_secrets
+from knndb.readers.typed.remote import _without_secrets
 
 TABLES = """
 CREATE TABLE "Foo" AS SELECT 'upper' AS name;

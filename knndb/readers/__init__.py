@@ -17,17 +17,17 @@ import numpy as np
 from knndb.common.errors import KnnError, first_line, unknown
 from knndb.common.resources import Resources
 from knndb.options.sources import ReadOptions
-from knndb.readers.arff import read_arff
-from knndb.readers.delimited import read_delimited
-from knndb.readers.frames import from_frame
 from knndb.readers.images import is_image, read_image_folder, read_images
-from knndb.readers.json_files import read_json
 from knndb.readers.lists import spread_lists
 from knndb.readers.matrices import from_matrix, read_arrays
-from knndb.readers.parquet import is_parquet, read_parquet, read_parquet_folder
-from knndb.readers.records import from_records
-from knndb.readers.remote import read_database
 from knndb.readers.sheet import Sheet
+from knndb.readers.text.arff import read_arff
+from knndb.readers.text.delimited import read_delimited
+from knndb.readers.text.json_files import read_json
+from knndb.readers.typed.frames import from_frame
+from knndb.readers.typed.parquet import is_parquet, read_parquet, read_parquet_folder
+from knndb.readers.typed.records import from_records
+from knndb.readers.typed.remote import read_database
 
 __all__ = ["Sheet", "files_of", "read"]
 
@@ -120,7 +120,7 @@ def _files_below(folder: Path) -> list[Path]:
 def _read_file(path: Path, options: ReadOptions, expected: Collection[str], as_queries: bool) -> Sheet:
     suffix = path.suffix.lower()
     if suffix in _WORKBOOKS:
-        from knndb.readers.workbook import read_workbook
+        from knndb.readers.workbooks.workbook import read_workbook
 
         return read_workbook(path, options, expected, as_queries)
     if suffix in (".npy", ".npz"):

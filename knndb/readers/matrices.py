@@ -11,8 +11,8 @@ import pyarrow as pa
 from knndb.common.errors import KnnError, first_line, listing
 from knndb.options.sources import ReadOptions
 from knndb.readers.choices import chosen_name
-from knndb.readers.records import column_of
 from knndb.readers.sheet import Sheet, check_width, from_arrow
+from knndb.readers.typed.records import column_of
 
 _CHANNELS = ("red", "green", "blue")
 

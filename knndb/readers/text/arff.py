@@ -9,8 +9,8 @@ import pyarrow as pa
 
 from knndb.common.errors import KnnError
 from knndb.common.text import fold
-from knndb.readers.java_dates import DatePattern
 from knndb.readers.sheet import Sheet, trimmed
+from knndb.readers.text.java_dates import DatePattern
 
 # Blanks and commas both part tokens. A lone quote is one that is never closed.
 _TOKEN = re.compile(r"""[^\x00- ,%'"{}]+|'(?:\\.|[^'\\])*+'|"(?:\\.|[^"\\])*+"|%.*|[{}'"]""")

@@ -10,8 +10,8 @@ import pyarrow as pa
 
 from knndb.common.errors import KnnError, first_line, listing
 from knndb.common.text import fold
-from knndb.readers.frames import from_table
 from knndb.readers.sheet import Sheet
+from knndb.readers.typed.frames import from_table
 
 _SUFFIXES = (".parquet", ".pq", ".parq")
 _MAGIC = b"PAR1"

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from knndb.common.errors import listing
 from knndb.common.text import fold
-from knndb.readers.header import Rows
+from knndb.readers.grids.header import Rows
 from knndb.readers.sheet import Sheet
 
 # Times and undeclared columns are left to be inferred.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from knndb.common.text import fold
-from knndb.readers.header import HEAD_ROWS, Rows, header_position, is_number
+from knndb.readers.grids.header import HEAD_ROWS, Rows, header_position, is_number
 
 
 @dataclass(frozen=True)

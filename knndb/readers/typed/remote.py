@@ -9,8 +9,8 @@ import sqlalchemy as sa
 from knndb.common.errors import KnnError, UsageError, first_line
 from knndb.options.sources import ReadOptions
 from knndb.readers.choices import chosen_name
-from knndb.readers.records import from_values
 from knndb.readers.sheet import Sheet
+from knndb.readers.typed.records import from_values
 
 _ORIGIN = "the source database"
 _SECRET_OPTION = re.compile(r"pass|pwd|secret|token|key|credential|signature|odbc_connect", re.IGNORECASE)

@@ -8,9 +8,9 @@ import pyarrow as pa
 
 from knndb.common.formulas import unprotect
 from knndb.common.text import fold
-from knndb.readers.dialect import Head, usual_width
-from knndb.readers.header import NoHeaderError, Rows, header_position, heads_numbers, units_note
-from knndb.readers.orange import OrangeHeader, orange_header
+from knndb.readers.grids.header import NoHeaderError, Rows, header_position, heads_numbers, units_note
+from knndb.readers.text.dialect import Head, usual_width
+from knndb.readers.text.orange import OrangeHeader, orange_header
 
 # The UCI archive keeps the names of these files' columns in another file.
 _HEADERLESS_SUFFIXES = (".data", ".test", ".trn", ".tst", ".tra", ".tes")

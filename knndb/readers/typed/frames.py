@@ -7,8 +7,8 @@ from typing import Any
 import pyarrow as pa
 
 from knndb.common.arrays import whole
-from knndb.readers.records import as_text, column_of
 from knndb.readers.sheet import Sheet, from_arrow
+from knndb.readers.typed.records import as_text, column_of
 
 _ORIGIN = "the table"
 

@@ -7,9 +7,9 @@ from typing import Any
 from knndb.common.errors import KnnError, listing
 from knndb.common.text import fold
 from knndb.readers.choices import chosen_name
-from knndb.readers.frames import with_levels
-from knndb.readers.records import JsonFloat, from_records, from_values
 from knndb.readers.sheet import Sheet
+from knndb.readers.typed.frames import with_levels
+from knndb.readers.typed.records import JsonFloat, from_records, from_values
 
 
 def read_json(origin: str, text: str, table: str | None, expected: Collection[str]) -> Sheet:

@@ -12,12 +12,12 @@ from knndb.common.errors import KnnError, first_line, listing
 from knndb.common.text import fold
 from knndb.options.sources import ReadOptions
 from knndb.readers.choices import chosen_name
-from knndb.readers.grid import restore_empty_rows, sheet_from_grid
-from knndb.readers.header import HEAD_ROWS, units_note
-from knndb.readers.merged import Merge, fill_down, find_header
-from knndb.readers.padding import padded_cells
-from knndb.readers.records import as_text, has_fractions
+from knndb.readers.grids.grid import restore_empty_rows, sheet_from_grid
+from knndb.readers.grids.header import HEAD_ROWS, units_note
 from knndb.readers.sheet import Sheet, trimmed
+from knndb.readers.typed.records import as_text, has_fractions
+from knndb.readers.workbooks.merged import Merge, fill_down, find_header
+from knndb.readers.workbooks.padding import padded_cells
 
 
 def read_workbook(path: Path, options: ReadOptions, expected: Collection[str], as_queries: bool) -> Sheet:

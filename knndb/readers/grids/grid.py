@@ -9,8 +9,8 @@ import pyarrow.compute as pc
 
 from knndb.common.arrays import Ints, mask
 from knndb.common.errors import KnnError
-from knndb.readers.footers import drop_footer
-from knndb.readers.header import is_number
+from knndb.readers.grids.footers import drop_footer
+from knndb.readers.grids.header import is_number
 from knndb.readers.sheet import Sheet
 
 

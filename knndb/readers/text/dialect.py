@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from knndb.common import limits
 from knndb.common.errors import KnnError
 from knndb.common.text import fold
-from knndb.readers.header import HEAD_ROWS, Rows, is_number
+from knndb.readers.grids.header import HEAD_ROWS, Rows, is_number
 
 HEAD_CHARACTERS = 1 << 20
 # In order of preference: a comma is the likeliest to stand inside values.

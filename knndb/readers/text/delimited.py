@@ -15,11 +15,11 @@ from knndb.common.arrays import Ints
 from knndb.common.errors import KnnError, first_line
 from knndb.common.formulas import unprotect
 from knndb.options.sources import ReadOptions
-from knndb.readers import dialect
-from knndb.readers.footers import FOOTER_ROWS, footer_note, is_remark
-from knndb.readers.grid import has_empty_rows, restore_empty_rows, sheet_from_grid
-from knndb.readers.layout import Layout, find_layout, without_header
+from knndb.readers.grids.footers import FOOTER_ROWS, footer_note, is_remark
+from knndb.readers.grids.grid import has_empty_rows, restore_empty_rows, sheet_from_grid
 from knndb.readers.sheet import Sheet, check_width, trimmed
+from knndb.readers.text import dialect
+from knndb.readers.text.layout import Layout, find_layout, without_header
 
 _BLOCK_BYTES = 1 << 24
 _NA = "NA"

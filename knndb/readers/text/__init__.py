@@ -1,0 +1,1 @@
+"""Sources that are text: delimited tables, JSON and ARFF."""
