@@ -12,6 +12,9 @@ from conftest import run
 from sheets import cells_of
 
 import knndb
+from knndb import readers
+from knndb.common.resources import Resources
+from knndb.options.sources import ReadOptions
 from knndb.readers.typed.remote import _without_secrets
 
 TABLES = """
@@ -61,6 +64,15 @@ def test_the_exact_name_comes_first(postgres):
 def test_a_select_goes_as_typed(postgres):
     select = "SELECT name, '%s :x %%' AS signs FROM fruit WHERE name LIKE 'a%';"
     assert cells_of(postgres, select=select) == {"name": ["apple"], "signs": ["%s :x %%"]}
+
+
+def test_rows_are_fetched_through_a_cursor_on_the_server(postgres):
+    """The last row fails, so any sheet that arrives was read before the server had computed them all."""
+    options = ReadOptions(select="SELECT 1 / (400000 - n) AS x FROM generate_series(1, 400000) AS n")
+    sheets = readers.batches(postgres, options, Resources(memory=1, threads=1))
+    assert len(next(sheets)) > 0
+    with pytest.raises(knndb.KnnError, match="division by zero"):
+        list(sheets)
 
 
 @pytest.mark.parametrize("name", ["names", "Names"])

@@ -2,6 +2,7 @@
 
 COLUMNS = 20_000
 CELL_CHARACTERS = 100_000
+OPEN_QUOTE_BYTES = 1 << 24  # a quote that is open for longer than this is never closed
 IMAGE_PIXELS = 50_000_000
 NEIGHBOURS_PER_RUN = 50_000_000
 LARGEST_NUMBER = 1e100

@@ -2,6 +2,7 @@
 
 import math
 import zipfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +11,11 @@ import pyarrow as pa
 
 from knndb.common.errors import KnnError, first_line, listing
 from knndb.options.sources import ReadOptions
+from knndb.readers.batching import slices
 from knndb.readers.choices import chosen_name
-from knndb.readers.sheet import Sheet, check_width, from_arrow
+from knndb.readers.reading import Reading
+from knndb.readers.sheet import Sheet, check_width
+from knndb.readers.typed.arrow import from_arrow
 from knndb.readers.typed.records import column_of
 
 _CHANNELS = ("red", "green", "blue")
@@ -35,26 +39,38 @@ def read_arrays(path: Path, options: ReadOptions) -> Sheet:
     return from_matrix(origin, arrays[chosen], extras)
 
 
-def from_matrix(origin: str, matrix: Any, extras: dict[str, Any]) -> Sheet:
+def read_matrix(origin: str, matrix: Any, reading: Reading) -> Iterator[Sheet]:
+    _check_rows(origin, matrix)
+    width = math.prod(matrix.shape[1:])
+    for rows in slices(len(matrix), reading.resources.batch_rows(width)):
+        reading.report(rows.stop, len(matrix), rows=rows.stop, columns=width)
+        yield from_matrix(origin, matrix[rows], {}, rows.start)
+
+
+def from_matrix(origin: str, matrix: Any, extras: dict[str, Any], rows_before: int = 0) -> Sheet:
     if not np.ma.isMaskedArray(matrix):
         matrix = np.asarray(matrix)
-    if matrix.ndim == 0 or matrix.dtype.kind not in "biufUO":
-        raise KnnError(f"{origin} must hold rows of numbers or text, not {matrix.dtype}.")
+    _check_rows(origin, matrix)
     width = math.prod(matrix.shape[1:])
     check_width(origin, width)
     is_grey = matrix.ndim == 3 or matrix.shape[3:] == (1,)
     are_pictures = is_grey or matrix.shape[3:] == (len(_CHANNELS),)
-    names = (
-        _pixel_names(matrix.shape[1], matrix.shape[2], is_grey) if are_pictures else [str(at) for at in range(width)]
-    )
+    names = [str(at) for at in range(width)]
+    if are_pictures:
+        names = _pixel_names(matrix.shape[1], matrix.shape[2], is_grey)
     flat = [*matrix.reshape(len(matrix), width).T.copy(order="C"), *extras.values()]
     names += extras
     columns = [column_of(column.tolist()) if column.dtype == object else pa.array(column) for column in flat]
-    sheet = from_arrow(origin, names, columns)
+    sheet = from_arrow(origin, names, columns, rows_before)
     sheet.unnamed = not are_pictures
     if are_pictures:
         sheet.image_size, sheet.grey = f"{matrix.shape[2]}x{matrix.shape[1]}", is_grey
     return sheet
+
+
+def _check_rows(origin: str, matrix: Any) -> None:
+    if matrix.ndim == 0 or matrix.dtype.kind not in "biufUO":
+        raise KnnError(f"{origin} must hold rows of numbers or text, not {matrix.dtype}.")
 
 
 def _pixel_names(height: int, width: int, is_grey: bool) -> list[str]:

@@ -1,6 +1,6 @@
 """What every reader returns: named columns, with no opinion on what they mean."""
 
-import uuid
+import copy
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -9,22 +9,24 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from knndb.common import limits
-from knndb.common.arrays import Ints, whole
+from knndb.common.arrays import Ints
 from knndb.common.errors import KnnError
 from knndb.common.text import fold
 
-_EXACT_INTEGERS = 2**53
-_BINARY = (pa.types.is_binary, pa.types.is_large_binary, pa.types.is_binary_view, pa.types.is_fixed_size_binary)
+NESTED = "it holds nested or binary values, not numbers, dates, text or lists of numbers"
 
 
 @dataclass
 class Sheet:
-    """Each column holds numbers, or trimmed text with null for an empty cell; or lists, until `read` spreads them."""
+    """Consecutive rows of a source.
+
+    Each column holds numbers, or trimmed text with null for an empty cell; or lists, until `batches` spreads them.
+    """
 
     origin: str
     names: list[str]
     columns: list[pa.Array]
-    row_numbers: Ints | None = None  # as an editor shows them; None counts from 1
+    row_numbers: Ints | None = None  # as an editor shows them; None counts the source's rows from 1
     unnamed: bool = False  # the source has no header, so the names are made up
     semicolons: bool = False
     decimal_points: Collection[str] = ()  # the columns whose text was spelled from numbers, so never with a comma
@@ -39,6 +41,8 @@ class Sheet:
     unreadable: Mapping[str, str] = field(default_factory=dict)  # columns left empty, with why; an error if used
     notes: list[str] = field(default_factory=list)  # what the reader decided for the user
     counts_blank_lines: bool = False  # in a file of queries, a blank line is no row but has a position
+    rows_before: int = 0  # in the earlier sheets of the source
+    first_row_number: int = 1  # of the source's first row of data
 
     def __post_init__(self) -> None:
         check_width(self.origin, len(self.names))
@@ -53,22 +57,32 @@ class Sheet:
         return len(self.columns[0]) if self.columns else 0
 
     def place(self, row: int) -> str:
-        return f"{self.origin}, row {row + 1 if self.row_numbers is None else self.row_numbers[row]}"
+        number = self.rows_before + row + 1 if self.row_numbers is None else self.row_numbers[row]
+        return f"{self.origin}, row {number}"
 
     def positions(self) -> Ints:
         """Each row's number, counted from the first row of data as 1."""
         if self.counts_blank_lines and self.row_numbers is not None:
-            positions: Ints = self.row_numbers - self.row_numbers[0] + 1
+            positions: Ints = self.row_numbers - self.first_row_number + 1
             return positions
-        return np.arange(1, len(self) + 1)
+        return self.rows_before + np.arange(1, len(self) + 1)
+
+    def part(self, rows: slice) -> "Sheet":
+        """Some rows, without a copy of their cells."""
+        part = copy.copy(self)
+        part.names = list(self.names)
+        part.columns = [column[rows] for column in self.columns]
+        part.row_numbers = None if self.row_numbers is None else self.row_numbers[rows]
+        part.rows_before += rows.start
+        return part
 
     def keep_rows(self, rows: Ints) -> None:
         if len(rows) < len(self):
             self.columns = [column.take(rows) for column in self.columns]
-            self.row_numbers = rows + 1 if self.row_numbers is None else self.row_numbers[rows]
+            self.row_numbers = self.rows_before + rows + 1 if self.row_numbers is None else self.row_numbers[rows]
 
     def _check_cell_length(self, name: str, column: pa.Array) -> None:
-        if is_text(column) and column.nbytes > limits.CELL_CHARACTERS:
+        if is_text(column) and _byte_lengths(column).max(initial=0) > limits.CELL_CHARACTERS:
             row = pc.index(pc.greater(pc.utf8_length(column), limits.CELL_CHARACTERS), True).as_py()
             if row >= 0:
                 raise KnnError(
@@ -99,70 +113,34 @@ def empty_column(length: int) -> pa.Array:
 
 
 def trimmed(column: pa.Array | pa.ChunkedArray) -> pa.Array:
-    text = whole(pc.utf8_trim_whitespace(column.cast(pa.large_string())))
-    is_empty = pc.equal(pc.binary_length(text), 0)
-    return pc.if_else(is_empty, None, text) if pc.any(is_empty).as_py() else text
+    """As text without blanks around it, and with null for an empty cell. Tidy text is not copied."""
+    text = column.cast(pa.large_string())
+    if isinstance(text, pa.ChunkedArray):
+        text = text.chunk(0) if text.num_chunks == 1 else text.combine_chunks()
+    if _may_hold_blanks(text):
+        text = pc.utf8_trim_whitespace(text)
+    is_empty = _byte_lengths(text) == 0
+    return pc.if_else(is_empty, None, text) if is_empty.any() else text
 
 
-def from_arrow(origin: str, names: Sequence[str], columns: Sequence[pa.Array | pa.ChunkedArray]) -> Sheet:
-    """A sheet from typed columns."""
-    names = [name.strip() for name in names]
-    simple, unreadable = [], {}
-    for name, column in zip(names, columns, strict=True):
-        cells = _simple_column(column)
-        if cells is None:
-            unreadable[name] = "it holds nested or binary values, not numbers, dates, text or lists of numbers"
-            cells = empty_column(len(column))
-        simple.append(cells)
-    types = {name: column.type for name, column in zip(names, columns, strict=True)}
-    return Sheet(
-        origin,
-        names,
-        simple,
-        decimal_points={name for name, kind in types.items() if pa.types.is_decimal(kind)},
-        declared_types={name: "nominal" for name, kind in types.items() if pa.types.is_dictionary(kind)},
-        unreadable=unreadable,
-    )
+def _may_hold_blanks(text: pa.Array) -> bool:
+    """A look at the bytes is many times faster than a look at each cell."""
+    offsets = _offsets(text)
+    if offsets[0] == offsets[-1]:
+        return False
+    # As signed bytes, all that is not ASCII lies below the blank too.
+    signed = np.frombuffer(text.buffers()[2], np.int8)[offsets[0] : offsets[-1]]
+    return bool(signed.min() <= ord(" "))
 
 
-def _simple_column(column: pa.Array | pa.ChunkedArray) -> pa.Array | None:
-    """The column as a sheet holds it, or None if a sheet cannot."""
-    kind = column.type
-    if isinstance(kind, pa.UuidType):
-        return _uuid_text(whole(column).storage)
-    if isinstance(kind, pa.JsonType):
-        return None
-    if isinstance(kind, pa.BaseExtensionType):
-        return _simple_column(whole(column).storage)
-    if is_list(column):
-        return whole(column)
-    if pa.types.is_floating(kind):
-        return whole(column.cast(pa.float32()) if pa.types.is_float16(kind) else column)
-    if pa.types.is_integer(kind):
-        ends = pc.min_max(column).as_py().values() if kind.bit_width == 64 else []
-        if all(abs(end or 0) <= _EXACT_INTEGERS for end in ends):
-            return whole(column)
-    if pa.types.is_dictionary(kind) and pa.types.is_string_view(kind.value_type):  # as Polars has them
-        column = column.cast(pa.dictionary(kind.index_type, pa.large_string()))
-    if pa.types.is_timestamp(kind):
-        column = column.cast(pa.timestamp("us"), safe=False)
-    if pa.types.is_duration(kind):
-        return whole(pc.divide(column.cast(pa.duration("us"), safe=False).cast(pa.int64()), 1e6))
-    return None if pa.types.is_nested(kind) else _text(column)
+def _byte_lengths(text: pa.Array) -> Ints:
+    offsets = _offsets(text)
+    lengths: Ints = offsets[1:] - offsets[:-1]
+    return lengths
 
 
-def _text(column: pa.Array | pa.ChunkedArray) -> pa.Array | None:
-    """Hive and Impala store text as bare bytes, so bytes that spell text are text."""
-    try:
-        text = trimmed(column)
-    except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
-        return None
-    is_binary = any(test(column.type) for test in _BINARY)
-    if is_binary and pc.any(pc.match_substring_regex(text, r"[\x00-\x08\x0e-\x1f]")).as_py():
-        return None
-    return text
-
-
-def _uuid_text(storage: pa.Array) -> pa.Array:
-    texts = [None if value is None else str(uuid.UUID(bytes=value)) for value in storage.to_pylist()]
-    return pa.array(texts, pa.large_string())
+def _offsets(text: pa.Array) -> Ints:
+    """Where each cell of a large string array begins among its bytes, and where the last one ends."""
+    if not len(text):
+        return np.zeros(1, np.int64)
+    return np.frombuffer(text.buffers()[1], np.int64, text.offset + len(text) + 1)[text.offset :]

@@ -1,7 +1,9 @@
-"""Makes a sheet of the cells below a header as people lay them out: with empty rows and columns, and footers."""
+"""Makes sheets of the cells below a header as people lay them out: with empty rows and columns, and footers."""
 
 import functools
-from collections.abc import Collection, Sequence
+import itertools
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
@@ -9,68 +11,82 @@ import pyarrow.compute as pc
 
 from knndb.common.arrays import Ints, mask
 from knndb.common.errors import KnnError
-from knndb.readers.grids.footers import drop_footer
+from knndb.readers.grids.footers import without_footer
 from knndb.readers.grids.header import is_number
 from knndb.readers.sheet import Sheet
+from knndb.readers.spool import held_back
 
 
-def sheet_from_grid(
-    origin: str,
-    header: Sequence[str] | None,
-    columns: list[pa.Array],
-    row_numbers: Ints,
-    *,
-    decimal_points: Collection[int] = (),
-    codes: Collection[int] = (),
-    marks_own_gaps: Collection[int] = (),
-) -> Sheet:
-    """Drop the empty rows and the unnamed empty columns of trimmed text, and name the rest.
+@dataclass
+class Cells:
+    """Some rows of trimmed text. Columns are given by position, where `Sheet` gives them by name."""
 
-    The keywords give columns by position, as `Sheet` does by name; `codes` are declared nominal.
+    columns: list[pa.Array]
+    row_numbers: Ints
+    decimal_points: Collection[int] = ()
+    codes: Collection[int] = ()  # declared nominal
+    marks_own_gaps: Collection[int] = ()
+    remarks: list[str] = field(default_factory=list)  # notes on what was passed over below the last row
+
+
+def sheets_from_grid(
+    origin: str, header: Sequence[str] | None, read_cells: Callable[[], Iterable[Cells]]
+) -> Iterator[Sheet]:
+    """Drop the footer, the empty rows and the unnamed empty columns, and name the rest.
+
+    `read_cells` is called again only if a row of totals has to be checked.
     """
-    names = [name.strip() for name in header or []]
-    names += [""] * (len(columns) - len(names))
-    used = [at for at, column in enumerate(columns) if names[at] or column.null_count < len(column)]
-    if not used:
-        raise KnnError(f"{origin} is empty.")
-    for at in used[1:] if header is not None else []:
-        if not names[at]:
-            raise KnnError(f"{origin}: column {at + 1} has values but no header. Give it a name.")
-    named = {at: f"column{number}" if header is None else names[at] for number, at in enumerate(used, start=1)}
-    sheet = Sheet(
-        origin,
-        list(named.values()),
-        [columns[at] for at in used],
-        row_numbers,
-        unnamed=header is None,
-        decimal_points={named[at] for at in decimal_points},
-        declared_types={named[at]: "nominal" for at in codes},
-        marks_own_gaps={named[at] for at in marks_own_gaps},
-    )
+    grid = _Grid(origin, header)
+    sheets = map(grid.sheet, held_back(read_cells(), grid.settles_columns))
+    return without_footer(sheets, read_again=lambda: map(grid.sheet, read_cells()))
+
+
+class _Grid:
+    def __init__(self, origin: str, header: Sequence[str] | None) -> None:
+        self._origin = origin
+        self._has_header = header is not None
+        self._names = {at: name.strip() for at, name in enumerate(header or []) if name.strip()}
+        self._used = set(self._names)
+
+    def settles_columns(self, cells: Cells) -> bool:
+        """Note which columns have values. Returns whether later rows can add none."""
+        self._used.update(at for at, column in enumerate(cells.columns) if column.null_count < len(column))
+        if not self._has_header:
+            return len(self._used) == len(cells.columns)
+        for at in sorted(self._used)[1:]:
+            if at not in self._names:
+                raise KnnError(f"{self._origin}: column {at + 1} has values but no header. Give it a name.")
+        return 0 in self._used
+
+    def sheet(self, cells: Cells) -> Sheet:
+        if not self._used:
+            raise KnnError(f"{self._origin} is empty.")
+        used = sorted(self._used)
+        if self._has_header:
+            names = {at: self._names.get(at, "") for at in used}
+        else:
+            names = {at: f"column{number}" for number, at in enumerate(used, start=1)}
+        sheet = Sheet(
+            self._origin,
+            list(names.values()),
+            [cells.columns[at] for at in used],
+            cells.row_numbers,
+            unnamed=not self._has_header,
+            decimal_points={names[at] for at in cells.decimal_points},
+            declared_types={names[at]: "nominal" for at in cells.codes},
+            marks_own_gaps={names[at] for at in cells.marks_own_gaps},
+            notes=list(cells.remarks),
+        )
+        _drop_empty_rows(sheet)
+        if self._has_header:
+            _refuse_second_header(sheet)
+        return sheet
+
+
+def _drop_empty_rows(sheet: Sheet) -> None:
     if all(column.null_count for column in sheet.columns):
         has_cells = functools.reduce(pc.or_, (column.is_valid() for column in sheet.columns))
         sheet.keep_rows(np.flatnonzero(mask(has_cells)))
-    if header is not None:
-        _refuse_second_header(sheet)
-    drop_footer(sheet)
-    return sheet
-
-
-def has_empty_rows(sheet: Sheet, first_number: int) -> bool:
-    """Whether rows were dropped between the one numbered `first_number` and the last filled one."""
-    return sheet.row_numbers is not None and len(sheet) > 0 and sheet.row_numbers[-1] - first_number >= len(sheet)
-
-
-def restore_empty_rows(sheet: Sheet, first_number: int, blank_lines: Collection[int] = ()) -> None:
-    """An empty row is a query like any other. A blank line is none, but counts, so that results line up."""
-    if sheet.row_numbers is None or not has_empty_rows(sheet, first_number):
-        return
-    empty = np.setdiff1d(np.arange(first_number, sheet.row_numbers[-1]), [*blank_lines])
-    numbers = np.union1d(sheet.row_numbers, empty)
-    picks = pc.index_in(pa.array(numbers), pa.array(sheet.row_numbers))
-    sheet.columns = [column.take(picks) for column in sheet.columns]
-    sheet.row_numbers = numbers
-    sheet.counts_blank_lines = True
 
 
 def _refuse_second_header(sheet: Sheet) -> None:
@@ -78,9 +94,36 @@ def _refuse_second_header(sheet: Sheet) -> None:
     named = [(name, column) for name, column in zip(sheet.names, sheet.columns, strict=True) if name]
     if len(named) < 2 or all(is_number(name) for name, _ in named):
         return
-    rows = np.flatnonzero(mask(pc.equal(named[0][1], named[0][0])))
+    first_name, first_column = named[0]
+    rows = np.flatnonzero(mask(pc.equal(first_column, first_name)))
     for name, column in named[1:]:
         if len(rows):
             rows = rows[mask(pc.equal(column.take(rows), name))]
     if len(rows):
         raise KnnError(f"{sheet.place(rows[0])} repeats the header. Remove that row.")
+
+
+def with_empty_rows(sheets: Iterable[Sheet], first_number: int, blank_lines: Iterable[bool] = ()) -> Iterator[Sheet]:
+    """An empty row is a query like any other. A blank line is none, but counts, so that results line up.
+
+    `blank_lines` has a flag for each row from the one numbered `first_number`, and is read only as far as needed.
+    """
+    flags = iter(blank_lines)
+    next_number = next_flag = first_number
+    for sheet in sheets:
+        sheet.counts_blank_lines = True
+        if len(sheet) and sheet.row_numbers is not None:
+            end = int(sheet.row_numbers[-1]) + 1
+            if end - next_number > len(sheet):
+                blanks = list(itertools.compress(range(next_flag, end), flags))
+                next_flag = end
+                _add_empty_rows(sheet, sheet.row_numbers, np.setdiff1d(np.arange(next_number, end), blanks))
+            next_number = end
+        yield sheet
+
+
+def _add_empty_rows(sheet: Sheet, filled: Ints, wanted: Ints) -> None:
+    numbers = np.union1d(filled, wanted)
+    picks = pc.index_in(pa.array(numbers), pa.array(filled))
+    sheet.columns = [column.take(picks) for column in sheet.columns]
+    sheet.row_numbers = numbers

@@ -35,7 +35,7 @@ def header_position(origin: str, head: Rows, expected: Collection[str]) -> int:
     wanted = {fold(name) for name in expected}
     hits = [len(wanted.intersection(map(fold, set(row)))) if wanted else 0 for row in filled]
     usual = Counter(len(row) for row in filled if row).most_common(1)[0][0]
-    full = [at for at, row in enumerate(head) if filled[at] and (len(filled[at]) >= usual or _has_index(row, usual))]
+    full = [at for at, row in enumerate(head) if len(filled[at]) >= usual or _has_index(row, usual)]
     if max(hits):
         best = [at for at, count in enumerate(hits) if count == max(hits)]
         return next((at for at in best if at in full), best[0])

@@ -13,7 +13,7 @@ from knndb.common.errors import KnnError
 from knndb.common.text import fold
 from knndb.readers.grids.header import HEAD_ROWS, Rows, is_number
 
-HEAD_CHARACTERS = 1 << 20
+_SAMPLE_CHARACTERS = 1 << 18
 # In order of preference: a comma is the likeliest to stand inside values.
 _DELIMITERS = "\t;|,"
 _QUOTED = r'"(?:[^"]|"")*+"'
@@ -36,8 +36,7 @@ class Head:
         return re.findall(rf"(?<![^{mark}])({_QUOTED}|[^{mark}]*)(?:{mark}|$)", self.lines[at].rstrip("\r\n"))
 
 
-def read_head(origin: str, text: str, delimiter: str) -> Head:
-    start = text[:HEAD_CHARACTERS]
+def read_head(origin: str, start: str, delimiter: str) -> Head:
     stream = io.StringIO(start, newline="")
     rows, lines = [], []
     offset = 0
@@ -60,7 +59,7 @@ def usual_width(rows: Rows) -> int:
 
 
 def likeliest_delimiter(origin: str, text: str, expected: Collection[str]) -> str:
-    start = text[: HEAD_CHARACTERS // 4]
+    start = text[:_SAMPLE_CHARACTERS]
     return max(_DELIMITERS, key=lambda delimiter: _fitness(origin, start, delimiter, expected))
 
 
@@ -73,8 +72,11 @@ def _fitness(origin: str, start: str, delimiter: str, expected: Collection[str])
     except KnnError:
         return 0, -1
     width = usual_width(rows)
-    regularity = sum(len(row) == width for row in rows) / len(rows) if width > 1 else 0
-    return _hits(rows[:20], expected), regularity or (0.0 if delimiter == "," else -1.0)
+    hits = _hits(rows[:20], expected)
+    if width < 2:
+        return hits, 0.0 if delimiter == "," else -1.0
+    regular = [row for row in rows if len(row) == width]
+    return hits, len(regular) / len(rows)
 
 
 def _hits(rows: Rows, expected: Collection[str]) -> int:
@@ -87,6 +89,11 @@ def single_blanks(text: str) -> str:
     return _SPARE_BLANKS.sub(r"\1", text.replace("\t", " ").replace('\\"', '""'))
 
 
+def ends_inside_quotes(aligned: str) -> bool:
+    quotes = aligned.count('"') - aligned.count('\\"')
+    return quotes % 2 == 1
+
+
 def is_parted_by_blanks(origin: str, head: Head, expected: Collection[str]) -> bool:
     """Whether runs of blanks cut the first rows into columns, and the head's own delimiter does not."""
     if not head.rows or (head.delimiter != " " and _has_other_delimiters(head)):
@@ -95,7 +102,7 @@ def is_parted_by_blanks(origin: str, head: Head, expected: Collection[str]) -> b
     width = usual_width(rows[1:] or rows)
     if width < 2 or len(rows[0]) not in (width, width - 1):
         return False
-    irregular = sum(len(row) != width for row in rows[1:])
+    irregular = len([row for row in rows[1:] if len(row) != width])
     if head.delimiter == " ":
         return irregular == 0
     if head.delimiter == "\t":

@@ -64,8 +64,7 @@ def _is_number(part: str) -> bool:
 
 def _regex(part: str, following: str) -> str:
     if not _is_field(part):
-        literal = part[1:-1].replace("''", "'") or "'" if part.startswith("'") else part
-        return re.escape(literal)
+        return re.escape(_literal(part))
     if _is_number(part):
         # The count of letters matters only where it parts one number from the next, as in yyyyMMdd.
         return rf" *(\d{{{len(part)}}})" if _is_number(following) else r" *(\d+)"
@@ -74,6 +73,13 @@ def _regex(part: str, following: str) -> str:
     if part[0] not in _WORDS:
         raise ValueError(part)
     return f"({_WORDS[part[0]]})"
+
+
+def _literal(part: str) -> str:
+    """Text may stand in single quotes, and two of those are one."""
+    if not part.startswith("'"):
+        return part
+    return part[1:-1].replace("''", "'") or "'"
 
 
 def _full_year(year: int, month: int, day: int) -> int:

@@ -1,159 +1,95 @@
-"""JSON and JSON Lines: a list of objects, or any other layout that pandas writes."""
+"""JSON Lines, which streams, and JSON documents, which are read whole."""
 
 import json
-from collections.abc import Collection, Iterable
+import re
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-from knndb.common.errors import KnnError, listing
-from knndb.common.text import fold
-from knndb.readers.choices import chosen_name
+from knndb.common.errors import KnnError
+from knndb.readers.reading import Reading
 from knndb.readers.sheet import Sheet
-from knndb.readers.typed.frames import with_levels
-from knndb.readers.typed.records import JsonFloat, from_records, from_values
+from knndb.readers.text.files import TextFile
+from knndb.readers.text.json_layouts import from_document, from_lists, from_rows
+from knndb.readers.typed.records import JsonFloat, from_named, names_in
+
+# Within one document, a comma would stand between these brackets.
+_BETWEEN_DOCUMENTS = re.compile(r"[}\]][ \t]*[\r\n]\s*[{\[]")
+_BLANKS = re.compile(r"\s*")
 
 
-def read_json(origin: str, text: str, table: str | None, expected: Collection[str]) -> Sheet:
-    documents = _documents(origin, text)
-    if len(documents) == 1 and isinstance(documents[0], dict):
-        return _from_object(origin, documents[0], table, {fold(name) for name in expected})
-    is_array = len(documents) == 1 and isinstance(documents[0], list)
-    return _from_rows(origin, documents[0] if is_array else documents)
+def read_json(text: TextFile, reading: Reading) -> Iterable[Sheet]:
+    if _BETWEEN_DOCUMENTS.search(text.start):
+        return _read_lines(text, reading)
+    documents = _Parser(text.origin).documents(text.whole(), is_last=True)
+    if len(documents) == 1 and isinstance(documents[0], dict | list):
+        return [from_document(text.origin, documents[0], reading.options.table, reading.expected)]
+    return [from_rows(text.origin, documents)]
 
 
-def _documents(origin: str, text: str) -> list[Any]:
-    """The values that stand one after another in the text. Numbers stay as written."""
+def _read_lines(text: TextFile, reading: Reading) -> Iterator[Sheet]:
+    """Each line is an object, or each is a list."""
+    parser = _Parser(text.origin)
+    rows: list[Any] = []
+    names: list[str] = []
+    width = None  # of lists
+    rows_before = 0
+    for block in text.blocks():
+        rows += parser.documents(block.data.decode(), is_last=False)
+        if rows and rows_before == 0 and isinstance(rows[0], list):
+            width = len(rows[0])
+        if width is None:
+            names = names_in(text.origin, rows, rows_before, names)
+            sheet = from_named(text.origin, rows, names, rows_before)
+        else:
+            sheet = from_lists(text.origin, rows, width, rows_before=rows_before)
+        rows_before += len(sheet)
+        reading.report(block.bytes_read, text.size, rows=rows_before, columns=len(sheet.names))
+        if len(sheet):  # objects without names wait for one that has some
+            rows = []
+            yield sheet
+    parser.documents("", is_last=True)
+    if rows_before == 0:
+        yield sheet
 
-    def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+
+class _Parser:
+    """The values that stand one after another in a text. Numbers stay as written."""
+
+    def __init__(self, origin: str) -> None:
+        self._origin = origin
+        self._decoder = json.JSONDecoder(parse_float=JsonFloat, parse_int=str, object_pairs_hook=self._object)
+        self._unfinished = ""
+        self._lines_before = 0
+
+    def documents(self, lines: str, is_last: bool) -> list[Any]:
+        """The values that end within these lines."""
+        text = self._unfinished + lines
+        documents = []
+        position = _after_blanks(text, 0)
+        try:
+            while position < len(text):
+                document, end = self._decoder.raw_decode(text, position)
+                documents.append(document)
+                position = _after_blanks(text, end)
+        except json.JSONDecodeError as error:
+            if is_last or error.pos < len(text):
+                place = f"line {self._lines_before + error.lineno} column {error.colno}"
+                raise KnnError(f"{self._origin} is not valid JSON: {error.msg}: {place}") from error
+        except RecursionError as error:
+            raise KnnError(f"{self._origin} is not valid JSON: {error}") from error
+        # Blanks keep the columns of the first line right for a later message.
+        line_start = text.rfind("\n", 0, position) + 1
+        self._unfinished = " " * (position - line_start) + text[position:]
+        self._lines_before += text.count("\n", 0, position)
+        return documents
+
+    def _object(self, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         record = dict(pairs)
         if len(record) < len(pairs):
-            raise KnnError(f"{origin}: an object repeats a name among {[name for name, _ in pairs]!r:.80}.")
+            raise KnnError(f"{self._origin}: an object repeats a name among {[name for name, _ in pairs]!r:.80}.")
         return record
-
-    decoder = json.JSONDecoder(parse_float=JsonFloat, parse_int=str, object_pairs_hook=without_repeats)
-    documents = []
-    position = _after_blanks(text, 0)
-    try:
-        while position < len(text):
-            document, end = decoder.raw_decode(text, position)
-            documents.append(document)
-            position = _after_blanks(text, end)
-    except (json.JSONDecodeError, RecursionError) as error:
-        raise KnnError(f"{origin} is not valid JSON: {error}") from error
-    return documents
 
 
 def _after_blanks(text: str, position: int) -> int:
-    while position < len(text) and text[position].isspace():
-        position += 1
-    return position
-
-
-def _from_rows(origin: str, rows: list[Any], names: list[str] | None = None) -> Sheet:
-    """Each row is an object, or each is a list."""
-    if not _are_all(list, rows):
-        return from_records(origin, rows)
-    width = len(rows[0] if names is None else names)
-    for number, row in enumerate(rows, start=1):
-        if len(row) != width:
-            raise KnnError(f"{origin}, row {number} should have {width} values, not {len(row)}.")
-    sheet = from_values(origin, names or [str(at) for at in range(width)], list(zip(*rows, strict=True)))
-    sheet.unnamed = names is None
-    return sheet
-
-
-def _from_object(origin: str, document: dict[str, Any], table: str | None, wanted: set[str]) -> Sheet:
-    """A lone object is a table in some layout, or else one row."""
-    data = document.get("data")
-    if isinstance(document.get("columns"), list) and isinstance(data, list) and _are_all(list, data):
-        return _from_split(origin, document)
-    if isinstance(document.get("schema"), dict) and isinstance(data, list):
-        return _from_table_schema(origin, document["schema"], data)
-    if _are_all(dict, document.values()) and not any(map(_holds_rows, document.values())):
-        return _from_nested(origin, document, wanted)
-    tables = [key for key, value in document.items() if _is_rows(value) or _holds_rows(value)]
-    if list(document) == ["data"] and isinstance(data, list) and _are_all(list, data):
-        return _from_rows(origin, data)
-    if tables and wanted.isdisjoint(map(fold, document.keys() - tables)):
-        return _from_envelope(origin, document, tables, table, wanted)
-    is_embedding = any(fold(f"{key}_0") in wanted for key in document)
-    if _are_all(list, document.values()) and len(set(map(len, document.values()))) == 1 and not is_embedding:
-        return from_values(origin, list(document), list(document.values()))
-    return from_records(origin, [document])
-
-
-def _from_envelope(
-    origin: str, document: dict[str, Any], tables: list[str], table: str | None, wanted: set[str]
-) -> Sheet:
-    """The rows lie under one key, as in {"data": [...]}."""
-    if table is None and len(tables) > 1:
-        raise KnnError(f"{origin} holds the tables {listing(tables)}. Choose one with --table.")
-    key = tables[0] if table is None else chosen_name(table, tables, "table", origin)
-    inner = document[key]
-    sheet = _from_rows(origin, inner) if isinstance(inner, list) else _from_object(origin, inner, None, wanted)
-    others = [name for name in document if name != key]
-    if others and table is None:
-        sheet.notes.append(f"Read the rows under {key!r} in {origin}, and passed over {listing(others, 3)}.")
-    return sheet
-
-
-def _from_split(origin: str, document: dict[str, Any]) -> Sheet:
-    names, rows = [str(name) for name in document["columns"]], document["data"]
-    index = document.get("index")
-    if isinstance(index, list) and len(index) == len(rows) and not _are_row_numbers(index):
-        return _from_rows(origin, [[key, *row] for key, row in zip(index, rows, strict=True)], ["", *names])
-    return _from_rows(origin, rows, names)
-
-
-def _from_table_schema(origin: str, schema: dict[str, Any], rows: list[Any]) -> Sheet:
-    sheet = from_records(origin, rows)
-    try:
-        fields = [field for field in schema.get("fields", []) if field["name"] in sheet.names]
-        categories = {field["name"]: field["constraints"]["enum"] for field in fields if "ordered" in field}
-        ordered = {field["name"]: categories[field["name"]] for field in fields if field.get("ordered")}
-    except (KeyError, TypeError) as error:
-        raise KnnError(f"{origin}: its schema is not a table schema as pandas writes it.") from error
-    sheet.declared_types = dict.fromkeys(categories, "nominal")
-    key = schema.get("primaryKey")
-    if key == ["index"] and sheet.names[:1] == key and _are_row_numbers(sheet.columns[0].to_pylist()):
-        del sheet.names[0], sheet.columns[0]
-    elif isinstance(key, list) and len(key) == 1:
-        sheet.id = str(key[0])
-    return with_levels(sheet, ordered)
-
-
-def _from_nested(origin: str, document: dict[str, dict[str, Any]], wanted: set[str]) -> Sheet:
-    """Objects in an object are columns, as pandas writes by default, or else rows."""
-    inner = list(dict.fromkeys(key for values in document.values() for key in values))
-    as_columns = len(wanted.intersection(map(fold, document))), _are_row_numbers(inner)
-    as_rows = len(wanted.intersection(map(fold, inner))), _are_row_numbers(document)
-    if as_rows > as_columns:
-        index, names = list(document), inner
-        columns = [[row.get(name) for row in document.values()] for name in names]
-    else:
-        index, names = inner, list(document)
-        columns = [[column.get(key) for key in index] for column in document.values()]
-    if not _are_row_numbers(index):
-        names, columns = ["", *names], [list(index), *columns]
-    sheet = from_values(origin, names, columns)
-    if as_rows == as_columns:
-        sheet.notes.append(
-            f"Took {listing(document, 3)} in {origin} for columns. If they are rows, name a column, as with --label."
-        )
-    return sheet
-
-
-def _are_all(kind: type, values: Collection[Any]) -> bool:
-    return len(values) > 0 and all(isinstance(value, kind) for value in values)
-
-
-def _is_rows(value: Any) -> bool:
-    return isinstance(value, list) and _are_all(dict, value)
-
-
-def _holds_rows(value: Any) -> bool:
-    """Whether a value is a further envelope, and not a column with a list of objects in each cell."""
-    return isinstance(value, dict) and not _are_row_numbers(value) and any(map(_is_rows, value.values()))
-
-
-def _are_row_numbers(keys: Iterable[Any]) -> bool:
-    return all(str(key).isdecimal() for key in keys)
+    blanks = _BLANKS.match(text, position)
+    return blanks.end() if blanks else position

@@ -14,13 +14,12 @@ from knndb.readers.sheet import Sheet
 
 # Times and undeclared columns are left to be inferred.
 _TYPES = {
-    **{"": None, "t": None, "time": None, "c": "numeric", "continuous": "numeric"},
+    **dict.fromkeys(("", "t", "time"), None),
+    **dict.fromkeys(("c", "continuous"), "numeric"),
     **dict.fromkeys(("d", "discrete", "s", "string", "text"), "nominal"),
 }
-_FLAGS = {
-    **{"c": "class", "class": "class", "m": "meta", "meta": "meta"},
-    **{"i": "ignore", "ignore": "ignore", "w": "weight", "weight": "weight"},
-}
+_ROLES = ("class", "meta", "ignore", "weight")
+_FLAGS = {flag: role for role in _ROLES for flag in (role, role[0])}
 _UNMISTAKABLE = {"continuous", "discrete", "class", "meta", "ignore"}
 _PREFIXED = re.compile(r"(?=[^#])([cmiw]?)([CDST]?)#(.+)")
 _MISSING = ("~", ".")
@@ -44,9 +43,10 @@ class OrangeHeader:
         sheet.declared_types = {name: kind for name, kind in zip(self.names, self.types, strict=True) if kind}
         sheet.label = next((name for name in sheet.names if flags.get(name) == "class"), None)
         if aside:
-            sheet.notes.append(
+            sheet.notes.insert(
+                0,
                 f"Left out {listing(aside)}, which the Orange header of {sheet.origin} sets aside. "
-                "To store such a column, name it with --keep or --id."
+                "To store such a column, name it with --keep or --id.",
             )
 
 

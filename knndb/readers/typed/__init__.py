@@ -1,1 +1,1 @@
-"""Sources whose values have types: frames, Parquet, other databases and Python's own values."""
+"""Sources whose values have types: Arrow tables, Parquet, other databases and Python's own values."""

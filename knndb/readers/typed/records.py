@@ -1,16 +1,17 @@
 """Sources that arrive as Python values: JSON, spreadsheets' cells, other databases' rows, dictionaries."""
 
-import datetime
+import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
-from numbers import Real
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from knndb.common.errors import KnnError
-from knndb.readers.sheet import Sheet, from_arrow
+from knndb.readers.sheet import Sheet, check_width
+from knndb.readers.typed.arrow import from_arrow
+from knndb.readers.typed.spelling import as_text
 
 _COMPOUND = (list, tuple, set, dict, np.ndarray, bytes, bytearray, memoryview)
 
@@ -18,31 +19,34 @@ _COMPOUND = (list, tuple, set, dict, np.ndarray, bytes, bytearray, memoryview)
 class JsonFloat(str):
     """A number, as it was written."""
 
-
-def has_fractions(values: Iterable[Any]) -> bool:
-    return any(
-        isinstance(value, float | np.floating | Decimal | JsonFloat) and "." in str(as_text(value)) for value in values
-    )
+    __slots__ = ()
 
 
-def as_text(value: Any) -> str | None:
-    """Spell a value as a CSV file would, so that every source goes through one interpretation."""
-    is_pandas_gap = type(value).__name__ in ("NAType", "NaTType")
-    if value is None or is_pandas_gap or (isinstance(value, Real) and value != value):
-        return None
-    if isinstance(value, bool):
-        return str(value).lower()
-    if isinstance(value, float):
-        return repr(float(value)).removesuffix(".0")
-    if isinstance(value, datetime.timedelta):
-        return as_text(value.total_seconds())
-    return str(value)
+_FRACTIONAL = (float, np.floating, Decimal, JsonFloat)
+_SPELLED = (str, JsonFloat, type(None))
+
+
+def has_fractions(values: Sequence[Any]) -> bool:
+    if not _holds_any(values, _FRACTIONAL):
+        return False
+    return any(isinstance(value, _FRACTIONAL) and "." in str(as_text(value)) for value in values)
+
+
+def _holds_any(values: Iterable[Any], kinds: tuple[type, ...]) -> bool:
+    return any(issubclass(kind, kinds) for kind in set(map(type, values)))
+
+
+def count_cells(row: Iterable[Any]) -> int:
+    """How wide a row is once its lists are spread."""
+    return sum(len(value) if isinstance(value, list | tuple) else getattr(value, "size", 1) for value in row)
 
 
 def column_of(values: Sequence[Any]) -> pa.Array:
     """Text, or lists of numbers, or else a nested column that no sheet can hold."""
-    if not any(isinstance(value, _COMPOUND) for value in values):
-        return pa.array([as_text(value) for value in values], pa.string())
+    if set(map(type, values)).issubset(_SPELLED):
+        return pa.array(values, pa.large_string())
+    if not _holds_any(values, _COMPOUND):
+        return pa.array([as_text(value) for value in values], pa.large_string())
     try:
         return pa.array([_numbers(value) for value in values], pa.list_(pa.float64()))
     except (TypeError, ValueError, OverflowError):
@@ -58,15 +62,24 @@ def _numbers(value: Any) -> list[float | None] | None:
 
 
 def from_records(origin: str, records: Sequence[Any]) -> Sheet:
-    for number, record in enumerate(records, start=1):
-        if not isinstance(record, Mapping):
+    return from_named(origin, records, names_in(origin, records))
+
+
+def names_in(origin: str, records: Sequence[Any], rows_before: int = 0, earlier: Sequence[Any] = ()) -> list[Any]:
+    """The names of earlier records, and then those that these add."""
+    for number, record in enumerate(records, start=rows_before + 1):
+        if not isinstance(record, dict | Mapping):  # a test for dict is much the faster
             raise KnnError(f"{origin}, row {number}: expected names with values, but found {record!r:.60}.")
-    names = list(dict.fromkeys(name for record in records for name in record))
-    return from_values(origin, [str(name) for name in names], [[each.get(name) for each in records] for name in names])
+    return list(dict.fromkeys(itertools.chain(earlier, *records)))
 
 
-def from_values(origin: str, names: Sequence[str], columns: Sequence[Sequence[Any]]) -> Sheet:
-    named = list(zip(names, columns, strict=True))
-    sheet = from_arrow(origin, names, [column_of(values) for values in columns])
-    sheet.decimal_points = {name.strip() for name, values in named if has_fractions(values)}
+def from_named(origin: str, records: Sequence[Mapping[Any, Any]], names: Sequence[Any], rows_before: int = 0) -> Sheet:
+    check_width(origin, len(names))
+    columns = [[record.get(name) for record in records] for name in names]
+    return from_values(origin, [str(name) for name in names], columns, rows_before)
+
+
+def from_values(origin: str, names: Sequence[str], columns: Sequence[Sequence[Any]], rows_before: int = 0) -> Sheet:
+    sheet = from_arrow(origin, names, [column_of(values) for values in columns], rows_before)
+    sheet.decimal_points = {name.strip() for name, values in zip(names, columns, strict=True) if has_fractions(values)}
     return sheet

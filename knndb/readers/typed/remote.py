@@ -2,7 +2,9 @@
 
 import contextlib
 import re
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -10,16 +12,28 @@ from knndb.common.errors import KnnError, UsageError, first_line
 from knndb.options.sources import ReadOptions
 from knndb.readers.choices import chosen_name
 from knndb.readers.sheet import Sheet
-from knndb.readers.typed.records import from_values
+from knndb.readers.typed.records import count_cells, from_values
 
+FIRST_FETCH_ROWS = 500
+FETCH_CELLS = 200_000
 _ORIGIN = "the source database"
 _SECRET_OPTION = re.compile(r"pass|pwd|secret|token|key|credential|signature|odbc_connect", re.IGNORECASE)
 
 
-def read_database(address: str, options: ReadOptions) -> Sheet:
+def read_database(address: str, options: ReadOptions) -> Iterator[Sheet]:
     """No message repeats the URL, since credentials can stand anywhere in it."""
     if (options.table is None) == (options.select is None):
         raise UsageError("With a database URL, pass either --table NAME or --select 'SELECT ...'.")
+    engine = _engine(address)
+    try:
+        with engine.connect() as connection, _rows(connection, options) as result:
+            yield from _sheets(result)
+    except sa.exc.SQLAlchemyError as error:
+        reason = first_line(getattr(error, "orig", None) or error)
+        raise KnnError(f"Cannot read {_ORIGIN}: {_without_secrets(reason, engine.url)}") from None
+
+
+def _engine(address: str) -> sa.Engine:
     try:
         url = sa.make_url(address)
         engine = sa.create_engine(url, poolclass=sa.NullPool)
@@ -30,20 +44,30 @@ def read_database(address: str, options: ReadOptions) -> Sheet:
     # SQLite would create the file.
     if url.get_backend_name() == "sqlite" and "uri" not in url.query and not Path(url.database or "").is_file():
         raise KnnError(f"No SQLite file {url.database!r}.")
-    try:
-        with engine.connect() as connection:
-            if options.table is None:
-                # pysqlite would not roll back a statement that changes the schema.
-                select = f"SELECT * FROM ({_bare(options.select)}\n) AS chosen"
-                # Given parameters, even none, a driver takes each % for a placeholder.
-                result = connection.exec_driver_sql(select, execution_options={"no_parameters": True})
-            else:
-                result = connection.execute(sa.select(sa.text("*")).select_from(_table(connection, options.table)))
-            names, rows = list(result.keys()), result.fetchall()
-    except sa.exc.SQLAlchemyError as error:
-        reason = first_line(getattr(error, "orig", None) or error)
-        raise KnnError(f"Cannot read {_ORIGIN}: {_without_secrets(reason, url)}") from None
-    return from_values(_ORIGIN, names, [[row[at] for row in rows] for at in range(len(names))])
+    return engine
+
+
+def _rows(connection: sa.Connection, options: ReadOptions) -> sa.CursorResult[Any]:
+    """Through a cursor on the server, where the driver has one."""
+    if options.table is not None:
+        everything = sa.select(sa.text("*")).select_from(_table(connection, options.table))
+        return connection.execute(everything, execution_options={"stream_results": True})
+    # pysqlite would not roll back a statement that changes the schema.
+    select = f"SELECT * FROM ({_bare(options.select)}\n) AS chosen"
+    # Given parameters, even none, a driver takes each % for a placeholder.
+    return connection.exec_driver_sql(select, execution_options={"stream_results": True, "no_parameters": True})
+
+
+def _sheets(result: sa.CursorResult[Any]) -> Iterator[Sheet]:
+    names = list(result.keys())
+    rows = result.fetchmany(FIRST_FETCH_ROWS)
+    if not rows:
+        yield from_values(_ORIGIN, names, [[] for _ in names])
+    rows_before = 0
+    while rows:
+        yield from_values(_ORIGIN, names, list(zip(*rows, strict=True)), rows_before)
+        rows_before += len(rows)
+        rows = result.fetchmany(FETCH_CELLS // max(count_cells(rows[0]), 1) + 1)
 
 
 def _without_secrets(message: str, url: sa.URL) -> str:

@@ -39,7 +39,8 @@ def find_header(origin: str, rows: Rows, merges: Sequence[Merge], expected: Coll
 
 
 def _is_title(head: Rows, merge: Merge) -> bool:
-    return len(merge.columns) > 1 and sum(map(bool, head[merge.rows[0]])) == 1
+    filled = [cell for cell in head[merge.rows[0]] if cell]
+    return len(merge.columns) > 1 and len(filled) == 1
 
 
 def _as_shown(head: Rows, merges: Sequence[Merge]) -> list[list[str]]:

@@ -1,60 +1,68 @@
 """Spreadsheets: xlsx and its relatives."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, MergedCellsNotSupported
 
 from knndb.common.errors import KnnError, first_line, listing
 from knndb.common.text import fold
-from knndb.options.sources import ReadOptions
 from knndb.readers.choices import chosen_name
-from knndb.readers.grids.grid import restore_empty_rows, sheet_from_grid
+from knndb.readers.grids.grid import Cells, sheets_from_grid, with_empty_rows
 from knndb.readers.grids.header import HEAD_ROWS, units_note
+from knndb.readers.reading import Reading
 from knndb.readers.sheet import Sheet, trimmed
-from knndb.readers.typed.records import as_text, has_fractions
+from knndb.readers.typed.records import column_of, has_fractions
+from knndb.readers.typed.spelling import as_text
 from knndb.readers.workbooks.merged import Merge, fill_down, find_header
 from knndb.readers.workbooks.padding import padded_cells
 
 
-def read_workbook(path: Path, options: ReadOptions, expected: Collection[str], as_queries: bool) -> Sheet:
+def read_workbook(path: Path, reading: Reading) -> Iterator[Sheet]:
     origin = str(path)
-    try:
-        with CalamineWorkbook.from_path(path) as book:
-            name, notes = _chosen_sheet(origin, book, options.sheet, expected)
-            cells = book.get_sheet_by_name(name, load_merged_cells=path.suffix.lower() != ".ods")
-            values: list[list[Any]] = cells.to_python(skip_empty_area=False)
-            merges = _merges(cells, values)
-    except CalamineError as error:
-        raise KnnError(f"{origin} cannot be read as a spreadsheet: {first_line(error)}") from error
+    name, values, merges, notes = _read_sheet(path, reading)
     padded = padded_cells(path, name)
     for (row, column), text in padded.items():
         values[row][column] = text
     header, skipped = None, 0
-    if not options.no_header:
+    if not reading.options.no_header:
         head = [[(as_text(cell) or "").strip() for cell in row] for row in values[:HEAD_ROWS]]
-        header, skipped = find_header(origin, head, merges, expected)
+        header, skipped = find_header(origin, head, merges, reading.expected)
         units = units_note(origin, head, skipped)
         if units is not None:
             notes.append(units)
             skipped += 1
     fill_down(values, merges, skipped)
-    body = [[row[at] for row in values[skipped:]] for at in range(len(values[0]) if values else 0)]
-    sheet = sheet_from_grid(
-        origin,
-        header,
-        [trimmed(pa.array([as_text(cell) for cell in column], pa.string())) for column in body],
-        np.arange(skipped, len(values)) + 1,
-        decimal_points=[at for at, column in enumerate(body) if has_fractions(column)],
-        codes={column for row, column in padded if row >= skipped},
-    )
+    cells = _cells(values, skipped, codes={column for row, column in padded if row >= skipped})
+    del values  # as Python's objects, they take many times the room
+    [sheet] = sheets_from_grid(origin, header, lambda: [cells])
     sheet.notes = notes + sheet.notes
-    if as_queries:
-        restore_empty_rows(sheet, skipped + 1)
-    return sheet
+    yield from with_empty_rows([sheet], skipped + 1) if reading.as_queries else [sheet]
+
+
+def _read_sheet(path: Path, reading: Reading) -> tuple[str, list[list[Any]], list[Merge], list[str]]:
+    """The chosen sheet's name, its rows of values and its merged cells, and any note on the choice."""
+    try:
+        with CalamineWorkbook.from_path(path) as book:
+            name, notes = _chosen_sheet(str(path), book, reading.options.sheet, reading.expected)
+            cells = book.get_sheet_by_name(name, load_merged_cells=path.suffix.lower() != ".ods")
+            values: list[list[Any]] = cells.to_python(skip_empty_area=False)
+            return name, values, _merges(cells, values), notes
+    except CalamineError as error:
+        raise KnnError(f"{path} cannot be read as a spreadsheet: {first_line(error)}") from error
+
+
+def _cells(values: list[list[Any]], skipped: int, codes: Collection[int]) -> Cells:
+    width = len(values[0]) if values else 0
+    columns = [[row[at] for row in values[skipped:]] for at in range(width)]
+    return Cells(
+        [trimmed(column_of(column)) for column in columns],
+        np.arange(skipped, len(values)) + 1,
+        decimal_points=[at for at, column in enumerate(columns) if has_fractions(column)],
+        codes=codes,
+    )
 
 
 def _merges(cells: CalamineSheet, values: list[list[Any]]) -> list[Merge]:
