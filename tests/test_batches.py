@@ -26,7 +26,7 @@ from knndb import KnnError, readers
 from knndb.common import limits
 from knndb.common.resources import Resources
 from knndb.options.sources import ReadOptions
-from knndb.readers import lists, spool
+from knndb.readers import lists
 from knndb.readers.text import files
 from knndb.readers.typed import remote
 
@@ -89,7 +89,6 @@ def blocks_of(size):
         patch.setattr(files, "BLOCK_BYTES", size)
         patch.setattr(remote, "FIRST_FETCH_ROWS", 2)
         patch.setattr(remote, "FETCH_CELLS", size // 8)
-        patch.setattr(spool, "_BYTES_IN_MEMORY", size)
         yield
 
 

@@ -28,7 +28,7 @@ def batches(
     say of columns, such as `unreadable`, holds for the whole source, whichever sheet says it. Each note comes once.
     """
     pieces = read_source(source, Reading(options, resources, expected, as_queries))
-    return in_batches(spread_lists(pieces, expected), resources)
+    return in_batches(spread_lists(pieces, expected, resources), resources)
 
 
 def read(source: Any, options: ReadOptions, expected: Collection[str] = (), as_queries: bool = False) -> Sheet:
@@ -40,4 +40,8 @@ def read(source: Any, options: ReadOptions, expected: Collection[str] = (), as_q
 class _Unlimited(Resources):
     @property
     def batch_cells(self) -> int:
+        return sys.maxsize
+
+    @property
+    def spool_bytes(self) -> int:
         return sys.maxsize

@@ -9,21 +9,22 @@ from collections.abc import Collection, Iterable, Iterator
 import pyarrow as pa
 
 from knndb.common.arrays import mask
+from knndb.common.resources import Resources
 from knndb.common.text import fold
 from knndb.readers.embedding import Embedding, are_mostly_lists
+from knndb.readers.holding import held_back
 from knndb.readers.sheet import Sheet, empty_column, is_list, is_text
-from knndb.readers.spool import held_back
 
 _GLANCE_ROWS = 256
 
 
-def spread_lists(sheets: Iterable[Sheet], expected: Collection[str]) -> Iterator[Sheet]:
+def spread_lists(sheets: Iterable[Sheet], expected: Collection[str], resources: Resources) -> Iterator[Sheet]:
     """A column that the caller knows by its own name stays whole, so that options such as --ignore find it."""
     wanted = {fold(name) for name in expected}
     glances = _Glances(wanted)
     embeddings = _Embeddings(wanted, glances)
-    glanced_at = held_back(sheets, glances.settles)
-    return map(embeddings.spread, held_back(glanced_at, embeddings.settles))
+    glanced_at = held_back(sheets, glances.settles, resources)
+    return map(embeddings.spread, held_back(glanced_at, embeddings.settles, resources))
 
 
 class _Glances:

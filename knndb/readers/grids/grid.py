@@ -11,10 +11,11 @@ import pyarrow.compute as pc
 
 from knndb.common.arrays import Ints, mask
 from knndb.common.errors import KnnError
+from knndb.common.resources import Resources
 from knndb.readers.grids.footers import without_footer
 from knndb.readers.grids.header import is_number
+from knndb.readers.holding import held_back
 from knndb.readers.sheet import Sheet
-from knndb.readers.spool import held_back
 
 
 @dataclass
@@ -30,14 +31,14 @@ class Cells:
 
 
 def sheets_from_grid(
-    origin: str, header: Sequence[str] | None, read_cells: Callable[[], Iterable[Cells]]
+    origin: str, header: Sequence[str] | None, read_cells: Callable[[], Iterable[Cells]], resources: Resources
 ) -> Iterator[Sheet]:
     """Drop the footer, the empty rows and the unnamed empty columns, and name the rest.
 
     `read_cells` is called again only if a row of totals has to be checked.
     """
     grid = _Grid(origin, header)
-    sheets = map(grid.sheet, held_back(read_cells(), grid.settles_columns))
+    sheets = map(grid.sheet, held_back(read_cells(), grid.settles_columns, resources))
     return without_footer(sheets, read_again=lambda: map(grid.sheet, read_cells()))
 
 

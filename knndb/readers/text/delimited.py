@@ -49,7 +49,7 @@ class _Table:
         self.first_number = layout.skipped + 1
 
     def sheets(self) -> Iterator[Sheet]:
-        for sheet in sheets_from_grid(self._text.origin, self._layout.names, self._cells):
+        for sheet in sheets_from_grid(self._text.origin, self._layout.names, self._cells, self._reading.resources):
             sheet.semicolons = self._format.delimiter == ";"
             if self._layout.orange is not None:
                 self._layout.orange.apply(sheet, self._reading.expected)

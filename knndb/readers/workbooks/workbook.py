@@ -37,7 +37,7 @@ def read_workbook(path: Path, reading: Reading) -> Iterator[Sheet]:
     fill_down(values, merges, skipped)
     cells = _cells(values, skipped, codes={column for row, column in padded if row >= skipped})
     del values  # as Python's objects, they take many times the room
-    [sheet] = sheets_from_grid(origin, header, lambda: [cells])
+    [sheet] = sheets_from_grid(origin, header, lambda: [cells], reading.resources)
     sheet.notes = notes + sheet.notes
     yield from with_empty_rows([sheet], skipped + 1) if reading.as_queries else [sheet]
 
