@@ -17,7 +17,6 @@ from knndb.distances.local.base import Fitting, LocalDistance
 from knndb.examples.training import Training
 from knndb.options.settings import METRICS, Settings
 
-Local = LocalDistance
 _FORMS = {"chebyshev": "largest", "cosine": "cosine"}
 
 

@@ -8,7 +8,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from knndb.columns.schema import Schema
 from knndb.common.arrays import Floats, Ints, Mask, floats, mask, number_within_groups, whole
 from knndb.examples import hashing
 
@@ -86,8 +85,3 @@ class Examples:
             rows = rows[np.lexsort((self.draws[rows], prints[rows]))]
             numbers[rows] = number_within_groups(np.r_[True, prints[rows[1:]] != prints[rows[:-1]]])
         return numbers
-
-
-def draws_for(schema: Schema, cells: Floats, labels: pa.Array, keys: Ints) -> Ints:
-    """For examples that all differ."""
-    return hashing.draws_of(hashing.ContentHasher(schema).of(cells, labels), 1)

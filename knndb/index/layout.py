@@ -31,9 +31,6 @@ def wide_locals(measure: Measure, training: Training) -> list[LocalDistance]:
     return []
 
 
-bulk_of = wide_locals
-
-
 @dataclass(frozen=True)
 class Axis:
     column: str
@@ -93,10 +90,6 @@ class Layout:
         """The names of the 64-bit integers that hold the bits."""
         bits = sum(len(values) for values in self.common.values())
         return [f"b{number}" for number in range(math.ceil(bits / _BITS_IN_A_COLUMN))]
-
-    @property
-    def words(self) -> list[str]:
-        return self.bit_columns
 
     def positions(self, column: str, values: Floats) -> Ints:
         return position_among(np.array(self.common[column]), values)

@@ -41,7 +41,9 @@ class Pieces:
         self._is_one_piece = training.size <= self._piece_size
         self._sample = self._whole() if self._is_one_piece else training.drawn(min(_SAMPLE, self._piece_size))
         columns = measure.coordinates(self._sample.cells)
-        self.layout = Layout.of(measure, measure.active, columns)
+        # Any later measure must be able to place its queries, so the tree cuts only the attributes' own numbers.
+        plain = [local for local in measure.active if not measure.derives_columns(local)]
+        self.layout = Layout.of(measure, plain, columns)
         self.top: Tree | None = None
         if not self._is_one_piece:
             space = self.layout.space(columns, len(self._sample))

@@ -12,7 +12,7 @@ from knndb.distances.measure import Measure
 from knndb.examples.batch import Examples
 from knndb.examples.training import Training
 from knndb.index.index import Index
-from knndb.index.layout import Layout, bulk_of
+from knndb.index.layout import Layout, wide_locals
 from knndb.index.tree import Tree, grow
 from knndb.storage.session import Session
 
@@ -90,10 +90,10 @@ def copy_numbers(training: Training, measure: Measure) -> Ints:
 
 def in_memory(session: Session, training: Training, measure: Measure, slots: Collection[int], with_tree: bool) -> Index:
     """An index for one measure. `slots` are attributes whose plain numbers are wanted beside what it compares."""
-    bulk = set(bulk_of(measure, training))
-    in_bulk = {measure.columns(local)[0] for local in bulk}
-    columns = {name: values for name, values in coordinates_of(training, measure).items() if name not in in_bulk}
-    layout = Layout.of(measure, [local for local in measure.active if local not in bulk], columns)
+    wide = set(wide_locals(measure, training))
+    wide_columns = {measure.columns(local)[0] for local in wide}
+    columns = {name: values for name, values in coordinates_of(training, measure).items() if name not in wide_columns}
+    layout = Layout.of(measure, [local for local in measure.active if local not in wide], columns)
     columns.update(_plain_numbers(training.examples, slots))
     points = Points(training.examples, layout, columns, copy_numbers(training, measure))
     if not with_tree:

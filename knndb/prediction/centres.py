@@ -11,7 +11,8 @@ from knndb.common.arrays import Floats, Ints, Mask
 from knndb.distances import registry
 from knndb.distances.local.base import LocalDistance
 from knndb.distances.measure import Measure, usual_kind
-from knndb.examples.batch import Examples, draws_for
+from knndb.examples.batch import Examples
+from knndb.examples.hashing import ContentHasher, draws_of
 from knndb.examples.training import Training
 from knndb.options.settings import TOLERANCE
 from knndb.search import finder, strategy
@@ -46,7 +47,8 @@ def _centroids(training: Training, measure: Measure) -> Examples:
         cells[:, slot] = [_centre(distance, attribute, examples.cells[rows, slot]) for rows in members]
     keys = np.arange(-len(cells), 0, dtype=np.int32)
     targets = examples.targets[[rows[0] for rows in members]]
-    return Examples(keys, cells, examples.classes, targets, draws_for(training.schema, cells, examples.classes, keys))
+    draws = draws_of(ContentHasher(training.schema).of(cells, examples.classes), copies=1)
+    return Examples(keys, cells, examples.classes, targets, draws)
 
 
 def _centre(distance: type[LocalDistance], attribute: Attribute, numbers: Floats) -> float:

@@ -9,6 +9,8 @@ from knndb.columns.spelling import spelled_ends
 from knndb.common.arrays import whole
 from knndb.common.display import count
 from knndb.common.errors import listing
+from knndb.distances import registry
+from knndb.distances.measure import usual_kind
 from knndb.examples.training import Training
 from knndb.prediction.answer import Answer
 from knndb.runs import outliers
@@ -87,7 +89,7 @@ class Remarks:
         notes, schema = [], self._training.schema
         for slot in schema.compared:
             known, asked = schema.attributes[slot], self._last.queries.schema.attributes[slot]
-            if len(asked.words) > len(known.words) and known.distance != "edit":
+            if len(asked.words) > len(known.words) and not registry.class_of(usual_kind(known)).needs_words:
                 unseen = asked.words.spellings[len(known.words) :].to_pylist()
                 notes.append(f"No example has {known.name} = {listing(unseen, 3)}.")
         return notes

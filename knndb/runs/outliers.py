@@ -55,7 +55,7 @@ def far_out(found: Answer, training: Training) -> dict[int, Ints]:
     """For each attribute that has any, the queries whose value is far from every example's."""
     if found.measure.form == "cosine":  # only a query's direction counts
         return {}
-    slots = sorted(local.slot for local in found.measure.active if local.kind in ("difference", "rank"))
+    slots = sorted(local.slot for local in found.measure.active if local.flags_far_values)
     slots = [slot for slot in slots if training.schema.attributes[slot].summary.known]
     rows = {slot: _far_values(training, slot, found.queries.cells[:, slot], len(slots)) for slot in slots}
     return {slot: far for slot, far in rows.items() if len(far)}

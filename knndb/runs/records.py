@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from knndb.columns.schema import Schema
 from knndb.common.arrays import Floats, as_lists, mask, nullable
-from knndb.distances.measure import Local
+from knndb.distances.local.base import LocalDistance
 from knndb.distances.records import UNSEEN, Tables, measure_tables
 from knndb.options.settings import Settings
 from knndb.prediction.answer import Answer
@@ -64,7 +64,7 @@ class RunRecords:
         def neighbours() -> Floats:
             return answer.searched.take(np.unique(answer.outcome.ballots["example"].to_numpy())).cells
 
-        def new_numbers(local: Local) -> Floats:
+        def new_numbers(local: LocalDistance) -> Floats:
             used = np.r_[numbers[:, local.slot], neighbours()[:, local.slot]]
             recorded = self._recorded_numbers.get(local.slot, np.empty(0))
             new = np.setdiff1d(used[~np.isnan(used)], recorded)

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from knndb.common import limits
 from knndb.common.arrays import Ints, Mask, floats
 from knndb.common.errors import KnnError
-from knndb.distances.measure import fit
+from knndb.distances.measure import fit, is_plain_number
 from knndb.examples.training import Training
 from knndb.options.settings import Settings
 from knndb.prediction.answer import check_task, request_for
@@ -72,7 +72,7 @@ class Space:
         """Simplest first."""
         attributes = [self.training.schema.attributes[slot] for slot in self.training.schema.compared]
         nominal = sum(each.type == "nominal" and not each.distance for each in attributes)
-        has_scales = any(not (each.has_words or each.distance) for each in attributes) and self.base.metric != "hamming"
+        has_scales = any(map(is_plain_number, attributes)) and self.base.metric != "hamming"
         can_vdm = self.task == "classify" and 0 < nominal * len(self.training.classes) <= limits.CLASS_SHARE_COLUMNS
         can_vdm &= self.base.metric not in ("hamming", "hvdm")
         recipes = [Recipe("mutual-info", self.task == "regress", power) for power in (0.5, 1.0)]

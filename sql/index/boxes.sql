@@ -11,7 +11,7 @@ WITH leaves AS (
         {% for column in watched %}
         , count({{ column }}) < count(*) AS {{ column }}_gaps
         {% endfor %}
-        {% for bits in layout.words %}
+        {% for bits in layout.bit_columns %}
         , bit_and({{ bits }}) AS {{ bits }}
         {% endfor %}
     FROM {{ points }}
@@ -38,7 +38,7 @@ SELECT level, node, parent, CAST(sum(examples) AS BIGINT) AS examples, CAST(sum(
     {% for column in watched %}
     , bool_or({{ column }}_gaps) AS {{ column }}_gaps
     {% endfor %}
-    {% for bits in layout.words %}
+    {% for bits in layout.bit_columns %}
     , bit_and({{ bits }}) AS {{ bits }}
     {% endfor %}
 FROM contents
