@@ -113,3 +113,37 @@ def test_more_copies_than_a_piece_holds_are_all_indexed(db, cramped, monkeypatch
     random_data.load(db, "d", data)
     force_shortlist(monkeypatch, "tree")
     check_neighbours(db.neighbours("d", random_data.as_table(queries), radius=0.01), data, queries, {}, radius=0.01)
+
+
+def searched(options):
+    data, queries = random_data.mixed(1, 2500), random_data.mixed(2, 900, is_query=True)
+    with knndb.open(":memory:") as db:
+        random_data.load(db, "d", data)
+        found = db.classify("d", random_data.as_table(queries), **options)
+        views = [db.sql(f"FROM {view} WHERE query LIKE '%77' ORDER BY ALL") for view in RUN_VIEWS]
+        return [found, db.evaluate("d", random_data.as_table(queries), **options), *views], found.notes
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"scale": "rank", "vdm": True, "ties": "cut"}, {"metric": "hamming", "radius": 2, "k": 40}],
+    ids=["stored index", "part by part", "radius"],
+)
+def test_many_batches_of_queries_make_one_run_whether_or_not_the_examples_fit(cramped, options):
+    expected, expected_notes = searched(options)
+    cramped()
+    found, notes = searched(options)
+    assert notes == expected_notes
+    for ours, theirs in zip(found, expected, strict=True):
+        assert_same_rows(list(ours), list(theirs))
+
+
+def test_learning_takes_a_sample_and_what_needs_every_example_says_so(db, cramped):
+    cramped()
+    rng = np.random.default_rng(0)
+    signal = rng.random(3000)
+    db.load("d", pa.table({"signal": signal, "noise": rng.random(3000), "y": signal > 0.5}), label="y")
+    assert db.weights.learn("d", "w")["weight"] == pytest.approx([1, 0], abs=0.05)
+    assert db.tune("d", metric="mixed", scale="std", k=3, vote="majority", folds=2).score > 0.95
+    with pytest.raises(knndb.KnnError, match=r"all 3,000 examples of 'd' in memory at once\. Raise --memory"):
+        db.evaluate("d")

@@ -26,7 +26,7 @@ class NothingLearnedError(KnnError):
 
 def learn(engine: Engine, training: Training, recipe: Recipe) -> dict[str, float]:
     """Weights by attribute name, the largest being 1."""
-    scores = training.remember((recipe.method, recipe.regress), lambda: _scores(engine, training, recipe))
+    scores = training.remember((recipe.method, recipe.regress), lambda: _scores(engine, training.sample(), recipe))
     if not (scores > 1e-12).any():
         raise NothingLearnedError("No attribute tells anything about the label, so every weight would be 0.")
     weights = (np.where(scores > 1e-12, scores, 0) / scores.max()) ** recipe.power

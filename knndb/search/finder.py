@@ -28,8 +28,15 @@ _NEIGHBOURS_IN_A_BATCH = 1_000_000
 _CLUSTER_BATCH = 500_000
 
 NEIGHBOURS = pa.schema(
-    {"query": pa.int32(), "rank": pa.int32(), "place": pa.int32(), "example": pa.int32()}
-    | {"label": pa.string(), "target": pa.float64(), "distance": pa.float64()}
+    {
+        "query": pa.int32(),
+        "rank": pa.int32(),
+        "place": pa.int32(),
+        "example": pa.int32(),
+        "label": pa.string(),
+        "target": pa.float64(),
+        "distance": pa.float64(),
+    }
 )
 
 
@@ -47,6 +54,8 @@ def find(engine: Engine, training: Training, measure: Measure, queries: Queries,
     rows = np.flatnonzero(~blank(queries, measure))
     if not len(rows):
         return NEIGHBOURS.empty_table()
+    if training.size > training.room and not strategy.can_use_stored_index(training, measure):
+        return _find_part_by_part(engine, training, measure, queries, request)
     tables, total = [], 0
     with engine.store.joining_as_written(), _blaming(request.where):
         shortlist = strategy.choose(engine, training, measure, queries, request)
@@ -54,17 +63,42 @@ def find(engine: Engine, training: Training, measure: Measure, queries: Queries,
         with contextlib.closing(in_batches(engine, shortlist, rows, Batch.neighbours, most)) as results:
             for _, found in results:
                 tables += [table.cast(NEIGHBOURS) for table in found]
-                check_count(total := total + sum(map(len, found)))
+                total += sum(map(len, found))
+                check_count(total)
     neighbours = pa.concat_tables(tables)
     if request.k and request.radius is None and not (request.is_filtered or measure.skip):
-        # An empty answer would pass for an outlier, so a fault in a shortlist must not go unseen.
-        available = (training.labelled if request.labelled_only else training.size) - (queries.own is not None)
-        fewest = np.bincount(neighbours["query"].to_numpy(), minlength=len(queries))[rows].min()
-        if fewest < min(request.k, available):
-            raise KnnError("The index lost some neighbours, which is a fault in knndb. --search scan avoids it.")
+        available = training.labelled if request.labelled_only else training.size
+        _check_none_lost(neighbours, rows, min(request.k, available if queries.own is None else available - 1))
     if pc.any(pc.is_inf(neighbours["distance"])).as_py():
         raise KnnError("Distances are too large for a floating-point number. Use --scale range, or a smaller -p.")
     return neighbours
+
+
+def _find_part_by_part(
+    engine: Engine, training: Training, measure: Measure, queries: Queries, request: Request
+) -> pa.Table:
+    """For examples that need an index in memory and do not fit there. A neighbour is one in its own part too."""
+    nearest = NEIGHBOURS.append(pa.field("draw", pa.int64())).empty_table()
+    done = 0
+    for examples in training.batches(training.room):
+        part = training.stand_ins(examples)
+        if part.labelled or not request.labelled_only:
+            found = find(engine.for_part(done, part.size, training.size), part, measure, queries, request)
+            draws = examples.draws[examples.rows_of(found["example"].to_numpy())]
+            both = pa.concat_tables([nearest, found.append_column("draw", [draws])])
+            with engine.store.session() as session:
+                session.put("found", both.drop_columns(["rank", "place"]))
+                nearest = session.fetch("search/merged", k=request.k, most=request.most).cast(nearest.schema)
+            check_count(len(nearest))
+        done += part.size
+    return nearest.drop_columns("draw")
+
+
+def _check_none_lost(neighbours: pa.Table, rows: Ints, expected: int) -> None:
+    """An empty answer would pass for an outlier, so a fault in a shortlist must not go unseen."""
+    found = np.bincount(neighbours["query"].to_numpy(), minlength=rows[-1] + 1)
+    if found[rows].min() < expected:
+        raise KnnError("The index lost some neighbours, which is a fault in knndb. --search scan avoids it.")
 
 
 @contextlib.contextmanager

@@ -37,6 +37,7 @@ _DISTORTION_WORTH_A_TREE = 4
 _SAMPLED_QUERIES = 48
 _LEAVES_IN_MEMORY = 1_000_000
 _LARGEST_EMBEDDING = 250_000_000
+_BYTES_PER_EMBEDDED_CELL = 24  # two single-precision copies, in a third of the memory
 
 
 def choose(
@@ -56,7 +57,8 @@ def choose(
     scanning = 2 * count * size * per_pair
     if request.scan or (scanning < 2 * _PLANNING and not engine.cluster):
         return Shortlist(plan(with_tree=False))
-    by_matrix = math.inf if engine.cluster else _matrix_seconds(training, measure, count, is_wide)
+    is_matrix_possible = not engine.cluster and size <= training.room
+    by_matrix = _matrix_seconds(engine, training, measure, count, is_wide) if is_matrix_possible else math.inf
     growing = 0 if _stored_index(training, measure) else size * _TREE_EXAMPLE
     least_by_tree = growing + count * min(size, _LEAST_PAIRS_IN_TREE) * per_pair
     if is_wide or (min(by_matrix, scanning) < least_by_tree + _PLANNING and not engine.cluster):
@@ -92,7 +94,7 @@ def without_tree(plan: Plan, use_matrix: bool) -> Shortlist:
     return Shortlist(plan)
 
 
-def _matrix_seconds(training: Training, measure: Measure, count: int, is_wide: bool) -> float:
+def _matrix_seconds(engine: Engine, training: Training, measure: Measure, count: int, is_wide: bool) -> float:
     is_linear = measure.power == 1 and not all(local.counts_mismatches for local in measure.active)
 
     def dimensions_of(local: LocalDistance) -> int:
@@ -102,8 +104,9 @@ def _matrix_seconds(training: Training, measure: Measure, count: int, is_wide: b
         return len(measure.columns(local)) * (8 if is_linear else 1)
 
     dimensions = sum(map(dimensions_of, measure.active))
+    largest = min(_LARGEST_EMBEDDING, engine.store.resources.memory // _BYTES_PER_EMBEDDED_CELL)
     # Under other powers the floors are too far below the distances to be of much use.
-    if measure.form == "largest" or measure.power not in (1, 2) or dimensions * training.size > _LARGEST_EMBEDDING:
+    if measure.form == "largest" or measure.power not in (1, 2) or dimensions * training.size > largest:
         return 0 if is_wide else math.inf
     per_pair = (_MATRIX_PAIR + dimensions * _MATRIX_DIMENSION) * (2 if is_linear else 1)
     return training.size * (count * per_pair + dimensions * _EMBEDDING_CELL)
@@ -121,6 +124,10 @@ def _sampled_reach(engine: Engine, shortlist: TreeShortlist) -> tuple[float, flo
     return reached["leaves"] / len(rows), reached["examples"] / len(rows)
 
 
+def can_use_stored_index(training: Training, measure: Measure) -> bool:
+    return _stored_index(training, measure) is not None
+
+
 def _stored_index(training: Training, measure: Measure) -> Index | None:
     stored = stored_index(training)
     return stored if stored is not None and stored.covers(measure) else None
@@ -132,7 +139,7 @@ def _index(
     """The stored index, unless it lacks columns or is cut so unlike this measure that a new one pays."""
     index = _stored_index(training, measure)
     identity: object = "stored"
-    is_large_search = with_tree and 50 * count > training.size
+    is_large_search = with_tree and training.size < min(50 * count, training.room)
     if index is None or (is_large_search and index.distortion(measure) > _DISTORTION_WORTH_A_TREE):
         identity = ("index", measure, with_tree, *sorted(condition.slots))
         with engine.store.session() as session:

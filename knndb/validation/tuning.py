@@ -1,5 +1,6 @@
 """Chooses k, the vote rule and the distance by validation."""
 
+import dataclasses
 import functools
 import itertools
 import math
@@ -109,6 +110,7 @@ class Space:
 def tune(engine: Engine, space: Space, fold_count: int | None, group: str | None) -> Tuned:
     """Screens every distance with one vote rule and a few k, then tries the best with all of them."""
     check_task(space.training, space.task, space.base)
+    space = dataclasses.replace(space, training=space.training.sample())
     split = Folds(space.training, fold_count, group, space.task == "regress", default_count=_FOLDS)
     folds: list[Fold] = []
     while len(folds) < split.count and (room := _VALIDATION_QUERIES - sum(len(each.queries) for each in folds)):
