@@ -20,10 +20,10 @@ RUN_VIEWS = ("query_values", "neighbours", "votes", "predictions", "contribution
 
 @pytest.fixture
 def cramped(monkeypatch):
-    """Call it to have batches of 400 rows, room for 700 examples, and everything else spooled to disk."""
+    """Call it to have batches of 2,800 cells, room for 700 examples, and everything else spooled to disk."""
 
     def cramp():
-        monkeypatch.setattr(Resources, "batch_rows", lambda self, columns: 400)
+        monkeypatch.setattr(Resources, "batch_cells", 2800)
         monkeypatch.setattr(Resources, "spool_bytes", 0)
         monkeypatch.setattr(Resources, "result_bytes", 0)
         monkeypatch.setattr(versions, "SMALL", 0)
