@@ -69,6 +69,8 @@ class Sheet:
 
     def part(self, rows: slice) -> "Sheet":
         """Some rows, without a copy of their cells."""
+        if rows == slice(0, len(self)):
+            return self
         part = copy.copy(self)
         part.names = list(self.names)
         part.columns = [column[rows] for column in self.columns]

@@ -93,8 +93,9 @@ class _Part:
     def tables(self, most_rows: int) -> Iterator[pa.Table]:
         rows_before = 0
         with self._opened() as file:
+            schema = file.schema_arrow
             for batch in file.iter_batches(max(min(most_rows, self.length), 1)):
-                yield self._completed(pa.Table.from_batches([batch], file.schema_arrow), rows_before)
+                yield self._completed(pa.Table.from_batches([batch], schema), rows_before)
                 rows_before += len(batch)
 
     @contextmanager
