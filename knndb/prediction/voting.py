@@ -1,4 +1,4 @@
-"""From neighbours to predictions. The rules themselves are in sql/vote."""
+"""From neighbours to predictions. The steps are in sql/vote, and the vote rules in its rules.sql."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -29,11 +29,10 @@ def vote(
     memberships: pa.Table | None = None,
 ) -> Outcome:
     """`own_labels` are those of queries that are examples left out, which must not count as training."""
-    count = len(is_blank)
-    has_outliers = not np.bincount(neighbours["query"].to_numpy(), minlength=count).all()
+    neighbours_each = np.bincount(neighbours["query"].to_numpy(), minlength=len(is_blank))
+    has_outliers = not neighbours_each.all()
     if has_outliers or own_labels is not None or task == "regress":
-        own = {} if own_labels is None else {"own_label": own_labels}
-        session.put("asked", pa.table({"query": np.arange(count, dtype=np.int32), "is_blank": is_blank} | own))
+        session.put("asked", _asked(is_blank, own_labels))
     session.put("neighbours", neighbours)
     session.put("classes", classes)
     ballots = session.fetch("vote/ballots", settings=settings)
@@ -46,6 +45,11 @@ def vote(
     session.put("scores", scores)
     predictions = session.fetch("vote/classify", leaves_out=own_labels is not None, has_outliers=has_outliers)
     return Outcome(ballots, scores, _in_order(predictions))
+
+
+def _asked(is_blank: Mask, own_labels: pa.Array | None) -> pa.Table:
+    asked = pa.table({"query": np.arange(len(is_blank), dtype=np.int32), "is_blank": is_blank})
+    return asked if own_labels is None else asked.append_column("own_label", own_labels)
 
 
 def _in_order(predictions: pa.Table) -> pa.Table:

@@ -1,8 +1,11 @@
 -- Examples that agree in every compared attribute but not in their label.
 -- In: `audited` (example, label, twins), where `twins` is the same for such examples.
-WITH conflicts AS (
+WITH by_label AS (
+    SELECT twins, label, count(*) AS size, min(example) AS first FROM audited GROUP BY twins, label
+),
+conflicts AS (
     SELECT twins, sum(size) AS copies, arg_min(label, (-size, label)) AS suggested, min(first) AS first
-    FROM (SELECT twins, label, count(*) AS size, min(example) AS first FROM audited GROUP BY ALL)
+    FROM by_label
     GROUP BY twins
     HAVING count(*) > 1
 )

@@ -1,5 +1,5 @@
 -- Keller's memberships: 0.51 in an example's own class, and 0.49 divided as its own neighbours are.
--- In: `members` (query, example, label), and their `neighbours`. Out: example, label, membership.
+{# In: `members` (query, example, label), and their `neighbours`. Out: example, label, membership. #}
 WITH portions AS (
     SELECT query, label, 0.49e0 / count(*) OVER (PARTITION BY query) AS portion FROM neighbours
     UNION ALL
