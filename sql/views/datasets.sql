@@ -23,11 +23,12 @@ FROM _knndb.datasets d JOIN _knndb.attributes a USING (dataset, version);
     "usual_low": "Its least number that is not wild.", "usual_high": "Its greatest number that is not wild."}) }}
 
 CREATE OR REPLACE VIEW main.examples AS
-SELECT d.name AS dataset, e.name AS example, label, target AS label_number
+SELECT d.name AS dataset, e.name AS example, label, target AS label_number, draw
 FROM _knndb.datasets d JOIN _knndb.examples e USING (dataset)
 WHERE until IS NULL;
 {{ comments("examples", "A row for each example of each dataset.", {
-    "dataset": "", "example": "", "label": "", "label_number": ""}) }}
+    "dataset": "", "example": "", "label": "", "label_number": "",
+    "draw": "A fixed number that favours no class. Where ties must be cut, the examples with the lowest stay."}) }}
 
 CREATE OR REPLACE VIEW main.example_values AS
 SELECT d.name AS dataset, e.name AS example, a.name AS attribute,
