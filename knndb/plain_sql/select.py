@@ -1,0 +1,146 @@
+"""Fills in sql/plain/select.sql for one search."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pyarrow as pa
+
+from knndb.common.arrays import nullable
+from knndb.common.errors import KnnError, UsageError
+from knndb.examples.stored import StoredTraining
+from knndb.options.settings import DEFAULT_K, Settings
+from knndb.plain_sql import literals, tables
+from knndb.plain_sql.formulas import Formulas
+from knndb.prediction.answer import Answer, answer, request_for
+from knndb.search.condition import Condition, comparable_ids, translate
+from knndb.search.engine import Engine
+from knndb.search.queries import Queries
+from knndb.storage import templates
+
+MOST_QUERIES = 10_000
+_MOST_ROWS_OF_VALUES = 200_000
+
+
+def for_search(
+    engine: Engine,
+    training: StoredTraining,
+    task: str,
+    settings: Settings,
+    weights: Mapping[str, float],
+    queries: Queries,
+) -> str:
+    """One SELECT that gives what `task` (neighbours, classify or regress) would for these queries."""
+    check_query_count(len(queries))
+    return written(training, settled(engine, training, task, settings, weights, queries), queries)
+
+
+def check_query_count(count: int) -> None:
+    if count > MOST_QUERIES:
+        raise KnnError(
+            f"The SELECT would list all {count:,} queries, and the limit is {MOST_QUERIES:,}. "
+            "A few queries show the method as well."
+        )
+
+
+def settled(
+    engine: Engine,
+    training: StoredTraining,
+    task: str,
+    settings: Settings,
+    weights: Mapping[str, float],
+    queries: Queries,
+) -> Answer:
+    """The answer to none of the queries. It has the command's own checks, k, measure and prototypes."""
+    return answer(engine, training, task, settings, weights, queries.take(np.arange(0)))
+
+
+def written(training: StoredTraining, search: Answer, queries: Queries, outdated_run: str | None = None) -> str:
+    """`outdated_run` names the run to read the examples from, if the views no longer show `training`."""
+    settings, active = search.settings, search.measure.active
+    prototypes = _prototypes(search)
+    source = "prototypes" if prototypes is not None else "run" if outdated_run else "dataset"
+    condition = None
+    if settings.where is not None and source != "run":
+        condition = translate(settings.where, search.searched, queries, for_spark=False)
+    slots = sorted({local.slot for local in active}.union(condition.slots if condition else ()))
+    _check_size("the queries' values", len(queries) * len(slots))
+
+    formulas = Formulas(search.measure, training.schema)
+    given = {
+        "attributes": formulas.attributes,
+        "queries": _queries(search, queries, condition),
+        "query_values": tables.attribute_values(training, "query", queries, slots),
+        "coordinates": tables.coordinates(training, active, [queries] if prototypes is None else [queries, prototypes]),
+        "listed": tables.listed(training, active),
+        "classes": training.classes.select(["label", "size"]) if outdated_run else None,
+    }
+    if prototypes is None:
+        given["spellings"] = tables.spellings(training, slots)
+    else:
+        given["examples"] = _prototype_examples(search, prototypes)
+        given["example_values"] = tables.attribute_values(training, "example", prototypes, slots)
+    present = {name: table for name, table in given.items() if table is not None}
+    for name, table in present.items():
+        _check_size(f"the {name.replace('_', ' ')}", len(table))
+
+    return templates.render(
+        "plain/select",
+        task=search.task,
+        settings=settings,
+        request=request_for(settings, search.task),
+        members_request=request_for(settings.but(k=settings.k or DEFAULT_K, radius=None, where=None), "classify"),
+        measure=search.measure,
+        formulas=formulas,
+        schema=training.schema,
+        condition=condition,
+        source=source,
+        dataset=training.dataset.name,
+        run=outdated_run,
+        tables=present,
+        ids_are_numbers=_has_numbered_ids(present["queries"]),
+        literal=literals.literal,
+        values=literals.values,
+    )
+
+
+def _check_size(what: str, rows: int) -> None:
+    if rows > _MOST_ROWS_OF_VALUES:
+        raise KnnError(
+            f"The SELECT would list {rows:,} rows for {what}, and the limit is {_MOST_ROWS_OF_VALUES:,}. "
+            "Use fewer queries or attributes, or options that list less than --scale rank and --vdm do."
+        )
+
+
+def _prototypes(search: Answer) -> Queries | None:
+    """They are written out just as queries are. A centroid goes by its label."""
+    if search.settings.prototypes is None:
+        return None
+    examples = search.searched.examples
+    names = examples.labels if search.settings.prototypes == "centroid" else search.searched.names(examples.keys)
+    return Queries(search.searched.schema, examples.cells, examples.labels, examples.targets, lambda: names)
+
+
+def _prototype_examples(search: Answer, prototypes: Queries) -> pa.Table:
+    columns = {
+        "example": prototypes.names(),
+        "label": prototypes.labels,
+        "target": nullable(prototypes.targets),
+        "draw": search.searched.examples.draws,
+    }
+    return pa.table(columns)
+
+
+def _queries(search: Answer, queries: Queries, condition: Condition | None) -> pa.Table:
+    """A condition can read a query's label and id, too."""
+    columns = {"position": np.arange(1, len(queries) + 1), "query": queries.names()}
+    if condition is not None:
+        columns.update(label=queries.labels, target=nullable(queries.targets))
+    if condition is not None and condition.uses_ids:
+        if search.settings.prototypes == "centroid":
+            raise UsageError("Centroids have no ids for --where to use.")
+        _, columns["id"] = comparable_ids(search.searched.names(search.searched.examples.keys), queries.names())
+    return pa.table(columns)
+
+
+def _has_numbered_ids(queries: pa.Table) -> bool:
+    return "id" in queries.column_names and pa.types.is_integer(queries["id"].type)

@@ -1,0 +1,108 @@
+"""What a plain SELECT needs and the public views do not hold, as tables to be written out as VALUES."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from knndb.columns.schema import Attribute
+from knndb.columns.spelling import spelled
+from knndb.common.arrays import Floats, as_lists, floats, nullable
+from knndb.distances.local.base import LocalDistance
+from knndb.examples.reading import Selection
+from knndb.examples.stored import StoredTraining
+from knndb.search.queries import Queries
+
+
+def attribute_values(training: StoredTraining, owner: str, rows: Queries, slots: Sequence[int]) -> pa.Table:
+    """Queries or prototypes as attribute-value rows, one's after another's. `owner` names the column of their ids."""
+    parts = []
+    for slot in slots:
+        attribute = training.schema.attributes[slot]
+        columns = {
+            "position": np.arange(len(rows)),
+            owner: rows.names(),
+            "attribute": pa.repeat(attribute.name, len(rows)),
+            "value": _values(training, rows, slot),
+            "number": _public_numbers(attribute, rows.cells[:, slot]),
+        }
+        parts.append(pa.table(columns))
+    return pa.concat_tables(parts).sort_by("position").drop_columns("position")
+
+
+def spellings(training: StoredTraining, slots: Sequence[int]) -> pa.Table | None:
+    """The words that some example spells in a way of its own, each with its usual spelling."""
+    parts = []
+    for attribute in (training.schema.attributes[slot] for slot in slots):
+        if attribute.has_words:
+            found = _fetch(training, "plain/read/spellings", attribute)
+            usual = spelled(attribute, floats(found["number"]))
+            names = pa.repeat(attribute.name, len(found))
+            parts.append(pa.table({"attribute": names, "value": found["value"], "usual": usual}))
+    return _joined(parts)
+
+
+def coordinates(training: StoredTraining, locals_: Sequence[LocalDistance], others: list[Queries]) -> pa.Table | None:
+    """For each value of the examples and the `others`, where a local distance compares coordinates in its place."""
+    return _joined([_coordinates(training, local, others) for local in locals_ if local.width])
+
+
+def _coordinates(training: StoredTraining, local: LocalDistance, others: list[Queries]) -> pa.Table:
+    attribute = training.schema.attributes[local.slot]
+    stored = floats(_fetch(training, "plain/read/numbers", attribute)["number"])
+    numbers = np.concatenate([stored, *(rows.cells[:, local.slot] for rows in others)])
+    words = pa.nulls(len(numbers), pa.large_string())
+    if attribute.type == "nominal":
+        words = pa.chunked_array(
+            [spelled(attribute, stored), *(_values(training, rows, local.slot) for rows in others)]
+        )
+
+    known = pa.table({"number": numbers + 0.0, "word": words}).filter(~np.isnan(numbers))  # adding 0 turns -0 into 0
+    distinct = (
+        known.group_by(["number", "word"]).aggregate([]).sort_by([("word", "ascending"), ("number", "ascending")])
+    )
+    numbers = floats(distinct["number"])
+    columns = {
+        "attribute": pa.repeat(attribute.name, len(numbers)),
+        "word": distinct["word"],
+        "number": _public_numbers(attribute, numbers),
+        "coordinates": as_lists(local.coordinates(numbers)),
+    }
+    return pa.table(columns)
+
+
+def listed(training: StoredTraining, locals_: Sequence[LocalDistance]) -> pa.Table | None:
+    """The user's own distances between words. The table is there, even if empty, for any distance that reads it."""
+    parts = []
+    for local in locals_:
+        if local.needs_table:
+            attribute, pairs = training.schema.attributes[local.slot], training.word_distances(local.slot)
+            columns = {
+                "attribute": pa.repeat(attribute.name, len(pairs)),
+                "query_word": attribute.words.spellings.take(pairs["query_code"]),
+                "example_word": attribute.words.spellings.take(pairs["example_code"]),
+                "distance": pairs["distance"],
+            }
+            parts.append(pa.table(columns))
+    return pa.concat_tables(parts) if parts else None
+
+
+def _values(training: StoredTraining, rows: Queries, slot: int) -> pa.Array:
+    attribute = training.schema.attributes[slot]
+    if attribute.has_words:
+        return pc.cast(rows.words(slot, len(attribute.words)), pa.large_string())
+    return pc.cast(spelled(attribute, rows.cells[:, slot]), pa.large_string())
+
+
+def _public_numbers(attribute: Attribute, numbers: Floats) -> pa.Array:
+    """As in the views, a nominal value has none."""
+    return pa.nulls(len(numbers), pa.float64()) if attribute.type == "nominal" else nullable(numbers)
+
+
+def _fetch(training: StoredTraining, template: str, attribute: Attribute) -> pa.Table:
+    return training.store.fetch(template, selection=Selection.of(training.dataset), attribute=attribute.key)
+
+
+def _joined(parts: list[pa.Table]) -> pa.Table | None:
+    return pa.concat_tables(parts) if any(map(len, parts)) else None

@@ -1,0 +1,48 @@
+{# From `neighbours` to `predictions`, by the very files that the commands run. #}
+{% from "plain/steps.sql" import search, written_out with context %}
+{% set leaves_out = false %}
+{% set has_outliers = true %}
+{% macro step(name, file) -%}
+{{ name }} AS (
+    {% filter trim | indent(first=true) %}{% include file %}{% endfilter +%}
+)
+{%- endmacro %}
+{% if task == "classify" and "classes" in tables %}
+-- How many examples each class had at the time of the run.
+{{ written_out("classes") }},
+
+{% elif task == "classify" %}
+classes AS (
+    SELECT label, count(*) AS size
+    FROM main.examples
+    WHERE dataset = {{ literal(dataset) }} AND label IS NOT NULL
+    GROUP BY label
+),
+
+{% endif %}
+{{ step("ballots", "vote/ballots.sql") }},
+
+{% if settings.memberships == "keller" %}
+-- A neighbour's memberships come from its own neighbours, so the search is made again with the neighbours as queries.
+members AS (
+    SELECT DISTINCT example AS query, example, label FROM neighbours
+),
+memberships AS (
+    WITH query_values AS (
+        SELECT query, attribute, value, number FROM members JOIN example_values USING (example)
+    ),
+
+    {{ search(members_request, leaves_out=true) | indent }},
+
+    {{ step("own_memberships", "vote/memberships.sql") | indent }}
+    FROM own_memberships
+),
+
+{% endif %}
+{% if task == "classify" %}
+{{ step("scores", "vote/scores.sql") }},
+
+{{ step("predictions", "vote/classify.sql") }}
+{%- else %}
+{{ step("predictions", "vote/regress.sql") }}
+{%- endif %}
