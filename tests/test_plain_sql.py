@@ -147,6 +147,15 @@ def test_classify(bench, options):
     bench.check("classify", "d", QUERIES, **options)
 
 
+def test_the_shares_of_the_vote_agree_too(bench):
+    """A slip in the memberships might change no prediction."""
+    options = {"vote": "fuzzy", "memberships": "keller", "metric": "gower", "k": 3, "ties": "cut", "balance": True}
+    sql = sql_for_search(bench.db, "classify", "d", QUERIES, **options)
+    found = bench.client.sql(sql.replace("predictions.label AS prediction", "confidence")).fetchall()
+    expected = bench.db.classify("d", QUERIES, save=False, **options)
+    assert_same(found, zip(expected["query"], expected["confidence"], strict=True))
+
+
 REGRESSIONS = [{"vote": "dudani"}, {"vote": "inverse", "aggregate": "median", "radius": 0.2}]
 
 
