@@ -5,6 +5,8 @@ import datetime
 import functools
 import math
 import re
+from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -18,7 +20,8 @@ COMPACT_FROM, COMPACT_UP_TO = 1800_01_01, 2099_12_31
 _MONTH_NAMES = "january february march april may june july august september october november december"
 _MONTHS = {
     spelling: number for number, name in enumerate(_MONTH_NAMES.split(), start=1) for spelling in (name, name[:3])
-} | {"sept": 9}
+}
+_MONTHS["sept"] = 9
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _DAY = r"\d{1,2}(?:st|nd|rd|th|\.)?"
 _YEAR = r"(?:\d{4}|\d\d)"
@@ -40,6 +43,14 @@ _TIME = rf"(?i)^{_CLOCK}$"
 _EPOCH = datetime.date(1970, 1, 1)
 
 
+@dataclass(frozen=True)
+class Order:
+    """The order of day and month that some dates prove, or else the first date that leaves it open."""
+
+    evident: str | None = None
+    open_value: str | None = None
+
+
 def look_like_dates(values: pa.Array) -> Mask:
     return mask(pc.match_substring_regex(values, _DATE))
 
@@ -48,37 +59,52 @@ def look_like_times(values: pa.Array) -> Mask:
     return mask(pc.match_substring_regex(values, _TIME))
 
 
-def unclear_times(values: pa.Array) -> Mask:
-    """Times of two parts that could be minutes and seconds, if others have three, as 59:30 beside 1:00:05."""
-    has_two_parts = mask(pc.match_substring_regex(values, r"^\d{1,3}:\d\d$"))
-    has_three_parts = mask(pc.match_substring_regex(values, r"^\d{1,3}:\d\d:[\d.]+$"))
-    is_as_on_a_clock = mask(pc.match_substring_regex(values, r"^([01]\d|2[0-3]):|^24:00$"))
-    is_in_doubt = has_three_parts.any() and not is_as_on_a_clock[has_two_parts | has_three_parts].all()
-    return has_two_parts & is_in_doubt
+def have_two_parts(times: pa.Array) -> Mask:
+    return mask(pc.match_substring_regex(times, r"^\d{1,3}:\d\d$"))
 
 
-def order_of(values: pa.Array) -> tuple[str | None, str | None]:
-    """The order of day and month that the values prove, or else a value that leaves it open."""
-    unordered = values.filter(pc.match_substring_regex(values, rf"^({_ANY_ORDER})($|[ ,tT])")).to_pylist()
-    fields = [[int(field) for field in re.findall(r"\d+", value)[:3]] for value in unordered]
-    if any(first > 31 for first, _, _ in fields):
-        return "year-first", None
-    day_first = sum(first > 12 for first, _, _ in fields)
-    month_first = sum(second > 12 for _, second, _ in fields)
+def have_three_parts(times: pa.Array) -> Mask:
+    return mask(pc.match_substring_regex(times, r"^\d{1,3}:\d\d:[\d.]+$"))
+
+
+def are_as_on_a_clock(times: pa.Array) -> Mask:
+    return mask(pc.match_substring_regex(times, r"^([01]\d|2[0-3]):|^24:00$"))
+
+
+def order_of(chunks: Iterable[pa.Array]) -> Order:
+    """`chunks` hold a column's distinct values."""
+    day_first, month_first, open_value = 0, 0, None
+    for values in chunks:
+        unordered = values.filter(pc.match_substring_regex(values, rf"^({_ANY_ORDER})($|[ ,tT])"))
+        if not len(unordered):
+            continue
+        fields = pc.extract_regex(unordered, r"^(?P<first>\d+)\D+(?P<second>\d+)").flatten()
+        first, second = map(floats, fields)
+        if np.any(first > 31):
+            return Order("year-first")
+        day_first += int(np.count_nonzero(first > 12))
+        month_first += int(np.count_nonzero(second > 12))
+        are_open = first != second
+        if open_value is None and are_open.any():
+            open_value = unordered[int(are_open.argmax())].as_py()
     if day_first or month_first:
-        return "day-first" if day_first >= month_first else "month-first", None
-    return None, next((value for value, (a, b, _) in zip(unordered, fields, strict=True) if a != b), None)
+        return Order("day-first" if day_first >= month_first else "month-first")
+    return Order(open_value=open_value)
 
 
 def date_seconds(values: pa.Array, order: str) -> Floats:
     """Seconds since 1970 in UTC, or NaN for a value that is not a date."""
     with contextlib.suppress(pa.ArrowInvalid):
+        values[:1].cast(pa.timestamp("us"))  # Arrow is slow to fail
         if look_like_dates(values).all():
             return floats(values.cast(pa.timestamp("us")).cast(pa.int64())) / 1e6
     matches = map(re.compile(_DATE).match, values.to_pylist())
-    return np.array(
-        [_days(match[1], order) * 86_400 + _clock(match[2] or "0:00") if match else math.nan for match in matches]
-    )
+    return np.array([_moment(match[1], match[2] or "0:00", order) if match else math.nan for match in matches])
+
+
+def _moment(day: str, clock: str, order: str) -> float:
+    """By way of microseconds, as Arrow goes, so that a date is the same number whichever of the two reads it."""
+    return (_days(day, order) * 86_400e6 + round(_clock(clock) * 1e6, 3)) / 1e6
 
 
 def time_seconds(values: pa.Array) -> Floats:
@@ -133,9 +159,14 @@ def _first_of_month(text: str) -> datetime.date:
 
 @functools.lru_cache(maxsize=100_000)
 def _clock(text: str) -> float:
-    if not (match := re.match(_TIME, text)):
+    match = re.match(_TIME, text)
+    if match is None:
         return math.nan
     hour, minute, second, half, sign, zone_hour, zone_minute = match.groups()
-    hours = int(hour) % 12 + 12 * (half.lower() == "p") if half else int(hour)
-    offset = (int(zone_hour) * 3600 + int(zone_minute or 0) * 60) * (-1 if sign == "-" else 1) if sign else 0
+    hours = int(hour)
+    if half:
+        hours = hours % 12 + (12 if half.lower() == "p" else 0)
+    offset = int(zone_hour or 0) * 3600 + int(zone_minute or 0) * 60
+    if sign == "-":
+        offset = -offset
     return hours * 3600 + int(minute) * 60 + float(second or 0) - offset

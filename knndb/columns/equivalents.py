@@ -8,7 +8,7 @@ from knndb.columns.words import Words, fold_all, text_array
 from knndb.common.arrays import Floats, Ints, floats, nullable
 
 _TRUTH_WORDS = {"true": 1, "false": 0, "yes": 1, "no": 0}
-_TRUTH_LETTERS = {"t": 1, "f": 0, "y": 1, "n": 0}
+_TRUTH_WORDS_AND_LETTERS = {**_TRUTH_WORDS, "t": 1, "f": 0, "y": 1, "n": 0}
 # A comma has at most two zeros after it, since 1,000 is not 1. An exponent has a sign, since 1E3 is a code.
 _NUMBER = r"^[+-]?\d+(\.\d*|,00?)?([eE][+-]\d{1,3})?$"
 _EXACT_BELOW = 2**53
@@ -16,7 +16,7 @@ _EXACT_BELOW = 2**53
 
 def truth_values(values: pa.Array, with_letters: bool = False) -> Floats:
     """1, 0, or NaN for any other value."""
-    table = _TRUTH_WORDS | _TRUTH_LETTERS if with_letters else _TRUTH_WORDS
+    table = _TRUTH_WORDS_AND_LETTERS if with_letters else _TRUTH_WORDS
     positions = pc.index_in(fold_all(values, keep_case=False), text_array(list(table)))
     return floats(pa.array(table.values()).take(positions))
 

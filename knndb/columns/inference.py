@@ -6,20 +6,20 @@ from collections.abc import Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from knndb.columns.column import Column, Columns
+from knndb.columns.ids import evident_id, starts_unnamed
 from knndb.columns.missing import check_single_codes, missing_in, with_spellings_used, with_users_spellings
+from knndb.columns.profile import Profile
 from knndb.columns.schema import Attribute, Conventions, Schema
 from knndb.columns.setting_aside import Reason, notes_on, reason_to_set_aside, sparing_the_last
+from knndb.columns.source import Source
 from knndb.columns.types import infer_type, note_compact_dates
 from knndb.columns.words import Words, text_array
 from knndb.common.errors import KnnError, UsageError
-from knndb.common.text import Names, fold
+from knndb.common.text import Names
 from knndb.options.sources import LoadOptions, checked_range, level_list
 
-_PANDAS_INDEX = ("", "unnamed: 0")
 
-
-def infer_schema(file: Columns, options: LoadOptions) -> Schema:
+def infer_schema(file: Source, options: LoadOptions) -> Schema:
     sheet = file.sheet
     names = Names(sheet.names, "column", sheet.origin)
     roles = _roles(file, options, names)
@@ -31,7 +31,7 @@ def infer_schema(file: Columns, options: LoadOptions) -> Schema:
     levels = {names[name]: values for name, values in {**sheet.levels, **options.ordinal}.items()}
     ranges = {names[name]: checked_range(name, bounds) for name, bounds in options.range.items()}
 
-    attributes: dict[int, Attribute] = {}
+    attributes: list[Attribute] = []
     reasons: dict[str, Reason] = {}
     for position, column in enumerate(file.all):
         role = roles.get(position)
@@ -42,37 +42,43 @@ def infer_schema(file: Columns, options: LoadOptions) -> Schema:
             continue
         missing = missing_in(column, column.name, conventions).in_numbers
         stated = declared.get(position) or sheet.declared_types.get(column.name)
-        kind = stated or infer_type(column, missing, lenient=role == "keep")
-        is_pixel = sheet.image_size is not None and column.cells.type == pa.uint8()
-        attributes[position] = Attribute(
-            column.name,
-            kind,
-            compared=role != "keep",
-            words=ordinal_words(column.name, levels[position], conventions.case) if kind == "ordinal" else Words(),
-            range=ranges.get(position, (0.0, 255.0) if is_pixel else None),
-        )
-        if not stated and kind == "date":
-            note_compact_dates(column, missing)
+        kind = stated or _inferred_type(column, missing, is_kept=role == "keep")
+        words = ordinal_words(column.name, levels[position], conventions.case) if kind == "ordinal" else Words()
+        is_pixel = sheet.image_size is not None and column.type == pa.uint8()
+        bounds = ranges.get(position, (0.0, 255.0) if is_pixel else None)
+        attributes.append(Attribute(column.name, kind, compared=role != "keep", words=words, range=bounds))
         if role != "keep" and not is_pixel:
             reason = reason_to_set_aside(column, kind, missing, is_stated=position in declared)
             if reason is not None:
                 reasons[column.name] = reason
-    reasons = sparing_the_last(reasons, [each.name for each in attributes.values() if each.compared])
-    sheet.notes += notes_on(reasons)
-    for name in reasons:
-        attributes[names[name]] = dataclasses.replace(attributes[names[name]], compared=False)
-    if not any(attribute.compared for attribute in attributes.values()):
-        raise KnnError(
-            f"{sheet.origin} has no column to compare examples by. To compare a column of nearly all "
-            "different texts, name it with --nominal; if the columns ran together, pass --delimiter."
-        )
-    numeric = [file.all[position] for position, attribute in attributes.items() if not attribute.has_words]
+
+    attributes = _with_some_set_aside(file, attributes, reasons)
+    numeric = [file.all[names[attribute.name]] for attribute in attributes if not attribute.has_words]
     had_decimal_commas = any(column.evident_mark == "comma" for column in numeric)
     conventions = dataclasses.replace(conventions, had_decimal_commas=had_decimal_commas)
-    return Schema(tuple(attributes.values()), with_spellings_used(conventions, numeric))
+    return Schema(tuple(attributes), with_spellings_used(conventions, numeric))
 
 
-def _stated_conventions(file: Columns, options: LoadOptions, roles: dict[int, str]) -> Conventions:
+def _inferred_type(column: Profile, missing: Sequence[str], is_kept: bool) -> str:
+    kind = infer_type(column, missing, lenient=is_kept)
+    if kind == "date":
+        note_compact_dates(column, missing)
+    return kind
+
+
+def _with_some_set_aside(file: Source, attributes: list[Attribute], reasons: dict[str, Reason]) -> list[Attribute]:
+    reasons = sparing_the_last(reasons, [each.name for each in attributes if each.compared])
+    file.sheet.notes += notes_on(reasons)
+    attributes = [dataclasses.replace(each, compared=False) if each.name in reasons else each for each in attributes]
+    if not any(attribute.compared for attribute in attributes):
+        raise KnnError(
+            f"{file.sheet.origin} has no column to compare examples by. To compare a column of nearly all "
+            "different texts, name it with --nominal; if the columns ran together, pass --delimiter."
+        )
+    return attributes
+
+
+def _stated_conventions(file: Source, options: LoadOptions, roles: dict[int, str]) -> Conventions:
     sheet = file.sheet
     name_of = {role: sheet.names[position] for position, role in roles.items()}
     conventions = Conventions(
@@ -89,40 +95,24 @@ def _stated_conventions(file: Columns, options: LoadOptions, roles: dict[int, st
     return with_users_spellings(conventions, options)
 
 
-def _roles(file: Columns, options: LoadOptions, names: Names) -> dict[int, str]:
+def _roles(file: Source, options: LoadOptions, names: Names) -> dict[int, str]:
     roles: dict[int, str] = {}
     given = [("label", options.label), ("id", options.id)]
     given += [("ignore", name) for name in options.ignore] + [("keep", name) for name in options.keep]
     for role, name in given:
         if name is not None and roles.setdefault(names[name], role) != role:
             raise UsageError(f"Column {name!r} is given both --{roles[names[name]]} and --{role}.")
-    if options.label is None and (position := names.get(file.sheet.label)) is not None:
-        roles.setdefault(position, "label")
-    taken = roles.keys() | _declared_types(options, names).keys()
-    if options.id is None and (position := evident_id(file, taken)) is not None:
-        roles[position] = "id"
-    if fold(file.sheet.names[0]) in _PANDAS_INDEX and 0 not in taken:
-        roles.setdefault(0, "ignore" if _is_row_index(file.all[0]) else "keep")
+    own_label = names.get(file.sheet.label)
+    if options.label is None and own_label is not None:
+        roles.setdefault(own_label, "label")
+    taken = {*roles, *_declared_types(options, names)}
+    own_id = evident_id(file, taken) if options.id is None else None
+    if own_id is not None:
+        roles[own_id] = "id"
+    if starts_unnamed(file) and 0 not in taken and 0 not in roles:
+        is_row_index = file.all[0].plain is not None
+        roles[0] = "ignore" if is_row_index else "keep"
     return roles
-
-
-def evident_id(file: Columns, taken: set[int]) -> int | None:
-    """The column that names the rows, if one plainly does: all different, and named `id` or unnamed."""
-    names = Names(file.sheet.names, "column")
-    candidates = [names.get(file.sheet.id), names.get("id"), 0 if fold(file.sheet.names[0]) in _PANDAS_INDEX else None]
-    return next(
-        (at for at in candidates if at is not None and at not in taken and _is_all_different(file.all[at])),
-        None,
-    )
-
-
-def _is_all_different(column: Column) -> bool:
-    """A few empty cells do not make ids an attribute; they are reported when the ids are read."""
-    return len(column.distinct) == int(column.counts.sum()) >= len(column) / 2
-
-
-def _is_row_index(column: Column) -> bool:
-    return column.plain_numbers is not None
 
 
 def _declared_types(options: LoadOptions, names: Names) -> dict[int, str]:

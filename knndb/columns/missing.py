@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 import pyarrow.compute as pc
 
-from knndb.columns.column import Column
+from knndb.columns.profile import Profile
 from knndb.columns.schema import ALWAYS_MISSING, MISSING_AMONG_NUMBERS, Conventions
+from knndb.columns.words import text_array
 from knndb.common.errors import UsageError
 from knndb.common.text import Names, fold
 from knndb.options.sources import LoadOptions
@@ -21,7 +22,7 @@ class Missing:
     in_numbers: tuple[str, ...]
 
 
-def missing_in(column: Column, name: str | None, conventions: Conventions) -> Missing:
+def missing_in(column: Profile, name: str | None, conventions: Conventions) -> Missing:
     """`name` is the dataset's name for the column."""
     own = tuple(conventions.missing_by_column.get(name or "", ()))
     if not column.marks_own_gaps:
@@ -54,19 +55,25 @@ def repeats_na(conventions: Conventions, given: LoadOptions) -> bool:
     return all(set(codes) == set(stored.get(name, ())) for name, codes in repeated.missing_by_column.items())
 
 
-def check_single_codes(column: Column, conventions: Conventions) -> None:
+def check_single_codes(column: Profile, conventions: Conventions) -> None:
     """A list such as 0,-1 would be taken for one code, and match nothing."""
     for code in conventions.missing_by_column.get(column.name, ()):
-        if "," in code and column.is_known([code]).all():
+        if "," in code and not _spellings_in(column, [code]):
             raise UsageError(f"No cell of column {column.name!r} is {code!r}. Repeat --na COL=CODE for each code.")
 
 
-def with_spellings_used(conventions: Conventions, numeric: Sequence[Column]) -> Conventions:
+def with_spellings_used(conventions: Conventions, numeric: Sequence[Profile]) -> Conventions:
     """A spelling that stands among a file's numbers is missing in its text too."""
-    written = [column.folded for column in numeric if column.plain_numbers is None]
-    used = tuple(
-        spelling
-        for spelling in conventions.missing_in_numbers
-        if spelling in conventions.missing_in_text or any(pc.index(values, spelling).as_py() >= 0 for values in written)
-    )
-    return dataclasses.replace(conventions, missing_in_text=used)
+    used = set(conventions.missing_in_text)
+    for column in numeric:
+        if column.plain is None:
+            used.update(_spellings_in(column, conventions.missing_in_numbers))
+    in_text = tuple(spelling for spelling in conventions.missing_in_numbers if spelling in used)
+    return dataclasses.replace(conventions, missing_in_text=in_text)
+
+
+def _spellings_in(column: Profile, spellings: Sequence[str]) -> set[str]:
+    found = set()
+    for values in column.chunks():
+        found.update(values.folded.filter(pc.is_in(values.folded, text_array(spellings))).to_pylist())
+    return found

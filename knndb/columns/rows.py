@@ -1,21 +1,24 @@
-"""Reads a sheet as rows of a dataset's schema: new examples, or queries."""
+"""Reads a source as rows of a dataset's schema: new examples, or queries."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from knndb.columns.column import Column, Columns
-from knndb.columns.inference import evident_id
+from knndb.columns.column import Columns
+from knndb.columns.ids import check_ids, evident_id
+from knndb.columns.labels import LabelConverter
+from knndb.columns.matching import names_in_examples, names_in_queries
 from knndb.columns.missing import with_spellings_used
-from knndb.columns.schema import Schema
+from knndb.columns.schema import Attribute, Conventions, Schema
+from knndb.columns.source import Batch, Source
 from knndb.columns.types import with_first_type
-from knndb.columns.values import read_attribute, read_labels
+from knndb.columns.values import Converter, settle_attribute
 from knndb.columns.words import Words
-from knndb.common.arrays import Floats, Ints, mask
-from knndb.common.errors import KnnError, listing, suggestion
-from knndb.common.text import Names, fold
+from knndb.common.arrays import Floats, Ints
+from knndb.common.errors import KnnError
+from knndb.common.text import Names
 
 
 @dataclass
@@ -29,7 +32,7 @@ class Rows:
     labels: pa.Array | None
     targets: Floats  # the labels as numbers; NaN where they are none
     notes: list[str] = field(default_factory=list)  # what was decided for the user in reading them
-    positions: Ints | None = None  # of queries in their file, from 1; a blank line has one too
+    positions: Ints | None = None  # of queries without ids in their file, from 1; a blank line has one too
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -41,125 +44,117 @@ class Rows:
         return pa.array(numbers).cast(pa.large_string())
 
 
+@dataclass
+class Conversion:
+    """A source with every decision made and every fault raised, so that each batch converts by itself."""
+
+    file: Source
+    schema: Schema
+    converters: dict[int, tuple[int, Converter]]  # by the attribute's slot, with its column's position
+    label: tuple[int, LabelConverter] | None = None
+    id_position: int | None = None
+    has_positions: bool = False
+
+    def batches(self) -> Iterator[Rows]:
+        return map(self._convert, self.file.batches())
+
+    def _convert(self, batch: Batch) -> Rows:
+        cells = np.empty((batch.size, len(self.schema.attributes)), order="F")
+        texts: list[pa.Array | None] = [None] * len(self.schema.attributes)
+        for slot in range(len(self.schema.attributes)):
+            if slot in self.converters:
+                position, converter = self.converters[slot]
+                reading = converter.convert(batch.cells(position))
+                cells[:, slot] = reading.numbers_without_strays
+                texts[slot] = reading.texts
+            else:
+                cells[:, slot] = np.nan
+        if self.label is None:
+            labels, targets = None, np.full(batch.size, np.nan)
+        else:
+            position, label_converter = self.label
+            labels, targets = label_converter.convert(batch.cells(position))
+        ids = None if self.id_position is None else batch.cells(self.id_position).text
+        positions = batch.positions() if self.has_positions else None
+        return Rows(self.schema, cells, texts, ids, labels, targets, self.file.sheet.notes, positions)
+
+
 def read_examples(file: Columns, schema: Schema, classes: Words) -> Rows:
-    """Every stored column must be there, and any other would be lost, so it is an error."""
-    sheet, conventions = file.sheet, schema.conventions
-    if not len(sheet):
-        raise KnnError(f"{sheet.origin} has no rows.")
-    names = _column_names(file, schema)
-    known = Names(conventions.columns, "column")
-    if extra := [name for name in sheet.names if name and known.get(name) is None and not sheet.unnamed]:
-        raise KnnError(
-            f"The dataset has no column {extra[0]!r}.{suggestion(extra[0], conventions.columns)} "
-            "To add a column, load everything with --replace."
-        )
-    needed = [attribute.name for attribute in schema.attributes] + [conventions.label, conventions.id]
-    _require(file, names, [name for name in needed if name is not None], "Add it, even if empty.")
+    (rows,) = settle_examples(file, schema, classes).batches()
+    return rows
+
+
+def read_queries(file: Columns, schema: Schema, classes: Words, typed_in: bool) -> Rows:
+    (rows,) = settle_queries(file, schema, classes, typed_in).batches()
+    return rows
+
+
+def check_has_rows(file: Source) -> None:
+    if not file.size:
+        raise KnnError(f"{file.sheet.origin} has no rows.")
+
+
+def settle_examples(file: Source, schema: Schema, classes: Words) -> Conversion:
+    check_has_rows(file)
+    conventions = schema.conventions
+    names = names_in_examples(file.sheet, schema)
     attributes = [
         with_first_type(each, file.all[names[each.name]], conventions) if each.key >= 0 else each
         for each in schema.attributes
     ]
-    return _read(
-        file, names, Schema(tuple(attributes), conventions), classes, names.get(conventions.id), is_training=True
-    )
+    typed = Schema(tuple(attributes), conventions)
+    return _settle(file, names, typed, classes, names.get(conventions.id), is_training=True)
 
 
-def read_queries(file: Columns, schema: Schema, classes: Words, typed_in: bool) -> Rows:
-    """A file needs every compared attribute and may hold more. A query `typed_in` is the reverse."""
-    names = _column_names(file, schema)
-    if typed_in:
-        known = Names(schema.conventions.columns, "attribute")
-        for name in file.sheet.names:
-            known[name]
-    else:
-        compared = [schema.attributes[slot].name for slot in schema.compared]
-        _require(file, names, compared, "A file of queries needs every compared attribute.")
-    id_position = names.get(schema.conventions.id)
-    if id_position is None and file.all:
-        used = [schema.conventions.label, *(attribute.name for attribute in schema.attributes)]
-        id_position = evident_id(file, {at for name in used if (at := names.get(name)) is not None})
-    if id_position is not None and not typed_in:
-        file = _without_empty_rows(file)
-    rows = _read(file, names, schema, classes, id_position, is_training=False)
-    if not typed_in:
-        rows.positions = file.sheet.positions()
-    return rows
+def settle_queries(file: Source, schema: Schema, classes: Words, typed_in: bool) -> Conversion:
+    names = names_in_queries(file.sheet, schema, typed_in)
+    id_position = _id_of_queries(file, names, schema)
+    # Where ids name the queries, an empty row is not needed to hold a place.
+    if id_position is not None and not typed_in and file.has_empty_rows():
+        file = file.without_empty_rows()
+    conversion = _settle(file, names, schema, classes, id_position, is_training=False)
+    conversion.has_positions = id_position is None and not typed_in
+    return conversion
 
 
-def _without_empty_rows(file: Columns) -> Columns:
-    """Where ids name the queries, an empty row is not needed to hold a place."""
-    sheet = file.sheet
-    is_empty = np.ones(len(sheet), bool)
-    for cells in sheet.columns:
-        is_empty &= mask(cells.is_null(nan_is_null=True))
-        if not is_empty.any():
-            return file
-    sheet.keep_rows(np.flatnonzero(~is_empty))
-    return Columns(sheet, file.options, file.usual)
+def settle_one_attribute(file: Source, attribute: Attribute, conventions: Conventions) -> Conversion:
+    """The source's only column as all the values of an attribute."""
+    settled = settle_attribute(file.all[0], attribute, conventions, is_training=True)
+    schema = Schema((settled.attribute,), conventions.with_unit(attribute.name, settled.unit))
+    return Conversion(file, schema, {0: (0, settled.converter)})
 
 
-def _column_names(file: Columns, schema: Schema) -> Names:
-    """Columns without a header go by position: as in the dataset's own file, with or without its label."""
-    sheet, conventions = file.sheet, schema.conventions
-    own = Names(sheet.names, "column", sheet.origin)
-    compared = [schema.attributes[slot].name for slot in schema.compared]
-    if not sheet.unnamed or (sheet.names[0] == "0" and all(own.get(name) is not None for name in compared)):
-        return own
-    unlabelled = [name for name in conventions.columns if name != conventions.label]
-    for layout in conventions.columns, unlabelled, compared:
-        if len(layout) == len(sheet.names):
-            return Names(layout, "column", sheet.origin)
-    raise KnnError(
-        f"{sheet.origin} has {len(sheet.names)} unnamed columns, but the dataset has {len(conventions.columns)}, "
-        f"of which it compares {len(compared)}."
-    )
+def _id_of_queries(file: Source, names: Names, schema: Schema) -> int | None:
+    position = names.get(schema.conventions.id)
+    if position is not None or not file.all:
+        return position
+    used = [schema.conventions.label, *(attribute.name for attribute in schema.attributes)]
+    return evident_id(file, set(map(names.get, used)))
 
 
-def _require(file: Columns, names: Names, needed: list[str], remedy: str) -> None:
-    if absent := [name for name in needed if names.get(name) is None]:
-        spare = {fold(name): name for name in file.sheet.names}
-        for name in needed:
-            spare.pop(fold(name), None)
-        hint = suggestion(absent[0], spare.values())
-        hint = hint if hint.endswith("?") else ""
-        raise KnnError(f"{file.sheet.origin} has no column {listing(absent)}.{hint} {remedy}")
+def _settle(
+    file: Source, names: Names, schema: Schema, classes: Words, id_position: int | None, is_training: bool
+) -> Conversion:
+    positions = [names.get(attribute.name) for attribute in schema.attributes]
+    present = {slot: position for slot, position in enumerate(positions) if position is not None}
+    numeric = [file.all[position] for slot, position in present.items() if not schema.attributes[slot].has_words]
+    in_this_file = with_spellings_used(schema.conventions, numeric)
 
-
-def _read(
-    file: Columns, names: Names, schema: Schema, classes: Words, id_position: int | None, is_training: bool
-) -> Rows:
-    count = len(file.sheet) if file.all else 1
-    numeric = [names.get(attribute.name) for attribute in schema.attributes if not attribute.has_words]
-    in_this_file = with_spellings_used(schema.conventions, [file.all[at] for at in numeric if at is not None])
-    conventions = schema.conventions
-    cells = np.empty((count, len(schema.attributes)), order="F")
-    attributes = list(schema.attributes)
-    texts: list[pa.Array | None] = [None] * len(attributes)
-    for slot, attribute in enumerate(schema.attributes):
-        if (position := names.get(attribute.name)) is None:
-            cells[:, slot] = np.nan
-            continue
-        if is_training or attribute.compared:
+    attributes, conventions = list(schema.attributes), schema.conventions
+    converters = {}
+    for slot, position in present.items():
+        if is_training or attributes[slot].compared:
             file.all[position].check_readable()
-        attributes[slot], reading = read_attribute(file.all[position], attribute, in_this_file, is_training)
-        cells[:, slot], texts[slot] = reading.numbers, reading.texts
+        settled = settle_attribute(file.all[position], attributes[slot], in_this_file, is_training)
+        attributes[slot] = settled.attribute
+        converters[slot] = position, settled.converter
         if is_training and conventions.records_units:
-            conventions = conventions.with_unit(attribute.name, reading.unit)
-        file.all[position].release()
-    labels, targets = None, np.full(count, np.nan)
-    if (position := names.get(schema.conventions.label)) is not None:
-        labels, targets = read_labels(file.all[position], classes, in_this_file, is_training)
-        file.all[position].release()
-    ids = None if id_position is None else _ids(file.all[id_position])
-    return Rows(Schema(tuple(attributes), conventions), cells, texts, ids, labels, targets, file.sheet.notes)
+            conventions = conventions.with_unit(settled.attribute.name, settled.unit)
 
-
-def _ids(column: Column) -> pa.Array:
-    column.check_readable()
-    if column.text.null_count:
-        row = pc.index(column.text.is_null(), True).as_py()
-        raise KnnError(f"{column.place(row)} has no id in column {column.name!r}. Give every row one.")
-    if len(column.distinct) < len(column):
-        repeats = column.rows_where(column.counts > 1)
-        raise KnnError(f"{column.describe(repeats[0])} is an id that a later row repeats. Ids must differ.")
-    return column.text
+    label = None
+    label_position = names.get(conventions.label)
+    if label_position is not None:
+        label = label_position, LabelConverter.settled_by(file.all[label_position], classes, in_this_file, is_training)
+    if id_position is not None:
+        check_ids(file.all[id_position])
+    return Conversion(file, Schema(tuple(attributes), conventions), converters, label, id_position)

@@ -1,15 +1,20 @@
 """Which columns are kept but not compared, although the user did not ask for that."""
 
 import enum
+import functools
+import math
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from knndb.columns import serials
-from knndb.columns.column import Column
-from knndb.common.arrays import mask
+from knndb.columns.numeric import NumberConverter
+from knndb.columns.plain import Extent
+from knndb.columns.profile import Profile
+from knndb.common.arrays import Floats, mask
 from knndb.common.errors import listing
 
 _FREE_TEXT_ROWS, _FREE_TEXT_DISTINCT = 50, 0.95
@@ -25,17 +30,16 @@ class Reason(enum.Enum):
     SERIAL = ("what look like serial or other identifying numbers", "--numeric {} compares it")
 
 
-def reason_to_set_aside(column: Column, kind: str, missing: Sequence[str], is_stated: bool) -> Reason | None:
+def reason_to_set_aside(column: Profile, kind: str, missing: Sequence[str], is_stated: bool) -> Reason | None:
     """Empty columns and remarks add the same to every distance. Serial numbers tell only the order of the file."""
-    numbers = column.plain_numbers
-    if kind == "numeric" and numbers is not None:
-        if np.isnan(numbers).all():
+    if kind == "numeric" and column.plain is not None:
+        if not column.plain.extent.count:
             return Reason.EMPTY
         return Reason.SERIAL if not is_stated and _holds_serial_numbers(column, missing) else None
     if is_stated:
         return None
-    counts = column.counts[column.is_known(missing)]
-    count, distinct = int(counts.sum()), len(counts)
+    known = column.count(lambda values: values.is_known(missing))
+    count, distinct = known.rows, known.distinct
     if count == 0:
         return Reason.EMPTY
     if not serials.are_nearly_all_different(count, distinct):
@@ -49,23 +53,47 @@ def reason_to_set_aside(column: Column, kind: str, missing: Sequence[str], is_st
     return Reason.CODES if serials.names_an_id(column.name) else None
 
 
-def _holds_serial_numbers(column: Column, missing: Sequence[str]) -> bool:
-    profile = _profile(column, missing)
-    return profile is not None and serials.are_serial_numbers(column.name, profile)
+def _holds_serial_numbers(column: Profile, missing: Sequence[str]) -> bool:
+    converter = NumberConverter.settled_by(column, missing)
+    spacing = _spacing(column, converter) if converter.unit is None else None
+    return spacing is not None and serials.are_serial_numbers(column.name, spacing)
 
 
-def _profile(column: Column, missing: Sequence[str]) -> serials.Profile | None:
-    reading = column.as_numbers(missing)
-    if reading.unit is not None:
+def _spacing(column: Profile, converter: NumberConverter) -> serials.Spacing | None:
+    """None unless the numbers are whole, none is negative, and they have room to be nearly all different."""
+
+    def batches() -> Iterator[Floats]:
+        return (converter.convert(cells).numbers for cells in column.batches())
+
+    def finite_batches() -> Iterator[Floats]:
+        return (numbers[np.isfinite(numbers)] for numbers in batches())
+
+    if column.plain is not None and not converter.sentinels:
+        extent = column.plain.extent
+    else:
+        extent = functools.reduce(Extent.including, batches(), Extent())
+    if extent.count < 2 or extent.low < 0 or extent.high == math.inf:
         return None
-    if not np.any(reading.numbers > _EXACT_UP_TO):
-        return serials.Profile.of(reading.numbers)
-    # A float cannot tell these apart, so their digits are counted.
-    counts = column.counts[column.is_known(missing) & mask(pc.utf8_is_digit(column.distinct))]
-    known = reading.numbers[np.isfinite(reading.numbers)]
-    if counts.sum() != len(known):
+    if extent.high > _EXACT_UP_TO:
+        return _spacing_of_long_numbers(column, converter, extent)
+    if not serials.are_nearly_all_different(extent.count, int(extent.high - extent.low) + 1):
         return None
-    return serials.Profile(len(known), len(counts), known.min(), known.max(), step=1)
+    step = 0
+    for numbers in finite_batches():
+        if np.any(numbers != np.floor(numbers)):
+            return None
+        if step != 1:
+            step = math.gcd(step, int(np.gcd.reduce((numbers - extent.low).astype(np.int64))))
+    distinct = column.source.count_distinct(pa.array(numbers.astype(np.int64)) for numbers in finite_batches())
+    return serials.Spacing(extent.count, distinct, extent.low, extent.high, step)
+
+
+def _spacing_of_long_numbers(column: Profile, converter: NumberConverter, extent: Extent) -> serials.Spacing | None:
+    """A float cannot tell these apart, so their digits are counted."""
+    digits = column.count(lambda values: values.is_known(converter.missing) & mask(pc.utf8_is_digit(values.text)))
+    if digits.rows != extent.count:
+        return None
+    return serials.Spacing(extent.count, digits.distinct, extent.low, extent.high, step=1)
 
 
 def sparing_the_last(reasons: Mapping[str, Reason], attributes: Sequence[str]) -> dict[str, Reason]:
@@ -81,11 +109,12 @@ def notes_on(reasons: Mapping[str, Reason]) -> list[str]:
     notes = []
     for reason in Reason:
         names = [name for name in reasons if reasons[name] is reason]
+        if not names:
+            continue
         holding, remedy = reason.value
         if len(names) == 1:
             subject = f"Column {names[0]!r} holds {holding}, so it is"
         else:
             subject = f"Columns {listing(names)} hold {holding}, so each is"
-        if names:
-            notes.append(f"{subject} kept but not compared. {remedy.format(shlex.quote(names[0]))}.")
+        notes.append(f"{subject} kept but not compared. {remedy.format(shlex.quote(names[0]))}.")
     return notes

@@ -5,13 +5,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from knndb.columns import dates
+from knndb.columns.plain import usual_texts
 from knndb.columns.schema import Attribute
-from knndb.common.arrays import Floats, mask, nullable
+from knndb.common.arrays import Floats, nullable
 from knndb.common.display import cell
-
-# Between these, Arrow and DuckDB both write a number in its shortest form, with no exponent.
-_PLAIN_FROM, _PLAIN_UP_TO = 1e-4, 1e10
-_ROWS_AT_ONCE = 1 << 20
 
 
 def spelled(attribute: Attribute, numbers: Floats, written: pa.Array | None = None) -> pa.Array:
@@ -19,20 +16,10 @@ def spelled(attribute: Attribute, numbers: Floats, written: pa.Array | None = No
         codes = np.where(numbers < 0, np.nan, numbers)
         usual = attribute.words.spellings.take(nullable(codes).cast(pa.int64()))
     elif attribute.type == "numeric":
-        usual = nullable(numbers).cast(pa.large_string())
+        usual = usual_texts(numbers)
     else:
         usual = dates.spell(attribute.type, numbers)
     return usual if written is None else pc.coalesce(written, usual)
-
-
-def unusual_numbers(texts: pa.Array, numbers: Floats) -> pa.Array | None:
-    """Keeps texts such as 1.50 or 007, and digits that a float cannot hold."""
-    size = np.abs(numbers)
-    is_usual = (size < _PLAIN_UP_TO) & ((size >= _PLAIN_FROM) | (size == 0))
-    for first in range(0, len(texts), _ROWS_AT_ONCE):
-        rows = slice(first, first + _ROWS_AT_ONCE)
-        is_usual[rows] &= mask(pc.equal(nullable(numbers[rows]).cast(pa.large_string()), texts[rows]))
-    return None if is_usual.sum() + texts.null_count == len(texts) else pc.if_else(is_usual, None, texts)
 
 
 def texts_to_store(attributes: tuple[Attribute, ...], cells: Floats) -> list[pa.Array | None]:
@@ -44,5 +31,6 @@ def texts_to_store(attributes: tuple[Attribute, ...], cells: Floats) -> list[pa.
 
 
 def spelled_ends(attribute: Attribute, ends: tuple[float, float]) -> str:
-    low, high = map(cell, ends if attribute.type == "numeric" else spelled(attribute, np.array(ends)).to_pylist())
+    values = ends if attribute.type == "numeric" else spelled(attribute, np.array(ends)).to_pylist()
+    low, high = map(cell, values)
     return f"{low} to {high}"

@@ -5,85 +5,122 @@ import shlex
 from collections.abc import Sequence
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from knndb.columns import dates
-from knndb.columns.column import Column
+from knndb.columns.distinct import Test, Values
 from knndb.columns.missing import missing_in
 from knndb.columns.numbers import INFINITY
+from knndb.columns.numeric import units_in
+from knndb.columns.plain import Extent
+from knndb.columns.profile import Profile
 from knndb.columns.schema import ALWAYS_MISSING, Attribute, Conventions
+from knndb.columns.temporal import DateConverter, first_unclear_time
 from knndb.common.arrays import Mask, mask
-from knndb.readers.sheet import is_text
 
 _MOSTLY = 0.9
 _MANY_DISTINCT = 20
 
 
-def with_first_type(attribute: Attribute, column: Column, conventions: Conventions) -> Attribute:
+def with_first_type(attribute: Attribute, column: Profile, conventions: Conventions) -> Attribute:
     """A column that was empty is stored as numeric, but takes the type of its first values."""
     has_no_type = attribute.type == "numeric" and attribute.is_empty and not attribute.compared and not attribute.range
     if not has_no_type:
         return attribute
     missing = missing_in(column, attribute.name, conventions).in_numbers
-    if column.plain_numbers is None and not column.is_known(missing).any():
+    if column.plain is None and not column.has(lambda values: values.is_known(missing)):
         return attribute
     return dataclasses.replace(attribute, type=infer_type(column, missing, lenient=True))
 
 
-def infer_type(column: Column, missing: Sequence[str], lenient: bool = False) -> str:
+def infer_type(column: Profile, missing: Sequence[str], lenient: bool = False) -> str:
     """A column that is mostly of one type has that type, so that a slip in it is reported when it is read."""
-    if column.plain_numbers is not None:
+    if column.plain is not None:
         return _type_of_numbers(column, missing, lenient)
-    if not column.is_known(ALWAYS_MISSING).any():
+    if not column.has(lambda values: values.is_known(ALWAYS_MISSING)):
         return "numeric"
-    is_known = column.is_known(missing)
+    known = column.count(lambda values: values.is_known(missing))
 
-    def is_mostly(fits: Mask) -> bool:
-        fits = fits & is_known
-        share = column.counts[fits].sum() / max(1, column.counts[is_known].sum())
-        return bool(share == 1 or (not lenient and (share >= _MOSTLY or fits.sum() > _MANY_DISTINCT)))
+    def is_mostly(test: Test) -> bool:
+        fitting = column.count(lambda values: test(values) & values.is_known(missing))
+        share = fitting.rows / max(1, known.rows)
+        if lenient:
+            return share == 1
+        return share >= _MOSTLY or fitting.distinct > _MANY_DISTINCT
 
-    is_infinite = mask(pc.match_substring_regex(column.narrow, INFINITY)) & (not lenient)
-    if column.spellings.is_number.any() and is_mostly(column.spellings.is_number | is_infinite):
-        if lenient and len(column.spellings.units(is_known)) > 1:
+    if is_mostly(_are_numbers if lenient else _are_numbers_or_infinite) and column.has(_are_numbers):
+        if lenient and len(units_in(column, missing)) > 1:
             return "nominal"
         return _type_of_numbers(column, missing, lenient)
-    if is_mostly(dates.look_like_dates(column.narrow)):
-        seconds = column.as_dates("datetime", missing).numbers
-        return "datetime" if np.any(seconds % dates.SECONDS_PER_UNIT["date"] > 0) else "date"
-    if lenient and dates.unclear_times(column.narrow).any():
+    if is_mostly(lambda values: dates.look_like_dates(values.narrow)):
+        return "datetime" if _has_times_of_day(column, missing) else "date"
+    if lenient and first_unclear_time(column) is not None:
         return "nominal"
-    return "time" if is_mostly(dates.look_like_times(column.narrow)) else "nominal"
+    return "time" if is_mostly(lambda values: dates.look_like_times(values.narrow)) else "nominal"
 
 
-def _type_of_numbers(column: Column, missing: Sequence[str], lenient: bool) -> str:
+def _are_numbers(values: Values) -> Mask:
+    return values.spellings.is_number
+
+
+def _are_numbers_or_infinite(values: Values) -> Mask:
+    return values.spellings.is_number | mask(pc.match_substring_regex(values.narrow, INFINITY))
+
+
+def _has_times_of_day(column: Profile, missing: Sequence[str]) -> bool:
+    seconds = DateConverter.settled_by(column, "datetime", missing)
+    return column.has(lambda values: seconds.of_values(values).numbers % dates.SECONDS_PER_UNIT["date"] > 0)
+
+
+def _type_of_numbers(column: Profile, missing: Sequence[str], lenient: bool) -> str:
     if _has_leading_zeros(column):
         return "nominal"
     return "date" if _are_compact_dates(column, missing, share=1 if lenient else _MOSTLY) else "numeric"
 
 
-def _are_compact_dates(column: Column, missing: Sequence[str], share: float) -> bool:
+def _are_compact_dates(column: Profile, missing: Sequence[str], share: float) -> bool:
     """Such as 20240131. Of other numbers of that size, under 4 in 100 are dates by chance."""
-    numbers = column.plain_numbers
-    if numbers is not None:
-        in_range = numbers[(numbers >= dates.COMPACT_FROM) & (numbers <= dates.COMPACT_UP_TO)]
-        if not len(in_range) or np.mean(in_range % 100 <= 31) < share:  # far quicker than spelling them out
-            return False
-    is_known = column.is_known(missing)
-    are_dates = is_known & dates.look_like_dates(column.narrow) & column.spellings.is_number
-    return bool(are_dates.any() and column.counts[are_dates].sum() >= share * column.counts[is_known].sum())
+    if column.plain is not None and not _may_be_compact_dates(column, column.plain.extent, share):
+        return False
+
+    def are_dates(values: Values) -> Mask:
+        look_so = values.is_known(missing) & dates.look_like_dates(values.narrow)
+        return look_so & values.spellings.is_number if look_so.any() else look_so
+
+    found = column.count(are_dates).rows
+    return found > 0 and found >= share * column.count(lambda values: values.is_known(missing)).rows
 
 
-def note_compact_dates(column: Column, missing: Sequence[str]) -> None:
-    if column.spellings.is_number[column.is_known(missing)].all():
+def _may_be_compact_dates(column: Profile, extent: Extent, share: float) -> bool:
+    """Far quicker than spelling the numbers out."""
+    if extent.high < dates.COMPACT_FROM or extent.low > dates.COMPACT_UP_TO:
+        return False
+    in_range, ending_in_a_day = 0, 0
+    for cells in column.batches():
+        assert cells.numbers is not None
+        numbers = cells.numbers[(cells.numbers >= dates.COMPACT_FROM) & (cells.numbers <= dates.COMPACT_UP_TO)]
+        in_range += len(numbers)
+        ending_in_a_day += int(np.count_nonzero(numbers % 100 <= 31))
+    return in_range > 0 and ending_in_a_day / in_range >= share
+
+
+def note_compact_dates(column: Profile, missing: Sequence[str]) -> None:
+    if not column.has(lambda values: values.is_known(missing) & ~values.spellings.is_number):
         remedy = f"--numeric {shlex.quote(column.name)} reads it as numbers."
         column.note(f"Column {column.name!r} was read as dates, written YYYYMMDD. {remedy}")
 
 
-def _has_leading_zeros(column: Column) -> bool:
-    if not is_text(column.cells):
+def _has_leading_zeros(column: Profile) -> bool:
+    if not column.is_text:
         return False
-    values = column.narrow if column.plain_numbers is None else column.cells
-    suspects = values.filter(pc.starts_with(values, "0"))
+    if column.plain is None:
+        return any(_any_leading_zeros(values.narrow) for values in column.chunks())
+    unusual = (cells.unusual_texts for cells in column.batches())
+    return any(_any_leading_zeros(texts) for texts in unusual if texts is not None)
+
+
+def _any_leading_zeros(texts: pa.Array) -> bool:
+    suspects = texts.filter(pc.starts_with(texts, "0"))
     suspects = suspects.filter(pc.utf8_is_digit(suspects))
     return bool(pc.any(pc.greater(pc.binary_length(suspects), 1)).as_py())

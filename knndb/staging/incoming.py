@@ -1,22 +1,27 @@
 """A source on its way in: what its columns mean is settled by all of it, and then its rows come in batches."""
 
 import dataclasses
+import itertools
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-import pyarrow as pa
-
 from knndb import readers
 from knndb.columns.column import Columns
 from knndb.columns.inference import infer_schema
-from knndb.columns.rows import Rows, read_examples, read_queries
+from knndb.columns.rows import (
+    Conversion,
+    Rows,
+    check_has_rows,
+    settle_examples,
+    settle_one_attribute,
+    settle_queries,
+)
 from knndb.columns.schema import Attribute, Conventions, Schema
-from knndb.columns.values import read_attribute
+from knndb.columns.source import Source
 from knndb.columns.words import Words
-from knndb.common.errors import KnnError
 from knndb.common.resources import Resources
 from knndb.common.text import Names
 from knndb.options.sources import LoadOptions, ReadOptions
@@ -32,22 +37,28 @@ class Incoming:
     has_ids: bool
     has_labels: bool
     notes: list[str]  # what was decided for the user
-    batches: Callable[[], Iterable[Rows]]  # in the source's order, and as often as it is called
+    batches: Callable[[], Iterable[Rows]]  # in order, on any thread, as often as it is called before the context ends
 
 
 @contextmanager
 def new_examples(source: Any, meaning: LoadOptions, reading: ReadOptions, resources: Resources) -> Iterator[Incoming]:
-    file = Columns(readers.read(source, reading, meaning.columns_named), reading)
-    if not len(file.sheet):
-        raise KnnError(f"{file.sheet.origin} has no rows.")
-    yield _of(read_examples(file, infer_schema(file, meaning), Words()))
+    def settle(file: Source) -> Conversion:
+        check_has_rows(file)
+        return settle_examples(file, infer_schema(file, meaning), Words())
+
+    sheets = readers.batches(source, reading, resources, meaning.columns_named)
+    yield from _incoming(sheets, settle, reading, None, resources)
 
 
 @contextmanager
 def more_examples(
     source: Any, reading: ReadOptions, schema: Schema, classes: Words, resources: Resources
 ) -> Iterator[Incoming]:
-    yield _of(read_examples(_later_file(source, reading, schema.conventions, as_queries=False), schema, classes))
+    def settle(file: Source) -> Conversion:
+        return settle_examples(file, schema, classes)
+
+    sheets = _later_sheets(source, reading, schema.conventions, resources, as_queries=False)
+    yield from _incoming(sheets, settle, reading, schema.conventions, resources)
 
 
 @contextmanager
@@ -55,30 +66,70 @@ def queries(
     source: Any, reading: ReadOptions, schema: Schema, classes: Callable[[], Words], resources: Resources
 ) -> Iterator[Incoming]:
     """`classes` is called only if the queries may have labels."""
-    file = _later_file(source, reading, schema.conventions, as_queries=True)
-    has_labels = Names(file.sheet.names, "column").get(schema.conventions.label) is not None or file.sheet.unnamed
-    yield _of(read_queries(file, schema, classes() if has_labels else Words(), typed_in=isinstance(source, Mapping)))
+
+    def settle(file: Source) -> Conversion:
+        names = Names(file.sheet.names, "column")
+        may_have_labels = file.sheet.unnamed or names.get(schema.conventions.label) is not None
+        stored = classes() if may_have_labels else Words()
+        return settle_queries(file, schema, stored, typed_in=isinstance(source, Mapping))
+
+    sheets = _later_sheets(source, reading, schema.conventions, resources, as_queries=True)
+    yield from _incoming(sheets, settle, reading, schema.conventions, resources)
 
 
 @contextmanager
 def reread(
     sheets: Iterable[Sheet], attribute: Attribute, conventions: Conventions, reading: ReadOptions, resources: Resources
 ) -> Iterator[Incoming]:
-    """A stored column as values of `attribute`. Each sheet holds that one column, as text."""
-    parts = list(sheets)
-    cells = pa.concat_arrays([part.columns[0] for part in parts])
-    column = Columns(Sheet(parts[0].origin, parts[0].names, [cells]), reading).all[0]
-    attribute, values = read_attribute(column, attribute, conventions, is_training=True)
-    schema = Schema((attribute,), conventions.with_unit(attribute.name, values.unit))
-    yield _of(Rows(schema, values.numbers[:, None], [values.texts], None, None, np.full(len(cells), np.nan)))
+    """A stored column as values of `attribute`. There is at least one sheet, and each holds that one column."""
+
+    def settle(file: Source) -> Conversion:
+        return settle_one_attribute(file, attribute, conventions)
+
+    yield from _incoming(iter(sheets), settle, reading, None, resources)
 
 
-def _later_file(source: Any, options: ReadOptions, conventions: Conventions, as_queries: bool) -> Columns:
-    """A source that comes after a dataset's first, and is prepared as that one was."""
+def _later_sheets(
+    source: Any, options: ReadOptions, conventions: Conventions, resources: Resources, as_queries: bool
+) -> Iterator[Sheet]:
+    """A source that comes after a dataset's first is prepared as that one was."""
     prepared = dataclasses.replace(options, size=conventions.image_size, grey=conventions.grey)
-    sheet = readers.read(source, prepared, [name for name in conventions.columns if name], as_queries)
-    return Columns(sheet, options, conventions)
+    return readers.batches(source, prepared, resources, [name for name in conventions.columns if name], as_queries)
 
 
-def _of(rows: Rows) -> Incoming:
-    return Incoming(rows.schema, len(rows), rows.ids is not None, rows.labels is not None, rows.notes, lambda: [rows])
+def _incoming(
+    sheets: Iterator[Sheet],
+    settle: Callable[[Source], Conversion],
+    reading: ReadOptions,
+    usual: Conventions | None,
+    resources: Resources,
+) -> Iterator[Incoming]:
+    """Yields once, as the body of a context manager does."""
+    opening = deque(itertools.islice(sheets, 2))
+    if len(opening) == 1:
+        yield _converted_at_once(settle(Columns(opening.pop(), reading, usual)))
+        return
+    from knndb.staging.staged import staged  # a small source need not wait for these imports
+
+    with staged(_handed_over(opening, sheets), reading, usual, resources) as file:
+        conversion = settle(file)
+        file.finish_profiling()
+        yield _described(conversion, conversion.file.size, conversion.batches)
+
+
+def _handed_over(opening: deque[Sheet], rest: Iterator[Sheet]) -> Iterator[Sheet]:
+    """Keeps none of the sheets alive."""
+    while opening:
+        yield opening.popleft()
+    yield from rest
+
+
+def _converted_at_once(conversion: Conversion) -> Incoming:
+    (rows,) = conversion.batches()
+    return _described(conversion, len(rows), lambda: [rows])
+
+
+def _described(conversion: Conversion, size: int, batches: Callable[[], Iterable[Rows]]) -> Incoming:
+    has_ids = conversion.id_position is not None
+    has_labels = conversion.label is not None
+    return Incoming(conversion.schema, size, has_ids, has_labels, conversion.file.sheet.notes, batches)

@@ -1,0 +1,66 @@
+"""Finds a dataset's columns in a source, by name or by position."""
+
+from knndb.columns.schema import Schema
+from knndb.common.errors import KnnError, listing, suggestion
+from knndb.common.text import Names, fold
+from knndb.readers.sheet import Sheet
+
+
+def names_in_examples(sheet: Sheet, schema: Schema) -> Names:
+    """Every stored column must be there, and any other would be lost, so it is an error."""
+    conventions = schema.conventions
+    names = _column_names(sheet, schema)
+    known = Names(conventions.columns, "column")
+    extra = [name for name in sheet.names if name and known.get(name) is None]
+    if extra and not sheet.unnamed:
+        raise KnnError(
+            f"The dataset has no column {extra[0]!r}.{suggestion(extra[0], conventions.columns)} "
+            "To add a column, load everything with --replace."
+        )
+    needed = [attribute.name for attribute in schema.attributes] + [conventions.label, conventions.id]
+    _require(sheet, names, [name for name in needed if name is not None], "Add it, even if empty.")
+    return names
+
+
+def names_in_queries(sheet: Sheet, schema: Schema, typed_in: bool) -> Names:
+    """A file needs every compared attribute and may hold more. A query `typed_in` is the reverse."""
+    names = _column_names(sheet, schema)
+    if typed_in:
+        known = Names(schema.conventions.columns, "attribute")
+        for name in sheet.names:
+            known[name]  # raises if there is no such attribute
+    else:
+        _require(sheet, names, _compared(schema), "A file of queries needs every compared attribute.")
+    return names
+
+
+def _compared(schema: Schema) -> list[str]:
+    return [schema.attributes[slot].name for slot in schema.compared]
+
+
+def _column_names(sheet: Sheet, schema: Schema) -> Names:
+    """Columns without a header go by position: as in the dataset's own file, with or without its label."""
+    own = Names(sheet.names, "column", sheet.origin)
+    if not sheet.unnamed:
+        return own
+    conventions, compared = schema.conventions, _compared(schema)
+    if sheet.names[0] == "0" and all(own.get(name) is not None for name in compared):
+        return own
+    unlabelled = [name for name in conventions.columns if name != conventions.label]
+    for layout in conventions.columns, unlabelled, compared:
+        if len(layout) == len(sheet.names):
+            return Names(layout, "column", sheet.origin)
+    raise KnnError(
+        f"{sheet.origin} has {len(sheet.names)} unnamed columns, but the dataset has {len(conventions.columns)}, "
+        f"of which it compares {len(compared)}."
+    )
+
+
+def _require(sheet: Sheet, names: Names, needed: list[str], remedy: str) -> None:
+    absent = [name for name in needed if names.get(name) is None]
+    if not absent:
+        return
+    used = set(map(fold, needed))
+    hint = suggestion(absent[0], [name for name in sheet.names if fold(name) not in used])
+    hint = hint if hint.endswith("?") else ""
+    raise KnnError(f"{sheet.origin} has no column {listing(absent)}.{hint} {remedy}")

@@ -1,0 +1,118 @@
+"""Reads a column as words: the values of a nominal or an ordinal attribute."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from knndb.columns.cells import Cells, Reading
+from knndb.columns.distinct import Test, Values, remembered
+from knndb.columns.equivalents import equal_codes
+from knndb.columns.missing import Missing
+from knndb.columns.profile import Profile
+from knndb.columns.schema import Attribute, Conventions
+from knndb.columns.words import Words, short_case_twins, text_array
+from knndb.common.arrays import Ints, Mask, mask
+from knndb.common.errors import KnnError
+
+
+@dataclass(frozen=True)
+class StoredSpellings:
+    """A new spelling that equals just one stored whole number or truth value is that value."""
+
+    stored: Words
+    missing: tuple[str, ...]
+    keep_case: bool
+
+    def __call__(self, values: Values) -> Values:
+        replacements = _replacements(values, self) if len(self.stored) else None
+        return values if replacements is None else values.respelled(replacements)
+
+
+@dataclass(frozen=True)
+class WordConverter:
+    """What the whole column has settled, and so how any part of it is read."""
+
+    words: Words
+    stored_words: int  # the rest are words that only queries have; these are not stored, so their text must be
+    is_ordinal: bool
+    missing: tuple[str, ...]
+    keep_case: bool
+    respell: StoredSpellings
+
+    @classmethod
+    def settled_by(
+        cls, column: Profile, attribute: Attribute, missing: Missing, conventions: Conventions, is_training: bool
+    ) -> "WordConverter":
+        stored, keep_case = attribute.words, conventions.keep_case
+        respell = StoredSpellings(stored, missing.in_text, keep_case)
+        if attribute.type == "ordinal":
+            return cls(stored, len(stored), True, missing.in_numbers, keep_case, respell)
+
+        def are_words(values: Values) -> Mask:
+            return values.is_known(missing.in_text) | (codes_of(values, stored, keep_case) >= 0)
+
+        asks = is_training and attribute.compared
+        words = with_words_of(column.respelled(respell), are_words, stored, conventions, asks)
+        return cls(words, len(words if is_training else stored), False, missing.in_text, keep_case, respell)
+
+    def convert(self, cells: Cells) -> Reading:
+        return cells.picks.reading(self.of_values(cells.values))
+
+    def of_values(self, values: Values) -> Reading:
+        values = self.respell(values)
+        codes = codes_of(values, self.words, self.keep_case)
+        are_words = codes >= 0
+        usual = self.words.spellings.take(pa.array(codes, mask=~are_words))
+        are_usual = mask(pc.equal(usual, values.text)) & (codes < self.stored_words)
+        are_unusual = are_words & ~are_usual
+        texts = pc.if_else(are_unusual, values.text, None) if are_unusual.any() else None
+        are_strays = values.is_known(self.missing) & ~are_words
+        return Reading(np.where(are_words, codes, np.nan), texts, are_strays)
+
+    def may_find_strays(self, column: Profile) -> bool:
+        return self.is_ordinal
+
+
+@remembered
+def codes_of(values: Values, words: Words, keep_case: bool) -> Ints:
+    """Each value's code, or -1."""
+    return words.codes_of_keys(values.keys(keep_case))
+
+
+def with_words_of(column: Profile, test: Test, stored: Words, conventions: Conventions, asks: bool) -> Words:
+    """Adds the values that pass a test. With `asks`, the user must say whether Aa and AA are the same."""
+    found, new, counts = [stored.spellings], [text_array()], [np.empty(0, np.int64)]
+    for values in column.chunks():
+        passes = test(values)
+        are_new = passes & (codes_of(values, stored, conventions.keep_case) < 0)
+        if asks:
+            found.append(values.text.filter(passes))
+        if are_new.any():
+            new.append(values.text.filter(are_new))
+            counts.append(values.counts[are_new].astype(np.int64))
+    if asks and conventions.case is None:
+        _refuse_case_twins(column, pa.chunked_array(found))
+    if len(new) == 1:
+        return stored
+    return stored.including(pa.concat_arrays(new), np.concatenate(counts), conventions.keep_case)
+
+
+def _refuse_case_twins(column: Profile, spellings: pa.ChunkedArray) -> None:
+    twins = short_case_twins(spellings)
+    if twins is not None:
+        raise KnnError(
+            f"Column {column.name!r} holds both {twins[0]!r} and {twins[1]!r}. "
+            "Load with --case keep if they are different values, or --case ignore if they are the same."
+        )
+
+
+@remembered
+def _replacements(values: Values, spellings: StoredSpellings) -> pa.Array | None:
+    stored, keep_case = spellings.stored, spellings.keep_case
+    are_new = values.is_known(spellings.missing) & (codes_of(values, stored, keep_case) < 0)
+    if not are_new.any():
+        return None
+    codes = equal_codes(stored, values.text, keep_case)
+    return stored.spellings.take(pa.array(codes, mask=~are_new | (codes < 0)))

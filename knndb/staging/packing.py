@@ -1,0 +1,71 @@
+"""Cells as they are staged. Text is parsed once, on its way in, and is kept as numbers or as codes."""
+
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from knndb.columns.cells import Cells
+from knndb.columns.plain import Point, usual_texts
+from knndb.common.arrays import Floats, Mask, mask
+from knndb.readers.sheet import is_text
+
+
+def packed(written: pa.Array) -> pa.RecordBatch:
+    cells = Cells(written)
+    if not is_text(written) or written.null_count == len(written):
+        return pa.record_batch([written], ["written"])
+    if cells.numbers is None:
+        return pa.record_batch([cells.encoded], ["encoded"])
+    unusual = pa.nulls(len(written)) if cells.unusual_texts is None else cells.unusual_texts
+    return pa.record_batch(
+        [pa.array(cells.numbers), unusual], ["numbers", "unusual"], metadata={"point": cells.point.name}
+    )
+
+
+def unpacked(batch: pa.RecordBatch, kind: pa.DataType) -> Cells:
+    """`kind` is the whole column's type."""
+    form, first = batch.schema.names[0], batch.column(0)
+    if form == "encoded":
+        return _EncodedCells(first)
+    if form == "numbers":
+        return _ParsedCells(first, batch.column(1), Point[batch.schema.metadata[b"point"].decode()])
+    if first.type == kind:
+        return Cells(first)
+    return Cells(Cells(first).text if pa.types.is_large_string(kind) else first.cast(kind))
+
+
+class _EncodedCells(Cells):
+    """Text that is not all plain numbers."""
+
+    def __init__(self, encoded: pa.DictionaryArray) -> None:
+        self.encoded = encoded
+        self.numbers = None
+
+    @cached_property
+    def written(self) -> pa.Array:
+        return self.encoded.dictionary_decode()
+
+    @property
+    def are_empty(self) -> Mask:
+        return mask(self.encoded.is_null())
+
+
+class _ParsedCells(Cells):
+    """Text that is all plain numbers."""
+
+    def __init__(self, numbers: pa.Array, unusual: pa.Array, point: Point) -> None:
+        self._numbers: Floats = numbers.to_numpy()
+        self.numbers = self._numbers
+        self.unusual_texts = unusual if is_text(unusual) else None
+        self.point = point
+
+    @cached_property
+    def written(self) -> pa.Array:
+        usual = usual_texts(self._numbers)
+        return usual if self.unusual_texts is None else pc.coalesce(self.unusual_texts, usual)
+
+    @property
+    def are_empty(self) -> Mask:
+        return np.isnan(self._numbers)
