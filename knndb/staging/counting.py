@@ -12,7 +12,7 @@ import pyarrow as pa
 from knndb.columns.cells import Cells
 from knndb.columns.distinct import Counted, Values
 from knndb.common.resources import Resources
-from knndb.staging.spool import Span, Spool, no_room
+from knndb.staging.streams import Span, StreamFile, no_room
 from knndb.storage import templates
 from knndb.storage.configuration import NO_EXTENSIONS
 from knndb.storage.interrupts import interruptible
@@ -22,10 +22,10 @@ _SPILLING_FAILED = "max_temp_directory_size|^IO Error"
 
 
 class Counter:
-    """What goes into the SQL and what comes out both pass through the spool, so neither is ever held whole."""
+    """What goes into the SQL and what comes out both pass through the file, so neither is ever held whole."""
 
-    def __init__(self, spool: Spool, resources: Resources) -> None:
-        self._spool = spool
+    def __init__(self, streams: StreamFile, resources: Resources) -> None:
+        self._streams = streams
         self._resources = resources
         self._connection: duckdb.DuckDBPyConnection | None = None
 
@@ -35,27 +35,26 @@ class Counter:
             self._connection = None
 
     def value_counts(self, batches: Iterable[Cells], chunk_size: int) -> Iterable[Values]:
-        batch_values = self._spool.write(_VALUE_COUNTS, _values_by_batch(batches))
+        batch_values = self._streams.write(_VALUE_COUNTS, _values_by_batch(batches))
         with self._running("value_counts", "batch_values", batch_values) as result:
-            chunks: pa.RecordBatchReader = result.to_arrow_reader(chunk_size)
-            spans = [self._spool.put(chunk) for chunk in chunks]
-        counted = _Chunks(self._spool, spans)
+            spans = [self._streams.put(chunk) for chunk in result.to_arrow_reader(chunk_size)]
+        counted = _Chunks(self._streams, spans)
         # A column of few values stays in memory, and with it what the rules have worked out about them.
         return list(counted) if len(spans) <= 1 else counted
 
     def distinct_count(self, arrays: Iterable[pa.Array]) -> int:
         batches = (pa.record_batch([array], ["value"]) for array in arrays)
         first = next(batches)
-        cells = self._spool.write(first.schema, itertools.chain([first], batches))
+        cells = self._streams.write(first.schema, itertools.chain([first], batches))
         with self._running("distinct_count", "cells", cells) as result:
             return int(result.fetchall()[0][0])
 
     @contextmanager
-    def _running(self, template: str, relation: str, rows: Span) -> Iterator[duckdb.DuckDBPyConnection]:
+    def _running(self, template: str, relation: str, rows: Span) -> Iterator[duckdb.DuckDBPyRelation]:
         self._connection = self._connection or self._connect()
-        self._connection.register(relation, _Stream(self._spool, rows))
+        self._connection.register(relation, _Stream(self._streams, rows))
         try:
-            yield self._connection.execute(templates.render(f"profile/{template}"))
+            yield self._connection.sql(templates.render(f"profile/{template}"))
         except duckdb.Error as error:
             if re.search(_SPILLING_FAILED, str(error)):
                 raise no_room(error) from error
@@ -66,7 +65,7 @@ class Counter:
             **NO_EXTENSIONS,
             "threads": self._resources.threads,
             "memory_limit": f"{self._resources.database_memory}B",
-            "temp_directory": str(self._spool.folder / "spill"),
+            "temp_directory": str(self._streams.folder / "spill"),
             "arrow_large_buffer_size": True,
         }
         connection = interruptible(duckdb.connect(":memory:", config=settings))
@@ -77,22 +76,22 @@ class Counter:
 class _Stream:
     """DuckDB reads it from the file as it goes, without calling back into Python."""
 
-    def __init__(self, spool: Spool, span: Span) -> None:
-        self._spool = spool
+    def __init__(self, streams: StreamFile, span: Span) -> None:
+        self._streams = streams
         self._span = span
 
     def __arrow_c_stream__(self, requested_schema: Any = None) -> Any:
-        return self._spool.read(self._span).__arrow_c_stream__(requested_schema)
+        return self._streams.read(self._span).__arrow_c_stream__(requested_schema)
 
 
 class _Chunks:
-    def __init__(self, spool: Spool, spans: list[Span]) -> None:
-        self._spool = spool
+    def __init__(self, streams: StreamFile, spans: list[Span]) -> None:
+        self._streams = streams
         self._spans = spans
 
     def __iter__(self) -> Iterator[Values]:
         for span in self._spans:
-            text, counts, first_rows = self._spool.get(span).columns
+            text, counts, first_rows = self._streams.get(span).columns
             yield Values(text.cast(pa.large_string()), Counted(counts.to_numpy(), first_rows.to_numpy()))
 
 

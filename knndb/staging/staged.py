@@ -21,14 +21,14 @@ from knndb.readers.sheet import Sheet
 from knndb.staging.counting import Counter
 from knndb.staging.heading import Heading, without_rows
 from knndb.staging.packing import packed, unpacked
-from knndb.staging.spool import Span, Spool, temporary_spool
+from knndb.staging.streams import Span, StreamFile, temporary_stream_file
 
 
 @dataclass(frozen=True)
 class Stage:
     """Where a source is staged, and with what means."""
 
-    spool: Spool
+    streams: StreamFile
     counter: Counter
     resources: Resources
 
@@ -92,10 +92,10 @@ class StagedSource(Source):
         self._stage.resources.report("Profiling", len(self.all), len(self.all))
 
     def _put(self, sheet: Sheet) -> _StagedSheet:
-        spool, positions = self._stage.spool, sheet.positions()
+        streams, positions = self._stage.streams, sheet.positions()
         row_numbers = positions if sheet.row_numbers is None else sheet.row_numbers
-        numbering = spool.put(pa.record_batch([row_numbers, positions], ["row_number", "position"]))
-        columns = np.array([spool.put(packed(cells)) for cells in sheet.columns])
+        numbering = streams.put(pa.record_batch([row_numbers, positions], ["row_number", "position"]))
+        columns = np.array([streams.put(packed(cells)) for cells in sheet.columns])
         return _StagedSheet(without_rows(sheet), len(sheet), numbering, columns)
 
     def _batch(self, sheet: _StagedSheet) -> Batch:
@@ -105,10 +105,10 @@ class StagedSource(Source):
         kind = self.sheet.columns[position].type
         if position >= len(sheet.columns):
             return Cells(pa.nulls(sheet.size, kind))
-        return unpacked(self._stage.spool.get(Span(*sheet.columns[position].tolist())), kind)
+        return unpacked(self._stage.streams.get(Span(*sheet.columns[position].tolist())), kind)
 
     def _numbering(self, sheet: _StagedSheet, name: str) -> Ints:
-        numbers: Ints = self._stage.spool.get(sheet.numbering).column(name).to_numpy()
+        numbers: Ints = self._stage.streams.get(sheet.numbering).column(name).to_numpy()
         return numbers
 
     def _numbered(self, sheet: _StagedSheet) -> Sheet:
@@ -125,5 +125,5 @@ class StagedSource(Source):
 def staged(
     sheets: Iterable[Sheet], options: ReadOptions, usual: Conventions | None, resources: Resources
 ) -> Iterator[StagedSource]:
-    with temporary_spool() as spool, closing(Counter(spool, resources)) as counter:
-        yield StagedSource(sheets, options, usual, Stage(spool, counter, resources))
+    with temporary_stream_file() as streams, closing(Counter(streams, resources)) as counter:
+        yield StagedSource(sheets, options, usual, Stage(streams, counter, resources))

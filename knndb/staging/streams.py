@@ -18,7 +18,7 @@ class Span(NamedTuple):
     length: int
 
 
-class Spool:
+class StreamFile:
     """One thread writes. Any thread may read what has been written."""
 
     def __init__(self, folder: Path, writing: pa.NativeFile, reading: pa.NativeFile) -> None:
@@ -48,15 +48,15 @@ class Spool:
 
 
 @contextmanager
-def temporary_spool() -> Iterator[Spool]:
+def temporary_stream_file() -> Iterator[StreamFile]:
     with _needing_room():
         temporary = tempfile.TemporaryDirectory(prefix="knndb-staging-")
     with temporary as folder:
-        path = str(Path(folder) / "spool.arrows")
+        path = str(Path(folder) / "staged.arrows")
         with _needing_room():
             writing = pa.OSFile(path, "wb")
         with writing, pa.OSFile(path) as reading:
-            yield Spool(Path(folder), writing, reading)
+            yield StreamFile(Path(folder), writing, reading)
 
 
 def no_room(error: Exception) -> KnnError:
