@@ -10,12 +10,12 @@ from knndb.readers import Sheet
 
 @pytest.fixture(autouse=True)
 def sheets_are_sources(monkeypatch):
-    read = readers.read
-    monkeypatch.setattr(
-        readers,
-        "read",
-        lambda source, *rest, **more: source if isinstance(source, Sheet) else read(source, *rest, **more),
-    )
+    batches = readers.batches
+
+    def with_sheets(source, *rest):
+        return iter([source]) if isinstance(source, Sheet) else batches(source, *rest)
+
+    monkeypatch.setattr(readers, "batches", with_sheets)
 
 
 def sheet(columns, **declared):

@@ -7,7 +7,6 @@ import tempfile
 from dataclasses import dataclass
 
 import awkward
-import numpy as np
 import pyarrow as pa
 import pytest
 
@@ -50,14 +49,11 @@ def sources_are_sheets(monkeypatch):
 
 def sheets_of(*parts):
     """Each part is a dictionary of columns."""
-    first = 1
+    rows_before = 0
     for columns in parts:
         arrays = [cells if isinstance(cells, pa.Array) else text_array(cells) for cells in columns.values()]
-        numbers = first + np.arange(len(arrays[0]))
-        first += len(numbers)
-        sheet = Sheet("the table", list(columns), arrays, numbers)
-        sheet.positions = numbers.copy
-        yield sheet
+        yield Sheet("the table", list(columns), arrays, rows_before=rows_before)
+        rows_before += len(arrays[0])
 
 
 def cut(columns, rows):

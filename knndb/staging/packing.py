@@ -17,11 +17,17 @@ def packed(written: pa.Array) -> pa.RecordBatch:
     if not is_text(written) or written.null_count == len(written):
         return pa.record_batch([written], ["written"])
     if cells.numbers is None:
-        return pa.record_batch([cells.encoded], ["encoded"])
-    unusual = pa.nulls(len(written)) if cells.unusual_texts is None else cells.unusual_texts
-    return pa.record_batch(
-        [pa.array(cells.numbers), unusual], ["numbers", "unusual"], metadata={"point": cells.point.name}
-    )
+        return pa.record_batch([_with_narrow_codes(cells.encoded)], ["encoded"])
+    # Most texts are usual, and runs of null take no room.
+    unusual = pa.nulls(len(written)) if cells.unusual_texts is None else pc.run_end_encode(cells.unusual_texts)
+    columns = {"numbers": pa.array(cells.numbers), "unusual": unusual}
+    return pa.record_batch(columns, metadata={"point": cells.point.name})
+
+
+def _with_narrow_codes(encoded: pa.DictionaryArray) -> pa.DictionaryArray:
+    """The type has room for one code more, which stands for an empty cell when the rows are counted."""
+    code_type = pa.from_numpy_dtype(np.min_scalar_type(-len(encoded.dictionary) - 1))
+    return pa.DictionaryArray.from_arrays(encoded.indices.cast(code_type, safe=False), encoded.dictionary, safe=False)
 
 
 def unpacked(batch: pa.RecordBatch, kind: pa.DataType) -> Cells:
@@ -58,8 +64,12 @@ class _ParsedCells(Cells):
     def __init__(self, numbers: pa.Array, unusual: pa.Array, point: Point) -> None:
         self._numbers: Floats = numbers.to_numpy()
         self.numbers = self._numbers
-        self.unusual_texts = unusual if is_text(unusual) else None
+        self._unusual = unusual
         self.point = point
+
+    @cached_property
+    def unusual_texts(self) -> pa.Array | None:
+        return None if pa.types.is_null(self._unusual.type) else pc.run_end_decode(self._unusual)
 
     @cached_property
     def written(self) -> pa.Array:

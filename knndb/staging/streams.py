@@ -44,7 +44,7 @@ class StreamFile:
 
     def get(self, span: Span) -> pa.RecordBatch:
         # Read at one go, since most are small.
-        return pa.ipc.open_stream(self._reading.read_at(span.length, span.start)).read_next_batch()
+        return pa.ipc.open_stream(self._reading.get_stream(*span).read_buffer(span.length)).read_next_batch()
 
 
 @contextmanager
