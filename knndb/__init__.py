@@ -15,9 +15,37 @@ from knndb.common.errors import KnnError, UsageError
 if TYPE_CHECKING:
     from knndb.api.database import Database
     from knndb.api.database import Database as open
+    from knndb.results.named import (
+        ClassificationReport,
+        DatasetReport,
+        DiffReport,
+        ExplanationReport,
+        PrototypesReport,
+        RegressionReport,
+        RelabelReport,
+        RunReport,
+        TuningReport,
+    )
     from knndb.results.tables import Report, Run, Table
 
-__all__ = ["Database", "KnnError", "Report", "Run", "Table", "UsageError", "open"]
+__all__ = [
+    "ClassificationReport",
+    "Database",
+    "DatasetReport",
+    "DiffReport",
+    "ExplanationReport",
+    "KnnError",
+    "PrototypesReport",
+    "RegressionReport",
+    "RelabelReport",
+    "Report",
+    "Run",
+    "RunReport",
+    "Table",
+    "TuningReport",
+    "UsageError",
+    "open",
+]
 
 
 def __getattr__(name: str) -> Any:
@@ -26,4 +54,6 @@ def __getattr__(name: str) -> Any:
         return importlib.import_module("knndb.api.database").Database
     if name in ("Report", "Run", "Table"):
         return getattr(importlib.import_module("knndb.results.tables"), name)
+    if name in __all__:
+        return getattr(importlib.import_module("knndb.results.named"), name)
     raise AttributeError(f"module 'knndb' has no attribute {name!r}")

@@ -6,7 +6,7 @@
 """
 
 import copy
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -21,13 +21,17 @@ from knndb.api.database import Database
 from knndb.common.arrays import floats
 from knndb.common.errors import KnnError
 from knndb.common.text import Names
-from knndb.options.settings import WEIGHT_METHODS, Settings
-from knndb.options.sources import ReadOptions, as_list, level_list
+from knndb.options.call import takes
+from knndb.options.commands import WEIGHT_METHODS
+from knndb.options.declaration import declared
+from knndb.options.estimators import ClassifierParameters, RegressorParameters
+from knndb.options.settings import Settings
+from knndb.options.sources import ColumnTypes, ReadOptions, as_list, level_list
 from knndb.readers.matrices import from_matrix
-from knndb.results.tables import Report
+from knndb.results.named import DatasetReport
 
 _LABEL, _ID = "(label)", "(row)"
-_LOAD_OPTIONS = ("numeric", "nominal", "ordinal", "keep", "case")
+_WEIGHT_SET = "weights"
 
 
 @dataclass(frozen=True)
@@ -43,20 +47,20 @@ class _Fitted:
 
     def __init__(self, examples: pa.Table, regress: bool) -> None:
         self._examples, self._regress = examples, regress
-        self._made: tuple[_Recipe, Database, Report] | None = None
+        self._made: tuple[_Recipe, Database, DatasetReport] | None = None
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_made": None}
+        return dict(vars(self), _made=None)
 
-    def database(self, recipe: _Recipe) -> tuple[Database, Report]:
+    def database(self, recipe: _Recipe) -> tuple[Database, DatasetReport]:
         """The database, and what `load` said."""
         if self._made is None or self._made[0] != recipe:
             db = Database(":memory:")
             report = db.load("examples", self._examples, label=_LABEL, id=_ID, **recipe.load)
             if recipe.weights in WEIGHT_METHODS:
-                db.weights.learn("examples", "weights", method=recipe.weights, regress=self._regress)
+                db.weights.learn("examples", _WEIGHT_SET, method=recipe.weights, regress=self._regress)
             elif recipe.weights is not None:
-                db.weights.set("examples", "weights", recipe.weights)
+                db.weights.set("examples", _WEIGHT_SET, recipe.weights)
             self._made = recipe, db, report
         return self._made[1:]
 
@@ -67,15 +71,17 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
 
     @property
     def columns_(self) -> list[dict[str, Any]]:
+        """How each column of X was read."""
         return [row for row in self._database()[1] if row["column"] not in (_LABEL, _ID)]
 
     @property
     def notes_(self) -> list[str]:
+        """What was decided in reading X."""
         return self._database()[1].notes
 
-    def _remember(self, parameters: dict[str, Any]) -> None:
-        for name in self._get_param_names():
-            setattr(self, name, parameters[name])
+    def _keep(self, parameters: object) -> None:
+        for name, value in vars(parameters).items():
+            setattr(self, name, value)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -89,11 +95,18 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         self._fitted = _Fitted(table.append_column(_LABEL, pa.array(labels)), regress)
         self._database()
 
-    def _search_options(self) -> dict[str, Any]:
-        options = {name: value for name, value in self.get_params().items() if name not in _LOAD_OPTIONS}
-        return options | {"weights": None if self.weights is None else "weights"}
+    def _parameters_of(self, group: type) -> dict[str, Any]:
+        """Those that are not None."""
+        parameters = self.get_params().items()
+        return {name: value for name, value in parameters if name in declared(group) and value is not None}
 
-    def _database(self) -> tuple[Database, Report]:
+    def _search_options(self) -> dict[str, Any]:
+        options = self._parameters_of(Settings)
+        if self.weights is not None:
+            options["weights"] = _WEIGHT_SET
+        return options
+
+    def _database(self) -> tuple[Database, DatasetReport]:
         check_is_fitted(self)
         if not (self.weights is None or isinstance(self.weights, Mapping) or self.weights in WEIGHT_METHODS):
             raise KnnError(f"`weights` takes a dictionary or one of {WEIGHT_METHODS}; `vote` weighs the neighbours.")
@@ -101,13 +114,16 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _load_options(self) -> dict[str, Any]:
         """A DataFrame's categorical columns are nominal or ordinal, unless a parameter says otherwise."""
-        given = self.get_params()
-        numeric, nominal, keep = (_names(given[option]) for option in ("numeric", "nominal", "keep"))
-        ordinal = {str(name): level_list(levels) for name, levels in (given["ordinal"] or {}).items()}
+        options = copy.deepcopy(self._parameters_of(ColumnTypes))
+        numeric, nominal, keep = (_names(options.get(option)) for option in ("numeric", "nominal", "keep"))
+        ordinal = {str(name): level_list(levels) for name, levels in options.get("ordinal", {}).items()}
         stated = Names([*numeric, *nominal, *ordinal], "column")
         nominal += [name for name in self._categories if stated.get(name) is None]
-        ordinal |= {name: list(levels) for name, levels in self._levels.items() if stated.get(name) is None}
-        return {"numeric": numeric, "nominal": nominal, "ordinal": ordinal, "keep": keep, "case": given["case"]}
+        for name, levels in self._levels.items():
+            if stated.get(name) is None:
+                ordinal[name] = list(levels)
+        options.update(numeric=numeric, nominal=nominal, ordinal=ordinal, keep=keep)
+        return options
 
     def _table(self, X: Any, reset: bool) -> pa.Table:
         if hasattr(X, "columns"):
@@ -146,96 +162,60 @@ def _as_numbers_if_possible(X: Any) -> Any:
 
 
 class KNNClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
-    """Parameters are knndb's options. `weights` is a dictionary by column, "mutual-info" or "relieff".
+    """Classifies by the nearest examples. Parameters are knndb's options.
 
     After `fit`, `columns_` says how each column was read, and `notes_` what was decided in reading them.
     A row without neighbours gets the classes' shares.
     """
 
-    def __init__(
-        self,
-        k: int | None = None,
-        *,
-        radius: float | None = None,
-        ties: str = "all",
-        metric: str = "mixed",
-        p: float | None = None,
-        scale: str | None = None,
-        missing: str | None = None,
-        average: bool = False,
-        vdm: bool = False,
-        smoothing: float = 0.0,
-        weights: Mapping[str, float] | str | None = None,
-        where: str | None = None,
-        vote: str = "majority",
-        fuzzifier: float = 2.0,
-        memberships: str = "crisp",
-        balance: bool = False,
-        prototypes: str | None = None,
-        numeric: Sequence[str] = (),
-        nominal: Sequence[str] = (),
-        ordinal: Mapping[str, Sequence[str]] | None = None,
-        keep: Sequence[str] = (),
-        case: str | None = None,
-    ) -> None:
-        self._remember(locals())
+    @takes(ClassifierParameters)
+    def __init__(self, parameters: ClassifierParameters) -> None:
+        self._keep(parameters)
 
     def fit(self, X: Any, y: Any) -> Self:
+        """Load the examples X, with their classes y."""
         y = self._targets(y, dtype=None)
         check_classification_targets(y)
         self.classes_, codes, sizes = np.unique(y, return_inverse=True, return_counts=True)
         self.class_prior_ = sizes / sizes.sum()
         # Padded, so that the order of the names is that of `classes_`.
-        self._fit(X, np.char.zfill(codes.astype(str), len(str(len(sizes)))), regress=False)
+        digits = len(str(len(self.classes_)))
+        self._fit(X, np.char.zfill(codes.astype(str), digits), regress=False)
         return self
 
     def predict_proba(self, X: Any) -> Any:
+        """Each class's share of the vote for each row, in the order of `classes_`."""
         found = self._answer("classify", X, shares=True)
-        shares = np.column_stack(
-            [floats(column) for column in found.drop_columns("reason").columns[-len(self.classes_) :]]
-        )
+        shares = np.column_stack([floats(found[name]) for name in found.column_names if name.startswith("share_")])
         shares[shares.sum(axis=1) == 0] = self.class_prior_
-        winners = found["prediction"].cast(pa.int64()).fill_null(int(self.class_prior_.argmax())).to_numpy()
+        largest_class = int(self.class_prior_.argmax())
+        winners = found["prediction"].cast(pa.int64()).fill_null(largest_class).to_numpy()
         # scikit-learn takes the first largest share for the winner, so in a tied vote ours gets the last bit.
         passed_over = np.flatnonzero(shares.argmax(axis=1) != winners)
         shares[passed_over, winners[passed_over]] = np.nextafter(shares[passed_over].max(axis=1), 1)
         return shares
 
     def predict(self, X: Any) -> Any:
+        """The class of each row."""
         winners = self.predict_proba(X).argmax(axis=1)
         return self.classes_[winners]
 
 
 class KNNRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
-    """Parameters are as for `KNNClassifier`. A row without neighbours gets NaN."""
+    """Predicts a number from the nearest examples. Parameters are knndb's options.
 
-    def __init__(
-        self,
-        k: int | None = None,
-        *,
-        radius: float | None = None,
-        ties: str = "all",
-        metric: str = "mixed",
-        p: float | None = None,
-        scale: str | None = None,
-        missing: str | None = None,
-        average: bool = False,
-        weights: Mapping[str, float] | str | None = None,
-        where: str | None = None,
-        vote: str = "majority",
-        fuzzifier: float = 2.0,
-        aggregate: str = "mean",
-        numeric: Sequence[str] = (),
-        nominal: Sequence[str] = (),
-        ordinal: Mapping[str, Sequence[str]] | None = None,
-        keep: Sequence[str] = (),
-        case: str | None = None,
-    ) -> None:
-        self._remember(locals())
+    A row without neighbours gets NaN.
+    """
+
+    @takes(RegressorParameters)
+    def __init__(self, parameters: RegressorParameters) -> None:
+        self._keep(parameters)
 
     def fit(self, X: Any, y: Any) -> Self:
+        """Load the examples X, with their numbers y."""
         self._fit(X, self._targets(y, dtype=float), regress=True)
         return self
 
     def predict(self, X: Any) -> Any:
+        """The number for each row."""
         return np.array(floats(self._answer("regress", X)["prediction"]))

@@ -6,11 +6,14 @@ from knndb.api.workspace import Workspace
 from knndb.common.errors import KnnError, listing
 from knndb.datasets import export
 from knndb.reports.dataset import describe
-from knndb.results.tables import Report, Table
+from knndb.results.named import DatasetReport
+from knndb.results.tables import Table
 from knndb.storage import datasets, index_tables, runs
 
 
-class Datasets:
+class DatasetCommands:
+    """`db.datasets`: list, show, export and drop datasets."""
+
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
 
@@ -19,8 +22,12 @@ class Datasets:
         with self._workspace.using() as store:
             return Table(store.view("datasets").sort_by("dataset"))
 
-    def show(self, name: str) -> Report:
-        """Each column's role, type, range or values and missing count, and the class counts."""
+    def show(self, name: str) -> DatasetReport:
+        """Each column's role, type, range or values and missing count, and the class counts.
+
+        >>> db.datasets.show("penguins").classes[0]
+        {'label': 'Adelie', 'examples': 152}
+        """
         with self._workspace.using() as store:
             return describe(self._workspace.training(store, name))
 
@@ -32,7 +39,8 @@ class Datasets:
     def runs(self, name: str) -> Sequence[str]:
         """The names of the runs that were made on a dataset."""
         with self._workspace.using() as store:
-            return [row.name for row in store.select("runs", dataset=datasets.current_version(store, name).dataset)]
+            key = datasets.current_version(store, name).dataset
+            return [row.name for row in store.select("runs", dataset=key)]
 
     def drop(self, name: str, *, yes: bool = False) -> None:
         """Remove a dataset with its weight sets and models. Removing its runs too needs `yes`."""

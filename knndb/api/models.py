@@ -11,7 +11,9 @@ from knndb.storage.datasets import Dataset
 _COLUMNS = ("dataset", "model", "task", "scored_by", "score", "options", "label", "baseline")
 
 
-class Models:
+class ModelCommands:
+    """`db.models`: list and drop the models that `tune` saved."""
+
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
 
@@ -20,7 +22,8 @@ class Models:
         rows, notes = [], []
         with self._workspace.using() as store:
             names = sorted(row.name for row in store.select("datasets")) if name is None else [name]
-            for dataset in (self._workspace.training(store, each).dataset for each in names):
+            for each in names:
+                dataset = self._workspace.training(store, each).dataset
                 for model in models.read_all(store, dataset):
                     rows.append(_row(dataset, model))
                     if model.misfit(dataset):

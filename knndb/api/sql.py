@@ -1,5 +1,6 @@
 """Runs a user's own SELECT."""
 
+import contextlib
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -18,7 +19,8 @@ def select(store: Store, text: str, parameters: Sequence[Any] | Mapping[str, Any
             session.connection.execute("BEGIN TRANSACTION READ ONLY")
             return _with_plain_numbers(session.connection.sql(text, params=parameters).to_arrow_table())
         except (duckdb.ProgrammingError, duckdb.DataError, duckdb.IOException) as error:
-            raise KnnError(" ".join(str(error).split("\n\n")[0].splitlines()[:2])) from error
+            first_paragraph = str(error).split("\n\n")[0]
+            raise KnnError(" ".join(first_paragraph.splitlines()[:2])) from error
 
 
 def _with_plain_numbers(table: pa.Table) -> pa.Table:
@@ -26,8 +28,7 @@ def _with_plain_numbers(table: pa.Table) -> pa.Table:
     columns = table.columns
     for position, column in enumerate(columns):
         if pa.types.is_decimal(column.type):
-            try:
-                columns[position] = column.cast(pa.string()).cast(pa.float64() if column.type.scale else pa.int64())
-            except pa.ArrowInvalid:
-                continue
+            plain = pa.float64() if column.type.scale else pa.int64()
+            with contextlib.suppress(pa.ArrowInvalid):  # too large for 64 bits
+                columns[position] = column.cast(pa.string()).cast(plain)
     return pa.table(columns, names=table.column_names)

@@ -1,45 +1,44 @@
 """`tune`, and the saving of what it chose."""
 
-from knndb.api.workspace import Search, check_name, refuse_replacing
+from knndb.api import files
+from knndb.api.workspace import Search, Workspace, check_name, refuse_replacing
 from knndb.common.errors import UsageError
 from knndb.common.text import fold
-from knndb.options.settings import SCORES, Settings, check_choice
+from knndb.options.commands import Tune
+from knndb.options.settings import Settings
 from knndb.reports.tuning import describe
-from knndb.results.tables import Report
+from knndb.results.named import TuningReport
 from knndb.storage import models, weights
 from knndb.validation import tuning
 from knndb.validation.held_out import refitted
 from knndb.validation.scoring import LOWER_IS_BETTER
 
-_NOT_TUNED = ("radius", "prototypes", "engine")
+
+def tune(workspace: Workspace, call: Tune) -> TuningReport:
+    picture = files.picture_if_asked(workspace, call.plot)
+    with workspace.searching(call, writes=call.save is not None) as search:
+        space = _space(search, call)
+        if call.save is not None:
+            _check_free(search, call.save, call.replace)
+        tuned = tuning.tune(search.engine, space, call.folds, call.group)
+        saved = None if call.save is None else _save(search, call.save, space, tuned)
+    report = describe(tuned, space.score, saved, call.save)
+    if picture:
+        picture.draw("tuning", report)
+    return report
 
 
-def tune(
-    search: Search,
-    regress: bool,
-    score: str | None,
-    folds: int | None,
-    group: str | None,
-    equal_weights: bool,
-    save: str | None,
-    replace: bool,
-) -> Report:
-    regress = search.task("regress" if regress else None) == "regress"
-    score = score or ("rmse" if regress else "accuracy")
-    check_choice("score", score, SCORES)
-    if regress != (score in LOWER_IS_BETTER):
-        raise UsageError(f"--score {score} {'does not go' if regress else 'goes'} with --regress.")
-    if unsuited := [option for option in (*_NOT_TUNED, "memberships") if option in search.settings.chosen()]:
-        raise UsageError(f"tune does not take --{unsuited[0]}. Score that with `evaluate`.")
-    if save is not None:
-        _check_free(search, save, replace)
-    pinned = search.given | ({"weights"} if equal_weights else set())
-    space = tuning.Space(
-        search.training, "regress" if regress else "classify", score, search.settings, pinned, search.weights
-    )
-    tuned = tuning.tune(search.engine, space, folds, group)
-    saved = None if save is None else _save(search, save, space, tuned)
-    return describe(tuned, score, saved, save)
+def _space(search: Search, call: Tune) -> tuning.Space:
+    task = search.task("regress" if call.regress else None)
+    score = call.score or ("rmse" if task == "regress" else "accuracy")
+    if task == "regress" and score not in LOWER_IS_BETTER:
+        raise UsageError(f"--score {score} does not go with --regress.")
+    if task != "regress" and score in LOWER_IS_BETTER:
+        raise UsageError(f"--score {score} goes with --regress.")
+    pinned = set(search.given)
+    if call.equal_weights:
+        pinned.add("weights")
+    return tuning.Space(search.training, task, score, search.settings, pinned, search.weights)
 
 
 def _check_free(search: Search, name: str, replace: bool) -> None:

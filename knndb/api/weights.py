@@ -10,7 +10,9 @@ from knndb.api.workspace import Workspace, check_name, refuse_replacing
 from knndb.common.errors import KnnError
 from knndb.common.text import fold
 from knndb.examples.stored import StoredTraining
-from knndb.options.settings import WEIGHT_METHODS, amount, check_choice
+from knndb.options.call import takes
+from knndb.options.commands import LearnWeights
+from knndb.options.declaration import amount
 from knndb.prediction import weighting
 from knndb.results.tables import Table, table_of
 from knndb.search.engine import Engine
@@ -18,7 +20,9 @@ from knndb.storage import weights as stored
 from knndb.storage.store import Store
 
 
-class Weights:
+class WeightCommands:
+    """`db.weights`: set or learn named sets of attribute weights."""
+
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
 
@@ -32,55 +36,51 @@ class Weights:
         replace: bool = False,
         **named: float,
     ) -> Table:
-        """Set some attributes' weights, in a new set or an existing one. `replace` starts the set afresh."""
+        """Set some attributes' weights, in a new set or an existing one. `replace` starts the set afresh.
+
+        Give the weights as a dictionary, or as keywords. An attribute that is not named weighs 1.
+
+        >>> db.weights.set("penguins", "bills", {"bill_length_mm": 3}, year=0)["weight"]
+        [1.0, 3.0, 1.0, 1.0, 1.0, 1.0, 0.0]
+        """
         check_name("weight set", weight_set)
         with self._workspace.using(writes=True) as store, store.transaction():
             training = self._workspace.training(store, name)
             is_edit = stored.exists(store, training.dataset, weight_set) and not replace
             before = stored.read(store, training.dataset, weight_set if is_edit else None)
-            given = {
-                _compared_name(training, attribute): amount(f"The weight of {attribute!r}", weight)
-                for attribute, weight in {**(weights or {}), **named}.items()
-            }
-            return _write(store, training, weight_set, dataclasses.replace(before, given=before.given | given))
+            given = dict(before.given)
+            for attribute, weight in dict(weights or {}, **named).items():
+                given[_compared_name(training, attribute)] = amount(f"The weight of {attribute!r}", weight)
+            return _write(store, training, weight_set, dataclasses.replace(before, given=given))
 
-    def learn(
-        self,
-        name: str,
-        weight_set: str,
-        *,
-        method: str = "mutual-info",
-        regress: bool | None = None,
-        power: float = 1.0,
-        replace: bool = False,
-    ) -> Table:
-        """Learn weights from the labels. Each is its score over the best one, raised to `power`."""
-        check_name("weight set", weight_set)
-        check_choice("method", method, WEIGHT_METHODS)
-        if not amount("power", power):
+    @takes(LearnWeights)
+    def learn(self, call: LearnWeights) -> Table:
+        """Learn weights from the labels. Each is its score over the best one, raised to `power`.
+
+        >>> max(db.weights.learn("penguins", "learned")["weight"])
+        1.0
+        """
+        check_name("weight set", call.weight_set)
+        if call.power == 0:
             raise KnnError("--power must be above 0.")
         with self._workspace.using(writes=True) as store:
-            training = self._workspace.training(store, name)
-            if stored.exists(store, training.dataset, weight_set) and not replace:
-                raise refuse_replacing("weight set", weight_set)
-            regress = training.has_numeric_label if regress is None else regress
-            recipe = stored.Recipe(method, bool(regress), float(power))
+            training = self._workspace.training(store, call.name)
+            if stored.exists(store, training.dataset, call.weight_set) and not call.replace:
+                raise refuse_replacing("weight set", call.weight_set)
+            regress = training.has_numeric_label if call.regress is None else call.regress
+            recipe = stored.Recipe(call.method, bool(regress), call.power)
             learned = weighting.learn(Engine(store, self._workspace.progress), training, recipe)
             with store.transaction():
-                return _write(store, training, weight_set, stored.WeightSet(learned=learned, recipe=recipe))
+                return _write(store, training, call.weight_set, stored.WeightSet(learned=learned, recipe=recipe))
 
     def list(self, name: str | None = None) -> Table:
         """The weight sets of one dataset, or of all."""
+        rows = []
         with self._workspace.using() as store:
-            rows = [
-                {
-                    "dataset": dataset,
-                    "weight_set": row.name,
-                    "learned_by": row.recipe and json.loads(row.recipe)["method"],
-                }
-                for dataset, key in _datasets(self._workspace, store, name)
-                for row in sorted(store.select("weight_sets", dataset=key), key=lambda row: row.name)
-            ]
+            for dataset, key in _datasets(self._workspace, store, name):
+                for row in sorted(store.select("weight_sets", dataset=key), key=lambda row: row.name):
+                    method = None if row.recipe is None else json.loads(row.recipe)["method"]
+                    rows.append({"dataset": dataset, "weight_set": row.name, "learned_by": method})
         return Table(table_of(rows, ("dataset", "weight_set", "learned_by")))
 
     def show(self, name: str, weight_set: str) -> Table:
@@ -121,5 +121,6 @@ def _write(store: Store, training: StoredTraining, name: str, weights: stored.We
 
 
 def _as_table(training: StoredTraining, weights: stored.WeightSet) -> Table:
-    names, values = ([training.schema.attributes[slot].name for slot in training.schema.compared], weights.values)
+    names = [training.schema.attributes[slot].name for slot in training.schema.compared]
+    values = weights.values
     return Table(pa.table({"attribute": names, "weight": [values.get(fold(name), 1.0) for name in names]}))

@@ -2,7 +2,7 @@
 
 import contextlib
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -12,7 +12,9 @@ import sqlalchemy as sa
 
 from knndb.common.errors import KnnError, UsageError
 from knndb.examples.stored import StoredTraining
-from knndb.options.settings import Settings, sort_options
+from knndb.options.commands import SearchCall
+from knndb.options.declaration import declared
+from knndb.options.settings import Settings
 from knndb.options.sources import ReadOptions
 from knndb.search.engine import Engine
 from knndb.storage import datasets, failures, interrupts, models, weights
@@ -48,14 +50,16 @@ class Search:
     @property
     def fence(self) -> float | None:
         """The model's, unless other options have changed what a nearest distance means."""
-        if self.model is None or self.settings.distance_options != Settings(**self.model.settings).distance_options:
+        if self.model is None:
             return None
-        return self.model.fence
+        tuned = Settings(**self.model.settings)
+        return self.model.fence if self.settings.distance_options == tuned.distance_options else None
 
 
 class Workspace:
     def __init__(self, access: Access) -> None:
-        self.access, self.progress = access, access.resources.progress
+        self.access = access
+        self.progress = access.resources.progress
         self._store: Store | None = None
         self._lock = threading.RLock()
         self._trainings: dict[str, StoredTraining] = {}
@@ -105,30 +109,43 @@ class Workspace:
 
     def remember(self, training: StoredTraining) -> None:
         others = [each for each in self._trainings.values() if each.dataset.key != training.dataset.key]
-        self._trainings = {each.token: each for each in [*others[1 - _DATASETS_IN_MEMORY :], training]}
+        latest = [*others, training][-_DATASETS_IN_MEMORY:]
+        self._trainings = {each.token: each for each in latest}
 
     @contextmanager
-    def searching(self, name: str, options: Mapping[str, Any], writes: bool = False) -> Iterator[Search]:
-        """Options given outright override those of a `model`."""
-        options = dict(options)
-        model_name, spark = options.pop("model", None), options.pop("spark", None)
-        given, reading = sort_options(options, Settings, ReadOptions)
-        given = ({"engine": "spark"} if spark is not None else {}) | given
+    def searching(self, call: SearchCall, writes: bool = False) -> Iterator[Search]:
         with self.using(writes) as store:
-            training = self.training(store, name)
-            model = None if model_name is None else _fitting_model(store, training.dataset, model_name)
-            saved = {} if model is None else model.settings
-            if given.get("vdm") is False:
-                saved = {**saved, "smoothing": 0}
-            settings = Settings(**saved | given)
-            chosen = weights.read(store, training.dataset, settings.weights)
-            if chosen.values and not any(training.schema.slots.get(each) is not None for each in chosen.values):
-                raise KnnError(f"The weights {settings.weights!r} are for attributes that {name!r} no longer has.")
-            with _cluster(settings, spark) as cluster:
+            training = self.training(store, call.name)
+            model = None if call.model is None else _fitting_model(store, training.dataset, call.model)
+            chosen = _chosen_options(call, model)
+            settings = Settings(**chosen)
+            weight_set = _fitting_weights(training, settings.weights)
+            reading = ReadOptions(**call.given(ReadOptions))
+            with _cluster(settings, call.spark) as cluster:
                 engine = Engine(store, self.progress, cluster)
-                yield Search(
-                    training, settings, frozenset(saved | given), chosen, ReadOptions(**reading), engine, model
-                )
+                yield Search(training, settings, frozenset(chosen), weight_set, reading, engine, model)
+
+
+def _chosen_options(call: SearchCall, model: models.Model | None) -> dict[str, Any]:
+    """Those of a model that the command uses, and over them those given outright."""
+    chosen: dict[str, Any] = {}
+    given = call.given(Settings)
+    if model is not None:
+        chosen = {name: value for name, value in model.settings.items() if name in declared(call.__class__)}
+        if given.get("vdm") is False:
+            chosen["smoothing"] = 0
+    if call.spark is not None:
+        chosen["engine"] = "spark"
+    chosen.update(given)
+    return chosen
+
+
+def _fitting_weights(training: StoredTraining, name: str | None) -> weights.WeightSet:
+    weight_set = weights.read(training.store, training.dataset, name)
+    still_there = [each for each in weight_set.values if training.schema.slots.get(each) is not None]
+    if weight_set.values and not still_there:
+        raise KnnError(f"The weights {name!r} are for attributes that {training.dataset.name!r} no longer has.")
+    return weight_set
 
 
 def _cluster(settings: Settings, session: Any) -> contextlib.AbstractContextManager[Any]:

@@ -9,46 +9,15 @@ from knndb.cli import options
 from knndb.cli.output import prints_rows
 from knndb.cli.root import database, say
 from knndb.common.display import count
-from knndb.options.sources import CASES, LOCAL_DISTANCES, TYPES
-
-
-def _columns(option: str, help: str) -> options.Decorator:
-    return click.option(f"--{option}", multiple=True, metavar="COL", help=help)
+from knndb.options import commands
 
 
 @click.command()
 @click.argument("name")
 @click.argument("sources", nargs=-1, required=True, metavar="FILE")
-@click.option("--label", metavar="COL", help="The column to predict.")
-@click.option("--id", metavar="COL", help="The column that names the examples.  [default: row numbers]")
-@_columns("ignore", "Leave a column out.")
-@_columns("keep", "Store a column for filters and display, but do not compare it.")
-@_columns("numeric", "Read a column as numbers.")
-@_columns("nominal", "Read a column as categories.")
-@click.option("--ordinal", multiple=True, metavar="COL=A,B,C", help="Read a column as these levels, lowest first.")
-@click.option("--range", "ranges", multiple=True, metavar="COL=LOW:HIGH", help="Scale a column by this range.")
-@click.option(
-    "--na",
-    multiple=True,
-    metavar="[COL=]TEXT",
-    help="Read this as missing: in one column, or in all in place of NA, N/A, NaN, null and #N/A.",
-)
-@click.option("--case", type=click.Choice(CASES), help="Whether values such as 'a' and 'A' are the same.")
-@click.option("--size", metavar="WxH", help="Scale images to this size.")
-@click.option("--grey/--colour", default=None, help="Read images in grey or in colour.  [default: as they are]")
-@click.option("--append", is_flag=True, help="Add the rows to an existing dataset.")
-@click.option("--again", is_flag=True, help="Append the rows even if these very rows were loaded before.")
-@options.replace
-@options.reading
+@options.of(commands.Load)
 @prints_rows
-def load(
-    name: str,
-    sources: tuple[str, ...],
-    ordinal: tuple[str, ...],
-    ranges: tuple[str, ...],
-    na: tuple[str, ...],
-    **given: Any,
-) -> Any:
+def load(name: str, sources: tuple[str, ...], **given: Any) -> Any:
     """Store a table as a dataset, and show how each column was read.
 
     FILE is CSV, TSV, Parquet, JSON, xlsx, ARFF, .npy or .npz, a folder of images, a database URL, or -.
@@ -57,12 +26,8 @@ def load(
     Example:
       knndb load penguins examples/penguins.csv --label species --keep year --replace
     """
-    given["ordinal"] = options.pairs(ordinal, "COL=A,B,C")
-    given["range"] = {
-        column: options.bounds(text) for column, text in options.pairs(ranges, "COL=LOW:HIGH", True).items()
-    }
     with database(writes=True) as db:
-        return db.load(name, sources, na=na or None, **given)
+        return db.load(name, sources, **given)
 
 
 @click.group(invoke_without_command=True)
@@ -133,7 +98,8 @@ def drop(name: str, yes: bool) -> None:
     if not yes and sys.stdin.isatty():
         with database() as db:
             runs = db.datasets.runs(name)
-        yes = bool(runs) and click.confirm(f"Drop {name!r} and its {count(len(runs), 'run')}?", abort=True, err=True)
+        if runs:
+            yes = click.confirm(f"Drop {name!r} and its {count(len(runs), 'run')}?", abort=True, err=True)
     with database(writes=True) as db:
         db.datasets.drop(name, yes=yes)
     say(f"Dropped {name!r}. `knndb compact` erases its data from the file.")
@@ -168,7 +134,7 @@ def remove(name: str, ids: tuple[str, ...]) -> None:
 @click.argument("name")
 @click.argument("changes", nargs=-1, metavar="[ID=LABEL]...")
 @click.option("--file", "source", metavar="FILE", help="Take the changes from a file, such as the output of `audit`.")
-@options.reading
+@options.of(commands.Relabel)
 def relabel(name: str, changes: tuple[str, ...], source: str | None, **given: Any) -> None:
     """Give examples new labels.
 
@@ -199,26 +165,17 @@ def attributes() -> None:
 @attributes.command("set")
 @click.argument("name")
 @click.argument("attribute")
-@click.option("--type", type=click.Choice(TYPES), help="Read its values as this type.")
-@click.option("--levels", metavar="A,B,C", help="Make it ordinal, with these levels, lowest first.")
-@click.option("--range", "ends", metavar="LOW:HIGH", help="Scale it by this range; 'auto' goes back to the data's.")
-@click.option("--distance", type=click.Choice(LOCAL_DISTANCES), help="Its local distance.")
-@click.option(
-    "--table", "table_file", metavar="FILE", help="Your own distances: rows of value, value, distance, or a square."
-)
-@click.option("--compare/--keep", "compared", default=None, help="Compare it, or only keep it.")
-@options.spelling
+@options.of(commands.SetAttribute)
 @prints_rows
-def set_attribute(name: str, attribute: str, ends: str | None, table_file: str | None, **given: Any) -> Any:
+def set_attribute(**given: Any) -> Any:
     """Change an attribute's type, levels, range or local distance.
 
     \b
     Example:
       knndb attributes set penguins body_mass_g --range 2000:7000
     """
-    bounds = None if ends is None else () if ends == "auto" else options.bounds(ends)
     with database(writes=True) as db:
-        return db.attributes.set(name, attribute, range=bounds, table=table_file, **given)
+        return db.attributes.set(**given)
 
 
 COMMANDS = [load, datasets, examples, attributes]

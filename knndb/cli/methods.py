@@ -8,17 +8,13 @@ import click
 from knndb.cli import options
 from knndb.cli.output import check_destination, prints_rows
 from knndb.cli.root import database, say
-from knndb.options.settings import PROTOTYPE_METHODS, SCORES
+from knndb.options import commands
 
 
 @click.command()
 @click.argument("name")
 @click.argument("sources", nargs=-1, metavar="[FILE]")
-@options.folds
-@options.regress
-@options.plot
-@options.search
-@options.reading
+@options.of(commands.Evaluate)
 @prints_rows
 def evaluate(name: str, sources: tuple[str, ...], **given: Any) -> Any:
     """Score some settings on a labelled FILE, by folds, or by leave-one-out.
@@ -33,14 +29,7 @@ def evaluate(name: str, sources: tuple[str, ...], **given: Any) -> Any:
 
 @click.command()
 @click.argument("name")
-@click.option("--save", metavar="MODEL", help="Store the best settings, for --model.")
-@options.replace
-@click.option("--score", type=click.Choice(SCORES), help="What to aim for.  [default: accuracy, or rmse]")
-@click.option("--equal-weights", is_flag=True, help="Do not try learned weights.")
-@options.folds
-@options.regress
-@options.plot
-@options.search
+@options.of(commands.Tune)
 @prints_rows
 def tune(name: str, **given: Any) -> Any:
     """Choose k, the vote rule, the distance and the weights by validation.
@@ -58,15 +47,7 @@ def tune(name: str, **given: Any) -> Any:
 @click.command()
 @click.argument("name")
 @click.argument("new")
-@click.option(
-    "--method",
-    type=click.Choice(PROTOTYPE_METHODS),
-    required=True,
-    help="cnn is Hart's condensing, and enn is Wilson's editing.",
-)
-@click.option("-k", type=int, help="How many neighbours judge an example in enn.  [default: 3]")
-@options.replace
-@options.distance
+@options.of(commands.MakePrototypes)
 @prints_rows
 def prototypes(name: str, new: str, **given: Any) -> Any:
     """Store a smaller dataset, NEW, that stands for NAME.
@@ -82,13 +63,7 @@ def prototypes(name: str, new: str, **given: Any) -> Any:
 @click.command()
 @click.argument("run")
 @click.argument("query")
-@click.option(
-    "--neighbours", type=int, default=5, metavar="N", show_default=True, help="The most neighbours to display."
-)
-@click.option(
-    "--attributes", type=int, metavar="N", help="The most attributes to display.  [default: 10, if there are over 20]"
-)
-@options.plot
+@options.of(commands.Explain)
 @prints_rows
 def explain(run: str, query: str, **given: Any) -> Any:
     """Show why a query of a stored run got its answer.
@@ -105,8 +80,6 @@ def explain(run: str, query: str, **given: Any) -> Any:
 
 @click.command()
 @click.argument("name")
-@click.option("-x", metavar="ATTR", help="The attribute across.  [default: the most telling]")
-@click.option("-y", metavar="ATTR", help="The attribute up.  [default: the next most telling]")
 @click.option(
     "-o",
     "--output",
@@ -115,11 +88,7 @@ def explain(run: str, query: str, **given: Any) -> Any:
     show_default=True,
     help="The .png or .svg file to write.",
 )
-@options.query
-@options.regress
-@options.neighbourhood
-@options.distance
-@options.voting
+@options.of(commands.Plot)
 def plot(name: str, output: Path, **given: Any) -> None:
     """Draw two attributes with the classes, decision regions and a query.
 
@@ -146,7 +115,7 @@ def plot(name: str, output: Path, **given: Any) -> None:
 )
 @click.option("--duplicates", "check", flag_value="duplicates", help="List identical examples whose labels differ.")
 @click.option("--isolated", "check", flag_value="isolated", help="List examples that are far from all others.")
-@options.search
+@options.of(commands.Audit)
 @prints_rows
 def audit(name: str, **given: Any) -> Any:
     """List the examples whose label is suspect, most suspect first.

@@ -12,12 +12,21 @@ import click
 
 from knndb.cli.root import database, say
 from knndb.common.errors import KnnError, UsageError
+from knndb.options.sources import as_list
 
 if TYPE_CHECKING:
     from knndb.results.tables import Table
 
-_BY_EXTENSION = {".csv": "csv", ".tsv": "tsv", ".json": "json", ".jsonl": "jsonl", ".ndjson": "jsonl"}
-_BY_EXTENSION |= {".parquet": "parquet", ".xlsx": "xlsx", ".txt": "table"}
+_BY_EXTENSION = {
+    ".csv": "csv",
+    ".tsv": "tsv",
+    ".json": "json",
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".parquet": "parquet",
+    ".xlsx": "xlsx",
+    ".txt": "table",
+}
 _ROWS_ON_A_TERMINAL = 1000
 
 
@@ -50,38 +59,47 @@ def prints_rows(command: Callable[..., "Table"]) -> Callable[..., None]:
 
 def _file_format(path: Path, asked: str | None) -> str:
     by_extension = _BY_EXTENSION.get(path.suffix.lower())
-    if by_extension in ("parquet", "xlsx") or asked is None:
-        if by_extension is None and path.suffix:
-            raise UsageError(
-                f"-o cannot tell a format from {path.suffix!r}. Use one of {', '.join(_BY_EXTENSION)}, or add --format."
-            )
-        return by_extension or "csv"
-    return asked
+    if by_extension in ("parquet", "xlsx"):
+        return by_extension
+    if asked is None and by_extension is None and path.suffix:
+        raise UsageError(
+            f"-o cannot tell a format from {path.suffix!r}. Use one of {', '.join(_BY_EXTENSION)}, or add --format."
+        )
+    return asked or by_extension or "csv"
 
 
 def check_destination(path: Path) -> None:
     """Before any work is done: an output must be writable, and must not be the database, an input or a source."""
-    from knndb.readers import files_of
-
-    context = click.get_current_context()
-    given = [context.params.get(name) or () for name in ("source", "sources", "table_file")]
-    sources = [source for each in given for source in ([each] if isinstance(each, str) else each)]
-    own_file = Path(context.obj["path"]).expanduser()
-    guarded = {own_file: "the database", Path(f"{own_file}.wal"): "the database's log"}
-    guarded |= {file: "an input" for source in sources for file in files_of(source)}
-    for other, what in guarded.items():
-        is_same_file = path.is_file() and other.exists() and path.samefile(other)
-        if (
-            is_same_file
-            or path.resolve() == other.resolve()
-            or (other.is_dir() and path.exists() and other.resolve() in path.resolve().parents)
-        ):
+    for other, what in _files_in_use().items():
+        if _would_overwrite(path, other):
             raise KnnError(f"{path} is {what}, and will not be overwritten. Choose another name.")
     if not (path.exists() or os.access(path.parent, os.W_OK)):
         raise KnnError(f"Cannot write {path}: there is no folder {path.parent}, or it is read-only.")
     if path.is_file():
         with database() as db:
             db.check_output(path)
+
+
+def _files_in_use() -> dict[Path, str]:
+    """The files and folders that this command reads, and what each is."""
+    from knndb.readers import files_of
+
+    context = click.get_current_context()
+    own_file = Path(context.obj["path"]).expanduser()
+    in_use = {own_file: "the database", Path(f"{own_file}.wal"): "the database's log"}
+    for parameter in context.command.params:
+        if parameter.metavar in ("FILE", "[FILE]"):
+            for source in as_list(context.params[str(parameter.name)] or ()):
+                in_use.update(dict.fromkeys(files_of(source), "an input"))
+    return in_use
+
+
+def _would_overwrite(path: Path, other: Path) -> bool:
+    if path.resolve() == other.resolve():
+        return True
+    if other.is_dir():
+        return path.exists() and other.resolve() in path.resolve().parents
+    return path.is_file() and other.exists() and path.samefile(other)
 
 
 def is_terminal() -> bool:
@@ -100,7 +118,8 @@ def _emit(result: "Table", format_: str | None, output: Path | None) -> None:
     else:
         writers.write_text(result, sys.stdout, format_ or "csv", width)
     sys.stdout.flush()
-    if isinstance(result, Report) and (output is not None or (format_ is None and not is_terminal())):
+    is_piped = format_ is None and not is_terminal()
+    if isinstance(result, Report) and (output is not None or is_piped):
         # The rows went to a program or a file; the rest of the report is for whoever is watching.
         rest = [each for each in result.sections if isinstance(each, str) or each.to_arrow() is not result.to_arrow()]
         say(*section_lines(rest, width))

@@ -14,6 +14,8 @@ from knndb.common.errors import KnnError, UsageError
 if TYPE_CHECKING:
     from knndb.api.database import Database
 
+_FEWEST_STEPS = 3  # that are worth a progress bar
+
 
 class _Root(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -96,10 +98,17 @@ def _progress_bar() -> Iterator[Callable[[str, int, int], None] | None]:
     from rich.progress import Progress
 
     with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task("", visible=False)
-        yield lambda name, done, total: bar.update(
-            task, description=name, completed=done, total=total, visible=done < total > 2, refresh=not done
-        )
+        line = bar.add_task("", visible=False)
+
+        def show(task: str, done: int, total: int) -> None:
+            is_new = task != bar.tasks[0].description or done == 0
+            is_visible = total >= _FEWEST_STEPS and done < total
+            if is_new:  # or its time left would be worked out from the speed of the task before
+                bar.reset(line, description=task, total=total, completed=done, visible=is_visible)
+            else:
+                bar.update(line, total=total, completed=done, visible=is_visible)
+
+        yield show
 
 
 def say(*messages: str) -> None:

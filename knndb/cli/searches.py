@@ -7,15 +7,7 @@ import click
 from knndb.cli import options
 from knndb.cli.output import prints_rows
 from knndb.cli.root import database
-
-makes_a_run = options.together(
-    click.argument("name"),
-    click.argument("sources", nargs=-1, metavar="[FILE]"),
-    options.query,
-    click.option("--run", metavar="NAME", help="Store the run under this name.  [default: run-1, run-2, ...]"),
-    click.option("--no-save", is_flag=True, help="Store nothing, and only read the database."),
-    options.replace,
-)
+from knndb.options import commands
 
 
 def _run(task: str, name: str, sources: tuple[str, ...], **given: Any) -> Any:
@@ -27,10 +19,9 @@ def _run(task: str, name: str, sources: tuple[str, ...], **given: Any) -> Any:
 
 
 @click.command()
-@makes_a_run
-@click.option("--shares", is_flag=True, help="Add a column for each class's share of the vote.")
-@options.search
-@options.reading
+@click.argument("name")
+@click.argument("sources", nargs=-1, metavar="[FILE]")
+@options.of(commands.Classify)
 @prints_rows
 def classify(**given: Any) -> Any:
     """Predict the class of each row of FILE, or of one query.
@@ -44,9 +35,9 @@ def classify(**given: Any) -> Any:
 
 
 @click.command()
-@makes_a_run
-@options.search
-@options.reading
+@click.argument("name")
+@click.argument("sources", nargs=-1, metavar="[FILE]")
+@options.of(commands.Regress)
 @prints_rows
 def regress(**given: Any) -> Any:
     """Predict a number for each row of FILE, or for one query.
@@ -60,9 +51,9 @@ def regress(**given: Any) -> Any:
 
 
 @click.command()
-@makes_a_run
-@options.search
-@options.reading
+@click.argument("name")
+@click.argument("sources", nargs=-1, metavar="[FILE]")
+@options.of(commands.Neighbours)
 @prints_rows
 def neighbours(**given: Any) -> Any:
     """List the neighbours of each row of FILE, or of one query.

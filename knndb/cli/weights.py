@@ -7,9 +7,7 @@ import click
 from knndb.cli import options
 from knndb.cli.output import prints_rows
 from knndb.cli.root import database, say
-from knndb.options.settings import WEIGHT_METHODS
-
-names_a_set = options.together(click.argument("name"), click.argument("weight_set", metavar="SET"))
+from knndb.options import commands
 
 
 @click.group()
@@ -24,7 +22,8 @@ def weights() -> None:
 
 
 @weights.command("set")
-@names_a_set
+@click.argument("name")
+@click.argument("weight_set", metavar="SET")
 @click.argument("given", nargs=-1, required=True, metavar="ATTR=WEIGHT...")
 @click.option("--replace", is_flag=True, help="Start an existing set afresh, and do not just edit it.")
 @prints_rows
@@ -35,29 +34,16 @@ def set_weights(name: str, weight_set: str, given: tuple[str, ...], replace: boo
     Example:
       knndb weights set penguins bills bill_length_mm=3 year=0
     """
-    values = {attribute: click.FLOAT(text) for attribute, text in options.pairs(given, "ATTR=WEIGHT", True).items()}
+    texts = options.pairs(given, "ATTR=WEIGHT", from_right=True)
+    values = {attribute: click.FLOAT(text) for attribute, text in texts.items()}
     with database(writes=True) as db:
         return db.weights.set(name, weight_set, values, replace=replace)
 
 
 @weights.command()
-@names_a_set
-@click.option(
-    "--method",
-    type=click.Choice(WEIGHT_METHODS),
-    default="mutual-info",
-    show_default=True,
-    help="How to score the attributes.",
-)
-@click.option(
-    "--regress/--classify",
-    default=None,
-    help="The label is a number, or a class.  [default: a number if it has over 20 values, all numbers]",
-)
-@click.option(
-    "--power", type=float, default=1.0, show_default=True, help="Raise the weights to this; 0.5 evens them out."
-)
-@options.replace
+@click.argument("name")
+@click.argument("weight_set", metavar="SET")
+@options.of(commands.LearnWeights)
 @prints_rows
 def learn(name: str, weight_set: str, **given: Any) -> Any:
     """Learn weights from the labels.
@@ -85,7 +71,8 @@ def list_weights(name: str | None) -> Any:
 
 
 @weights.command()
-@names_a_set
+@click.argument("name")
+@click.argument("weight_set", metavar="SET")
 @prints_rows
 def show(name: str, weight_set: str) -> Any:
     """Show each attribute's weight in a set.
@@ -99,7 +86,8 @@ def show(name: str, weight_set: str) -> Any:
 
 
 @weights.command("drop")
-@names_a_set
+@click.argument("name")
+@click.argument("weight_set", metavar="SET")
 def drop_weights(name: str, weight_set: str) -> None:
     """Drop a weight set. Runs keep the weights that they used.
 

@@ -4,10 +4,10 @@ import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Annotated, Any
 
 from knndb.common.errors import UsageError
-from knndb.options.settings import check_choice
+from knndb.options.declaration import Option, check_fields, group
 
 DECIMALS = ("point", "comma")
 DATE_ORDERS = ("day-first", "month-first", "year-first")
@@ -18,26 +18,85 @@ LOCAL_DISTANCES = ("default", "overlap", "edit", "table")
 _COLUMN_AND_CODE = re.compile(r"([^=].*)=([^=]+)")
 
 
-@dataclass(frozen=True)
-class ReadOptions:
+@group
+class Reading:
+    """How a file is laid out, where it leaves that open."""
+
+    no_header: Annotated[bool, Option("The first row is data. Columns are named column1, column2, ...")] = False
+    delimiter: Annotated[str | None, Option("The separator, if it is not a comma, semicolon, tab or bar.", "CHAR")] = (
+        None
+    )
+    encoding: Annotated[str | None, Option("The encoding, if it is not UTF-8, UTF-16 or Windows-1252.", "NAME")] = None
+    sheet: Annotated[str | None, Option("The sheet of a workbook.", "NAME")] = None
+
+
+@group
+class Spelling:
+    """How numbers and dates are written."""
+
+    decimal: Annotated[str | None, Option("The decimal mark, if 1,234 leaves it open.", choices=DECIMALS)] = None
+    dates: Annotated[str | None, Option("The order in dates, if 01/02/03 leaves it open.", choices=DATE_ORDERS)] = None
+
+
+@group
+class Selection:
+    """Which rows to take from a source that holds several tables."""
+
+    table: Annotated[str | None, Option("The table of a database URL, or the matrix of an .npz file.", "NAME")] = None
+    select: Annotated[str | None, Option("A query to run at a database URL.", "SQL")] = None
+
+
+@group
+class Images:
+    """How a folder of images becomes rows. Later images are read as the dataset's were."""
+
+    size: Annotated[str | None, Option("Scale images to this size.", "WxH")] = None
+    grey: Annotated[
+        bool | None, Option("Read images in grey or in colour.", otherwise="as they are", flags="--grey/--colour")
+    ] = None
+
+
+@group
+class ColumnRoles:
+    """What the columns of a new dataset are for."""
+
+    label: Annotated[str | None, Option("The column to predict.", "COL")] = None
+    id: Annotated[str | None, Option("The column that names the examples.", "COL", otherwise="row numbers")] = None
+    ignore: Annotated[Sequence[str], Option("Leave a column out.", "COL")] = ()
+
+
+@group
+class ColumnTypes:
+    """What the values of a column mean, and whether they are compared."""
+
+    keep: Annotated[Sequence[str], Option("Store a column for filters and display, but do not compare it.", "COL")] = ()
+    numeric: Annotated[Sequence[str], Option("Read a column as numbers.", "COL")] = ()
+    nominal: Annotated[Sequence[str], Option("Read a column as categories.", "COL")] = ()
+    ordinal: Annotated[
+        Mapping[str, Sequence[str]], Option("Read a column as these levels, lowest first.", "COL=A,B,C")
+    ] = field(default_factory=dict)
+    range: Annotated[Mapping[str, tuple[float, float]], Option("Scale a column by this range.", "COL=LOW:HIGH")] = (
+        field(default_factory=dict)
+    )
+    case: Annotated[str | None, Option("Whether values such as 'a' and 'A' are the same.", choices=CASES)] = None
+
+
+@group
+class MissingValues:
+    """How a new dataset's gaps are written. In Python, `na` may also hold a list of codes for each column."""
+
+    na: Annotated[
+        Sequence[str] | Mapping[str, Any] | None,
+        Option("Read this as missing: in one column, or in all in place of NA, N/A, NaN, null and #N/A.", "[COL=]TEXT"),
+    ] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions(Images, Selection, Spelling, Reading):
     """How one source was saved. Each settles something that the source itself may leave open."""
 
-    no_header: bool = False
-    delimiter: str | None = None
-    encoding: str | None = None
-    decimal: str | None = None
-    dates: str | None = None
-    sheet: str | None = None
-    table: str | None = None
-    select: str | None = None
-    size: str | None = None
-    grey: bool | None = None
-
     def __post_init__(self) -> None:
-        if self.decimal is not None:
-            check_choice("decimal", self.decimal, DECIMALS)
-        if self.dates is not None:
-            check_choice("dates", self.dates, DATE_ORDERS)
+        check_fields(self)
         if self.delimiter in ("tab", r"\t"):
             object.__setattr__(self, "delimiter", "\t")
         if self.delimiter is not None and not re.fullmatch(r"[\t !#-~]", self.delimiter):
@@ -48,33 +107,21 @@ class ReadOptions:
             raise UsageError(f"--size takes WIDTHxHEIGHT, such as 32x32, not {self.size!r}.")
 
 
-@dataclass(frozen=True)
-class LoadOptions:
+@dataclass(frozen=True, kw_only=True)
+class LoadOptions(MissingValues, ColumnTypes, ColumnRoles):
     """What the columns of a new dataset mean, where the user says so."""
 
-    label: str | None = None
-    id: str | None = None
-    ignore: Sequence[str] = ()
-    keep: Sequence[str] = ()
-    numeric: Sequence[str] = ()
-    nominal: Sequence[str] = ()
-    ordinal: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    range: Mapping[str, tuple[float, float]] = field(default_factory=dict)
-    na: Sequence[str] | Mapping[str, Any] | None = None  # TEXT or COL=TEXT, or codes by column
-    case: str | None = None
-
     def __post_init__(self) -> None:
+        check_fields(self)
         for option in "ignore", "keep", "numeric", "nominal":
             object.__setattr__(self, option, as_list(getattr(self, option)))
         if self.na is not None and not isinstance(self.na, Mapping):
             object.__setattr__(self, "na", [str(each) for each in as_list(self.na)])
-        if self.case is not None:
-            check_choice("case", self.case, CASES)
 
     @property
     def columns_named(self) -> list[str]:
-        groups = ([self.label, self.id], self.ignore, self.keep, self.numeric, self.nominal, self.ordinal, self.range)
-        return [str(name) for group in groups for name in group if name is not None]
+        lists = ([self.label, self.id], self.ignore, self.keep, self.numeric, self.nominal, self.ordinal, self.range)
+        return [str(name) for names in lists for name in names if name is not None]
 
     @property
     def na_everywhere(self) -> list[str] | None:
@@ -104,7 +151,9 @@ def as_list(given: Any) -> list[Any]:
 
 
 def level_list(levels: Sequence[str]) -> list[str]:
-    return [str(level).strip() for level in (levels.split(",") if isinstance(levels, str) else levels)]
+    if isinstance(levels, str):
+        levels = levels.split(",")
+    return [str(level).strip() for level in levels]
 
 
 def checked_range(column: str, bounds: Sequence[float]) -> tuple[float, float]:

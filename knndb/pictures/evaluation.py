@@ -6,46 +6,52 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from knndb.common.arrays import spread_sample
-from knndb.common.display import cell
-from knndb.pictures.style import COLOURS, figure, short
-from knndb.results.tables import Report
+from knndb.common.display import cell, short
+from knndb.pictures.style import COLOURS, figure
+from knndb.results.named import ClassificationReport, RegressionReport
 from knndb.validation.trials import Trial
 
 _MOST_CLASSES = 40
 _MOST_POINTS = 5000
+_LETTERS_PER_INCH = 7
+_SLANTED: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
 
 
-def draw(report: Report, trial: Trial) -> Figure:
-    return _scatter(report, trial) if trial.task == "regress" else _confusion(report)
+def draw(report: ClassificationReport | RegressionReport, trial: Trial) -> Figure:
+    if isinstance(report, RegressionReport):
+        return _scatter(report, trial)
+    return _confusion(report)
 
 
-def _confusion(report: Report) -> Figure:
+def _confusion(report: ClassificationReport) -> Figure:
     largest = sorted(report.classes, key=lambda row: -row["examples"])[:_MOST_CLASSES]
     labels = sorted(row["label"] for row in largest)
     counts = np.array([[report.confusion[actual].get(predicted, 0) for predicted in labels] for actual in labels])
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+
     side = 3.6 + 0.27 * len(labels)
     drawn = figure(side + 1.6, side)
     axes = drawn.subplots()
-    drawn.colorbar(axes.imshow(shares, cmap="Blues", vmin=0, vmax=1), label="share of the actual class", shrink=0.8)
+    shades = axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
+    drawn.colorbar(shades, label="share of the actual class", shrink=0.8)
+    size = 10 if len(labels) < 12 else 7
     for (row, column), times in np.ndenumerate(counts):
         if times:
             ink = "white" if shares[row, column] > 0.55 else "black"
-            axes.text(
-                column, row, f"{times:,}", ha="center", va="center", color=ink, fontsize=10 if len(labels) < 12 else 7
-            )
+            axes.text(column, row, f"{times:,}", ha="center", va="center", color=ink, fontsize=size)
+
     names = [short(label) for label in labels]
-    slant: dict[str, Any] = (
-        {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if sum(map(len, names)) > 7 * side else {}
-    )
-    axes.set_xticks(range(len(labels)), names, **slant)
+    would_overlap = sum(map(len, names)) > _LETTERS_PER_INCH * side
+    axes.set_xticks(range(len(labels)), names, **(_SLANTED if would_overlap else {}))
     axes.set_yticks(range(len(labels)), names)
-    which = f"; the {len(labels)} largest classes" * (len(labels) < len(report.classes))
-    axes.set(xlabel="predicted", ylabel="actual", title=f"Accuracy {report.accuracy:.1%} on {report.method}{which}")
+    title = f"Accuracy {report.accuracy:.1%} on {report.method}"
+    if len(labels) < len(report.classes):
+        title += f"; the {len(labels)} largest classes"
+    axes.set(xlabel="predicted", ylabel="actual", title=title)
     return drawn
 
 
-def _scatter(report: Report, trial: Trial) -> Figure:
+def _scatter(report: RegressionReport, trial: Trial) -> Figure:
     rows = spread_sample(len(trial.actual_numbers), _MOST_POINTS)
     actual, predicted = trial.actual_numbers[rows], trial.predicted_numbers[rows]
     drawn = figure(5.8, 5.4)

@@ -9,12 +9,14 @@ from matplotlib.figure import Figure
 from knndb.columns.schema import Attribute
 from knndb.columns.spelling import spelled
 from knndb.common.arrays import Floats, floats
-from knndb.common.display import cell, count
+from knndb.common.display import cell, count, short
 from knndb.examples.batch import Examples
 from knndb.pictures.regions import Plane
-from knndb.pictures.style import COLOURS, GREY, MARKERS, SCALE, figure, short
+from knndb.pictures.style import COLOURS, GREY, MARKERS, SCALE, figure
 from knndb.prediction.answer import Answer
 from knndb.reports import as_options
+
+Key = tuple[Any, str]  # marks, and their name in the legend
 
 _JITTER = 0.3
 
@@ -22,7 +24,7 @@ _JITTER = 0.3
 def draw(plane: Plane) -> Figure:
     drawn = figure(8, 5.4)
     axes = drawn.subplots()
-    keys: list[tuple[Any, str]] = []
+    keys: list[Key] = []
     if plane.grid is not None and plane.grid.task == "regress":
         _draw_quantities(axes, plane, plane.grid)
     else:
@@ -33,73 +35,97 @@ def draw(plane: Plane) -> Figure:
         _label_axis(axis, attribute, ticks)
     if plane.attributes[0].type != "numeric":
         axes.tick_params("x", labelrotation=30, labelrotation_mode="xtick")
-    searched = plane.grid or plane.asked
-    sample = f"{len(plane.examples):,} of " * (len(plane.examples) < plane.size) + count(plane.size, "example")
-    axes.set_title(
-        sample + (f"; regions by {as_options(searched.settings.chosen())} on these two attributes" if searched else ""),
-        wrap=True,
-    )
+    axes.set_title(_title(plane), wrap=True)
     if keys:
         drawn.legend(*zip(*keys, strict=True), loc="outside right upper")
     return drawn
 
 
+def _title(plane: Plane) -> str:
+    title = count(plane.size, "example")
+    if len(plane.examples) < plane.size:
+        title = f"{len(plane.examples):,} of {title}"
+    searched = plane.grid or plane.asked
+    if searched:
+        title += f"; regions by {as_options(searched.settings.chosen())} on these two attributes"
+    return title
+
+
 def _places(plane: Plane, examples: Examples) -> list[Floats]:
     """Examples that share a word are spread out a little, each always to the same spot."""
-    spreads = (examples.draws % 1000 / 500 - 1, examples.draws // 1000 % 1000 / 500 - 1)
-    return [
-        examples.cells[:, slot] + _JITTER * spread * attribute.has_words
-        for slot, attribute, spread in zip(plane.slots, plane.attributes, spreads, strict=True)
-    ]
+    thousandths = (examples.draws % 1000, examples.draws // 1000 % 1000)
+    places = []
+    for slot, attribute, chance in zip(plane.slots, plane.attributes, thousandths, strict=True):
+        place = examples.cells[:, slot]
+        if attribute.has_words:
+            place = place + _JITTER * (chance / 500 - 1)
+        places.append(place)
+    return places
 
 
-def _draw_classes(axes: Any, plane: Plane) -> list[tuple[Any, str]]:
-    named = plane.classes if len(plane.classes) <= len(COLOURS) else plane.classes[: len(COLOURS) - 1]
-    colours, markers = [*COLOURS[: len(named)], GREY], [*MARKERS[: len(named)], "p"]
-    position = {label: at for at, label in enumerate(named)}
+class _Palette:
+    """A colour, a marker and a name for each of the largest classes, and one more of each for all the others."""
 
-    def kinds(labels: Any) -> Any:
-        return np.array([position.get(label, len(named)) for label in labels.to_pylist()])
+    def __init__(self, classes: list[str]) -> None:
+        named = classes if len(classes) <= len(COLOURS) else classes[: len(COLOURS) - 1]
+        self.colours = [*COLOURS[: len(named)], GREY]
+        self.markers = [*MARKERS[: len(named)], "p"]
+        self.names = [*map(short, named), "other" if named else "examples"]
+        self._positions = {label: at for at, label in enumerate(named)}
 
+    def positions(self, labels: Any) -> Any:
+        other = len(self._positions)
+        return np.array([self._positions.get(label, other) for label in labels.to_pylist()])
+
+
+def _draw_classes(axes: Any, plane: Plane) -> list[Key]:
+    palette = _Palette(plane.classes)
     if plane.grid is not None:
-        found = plane.grid.outcome.predictions
-        regions = np.ma.masked_where(found["outlier"].to_numpy(), kinds(found["label"])).reshape(len(plane.ys), -1)
-        shades = {"cmap": ListedColormap(colours), "vmin": -0.5, "vmax": len(named) + 0.5}
-        axes.pcolormesh(plane.xs, plane.ys, regions, alpha=0.17, rasterized=True, **shades)
-    (x, y), own, keys = _places(plane, plane.examples), kinds(plane.examples.labels), []
-    size = 26 if len(own) < 600 else 9
-    for kind in np.unique(own):
-        marks = axes.scatter(
-            x[own == kind],
-            y[own == kind],
-            size,
-            colours[kind],
-            marker=markers[kind],
-            edgecolors="white",
-            linewidths=0.3,
-        )
-        keys.append((marks, short(named[kind]) if kind < len(named) else "other" if named else "examples"))
+        _draw_regions(axes, plane, plane.grid, palette)
+    keys = _draw_examples(axes, plane, palette)
     if plane.grid is not None and plane.grid.settings.prototypes:
-        centres = plane.grid.searched.examples
-        fills = [colours[kind] for kind in kinds(centres.labels)]
-        marks = axes.scatter(
-            *centres.cells[:, plane.slots].T, 190, fills, marker="h", edgecolors="black", linewidths=1.5
-        )
-        keys.append((marks, f"{plane.grid.settings.prototypes}s"))
+        keys.append(_draw_prototypes(axes, plane, plane.grid, palette))
     return keys
+
+
+def _draw_regions(axes: Any, plane: Plane, grid: Answer, palette: _Palette) -> None:
+    found = grid.outcome.predictions
+    winners = np.ma.masked_where(found["outlier"].to_numpy(), palette.positions(found["label"]))
+    shades = {"cmap": ListedColormap(palette.colours), "vmin": -0.5, "vmax": len(palette.colours) - 0.5}
+    axes.pcolormesh(plane.xs, plane.ys, winners.reshape(len(plane.ys), -1), alpha=0.17, rasterized=True, **shades)
+
+
+def _draw_examples(axes: Any, plane: Plane, palette: _Palette) -> list[Key]:
+    x, y = _places(plane, plane.examples)
+    positions = palette.positions(plane.examples.labels)
+    size = 26 if len(positions) < 600 else 9
+    keys = []
+    for at in np.unique(positions):
+        rows = positions == at
+        colour, marker = palette.colours[at], palette.markers[at]
+        marks = axes.scatter(x[rows], y[rows], size, colour, marker=marker, edgecolors="white", linewidths=0.3)
+        keys.append((marks, palette.names[at]))
+    return keys
+
+
+def _draw_prototypes(axes: Any, plane: Plane, grid: Answer, palette: _Palette) -> Key:
+    centres = grid.searched.examples
+    x, y = centres.cells[:, plane.slots].T
+    fills = [palette.colours[at] for at in palette.positions(centres.labels)]
+    marks = axes.scatter(x, y, 190, fills, marker="h", edgecolors="black", linewidths=1.5)
+    return marks, f"{grid.settings.prototypes}s"
 
 
 def _draw_quantities(axes: Any, plane: Plane, grid: Answer) -> None:
     shades = {"cmap": SCALE, "norm": Normalize(*np.nanquantile(plane.examples.targets, [0, 1]))}
     estimates = floats(grid.outcome.predictions["estimate"]).reshape(len(plane.ys), -1)
     axes.pcolormesh(plane.xs, plane.ys, estimates, alpha=0.35, rasterized=True, **shades)
-    marks = axes.scatter(
-        *_places(plane, plane.examples), 12, plane.examples.targets, edgecolors="white", linewidths=0.2, **shades
-    )
+    x, y = _places(plane, plane.examples)
+    marks = axes.scatter(x, y, 12, plane.examples.targets, edgecolors="white", linewidths=0.2, **shades)
     axes.figure.colorbar(marks, label=plane.label)
 
 
-def _draw_query(axes: Any, plane: Plane, asked: Answer) -> list[tuple[Any, str]]:
+def _draw_query(axes: Any, plane: Plane, asked: Answer) -> list[Key]:
     ballots, examples = asked.outcome.ballots, asked.searched.examples
     near = examples.take(examples.rows_of(ballots["example"].to_numpy()))
     rings = axes.scatter(*_places(plane, near), 85, "none", edgecolors="black", linewidths=1)
@@ -108,12 +134,18 @@ def _draw_query(axes: Any, plane: Plane, asked: Answer) -> list[tuple[Any, str]]
     distances = np.asarray(plane.from_query).reshape(len(plane.ys), -1)
     if not any(each.has_words for each in plane.attributes) and distances.min() < reach < distances.max():
         axes.contour(plane.xs, plane.ys, distances, [reach], colors="black", linewidths=0.9, linestyles="dashed")
-    verdict = "" if asked.task == "neighbours" else f": {short(cell(asked.outcome.predictions[1][0].as_py()))}"
-    return [(star, f"query{verdict}"), (rings, count(len(near), "neighbour"))]
+    name = "query"
+    if asked.task != "neighbours":
+        prediction = asked.outcome.predictions["estimate" if asked.task == "regress" else "label"][0].as_py()
+        name += f": {short(cell(prediction))}"
+    return [(star, name), (rings, count(len(near), "neighbour"))]
 
 
 def _label_axis(axis: Any, attribute: Attribute, ticks: Floats) -> None:
     axis.set_label_text(attribute.name)
-    if attribute.type != "numeric":
-        ticks = ticks if attribute.has_words else np.unique(np.linspace(ticks[0], ticks[-1], 7)[1:-1].round())
-        axis.set_ticks(ticks, [short(text) for text in spelled(attribute, ticks).to_pylist()])
+    if attribute.type == "numeric":
+        return
+    if not attribute.has_words:
+        five_inside = np.linspace(ticks[0], ticks[-1], 7)[1:-1]
+        ticks = np.unique(five_inside.round())
+    axis.set_ticks(ticks, [short(text) for text in spelled(attribute, ticks).to_pylist()])

@@ -1,13 +1,13 @@
 """Searches a grid over two attributes, to show where each class wins."""
 
 import contextlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
-from knndb.columns.schema import Attribute
+from knndb.columns.schema import Attribute, Schema
 from knndb.common.arrays import Floats, floats, spread_sample, whole
 from knndb.common.errors import KnnError
 from knndb.common.text import fold
@@ -16,6 +16,7 @@ from knndb.examples.training import Training
 from knndb.options.settings import Settings
 from knndb.prediction import weighting
 from knndb.prediction.answer import Answer, answer
+from knndb.reports import classes_by_size
 from knndb.search.engine import Engine
 from knndb.search.queries import Queries
 from knndb.storage.weights import Recipe
@@ -43,90 +44,110 @@ class Plane:
     from_query: Floats | None  # the distance from the query at each point of the grid
 
 
-def survey(
+def decision_regions(
     engine: Engine,
     training: Training,
+    task: str,
     settings: Settings,
     weights: Mapping[str, float],
     names: tuple[str | None, str | None],
     query: Queries | None,
-    regress: bool,
 ) -> Plane:
-    slots, attributes = _axes(engine, training, names, regress), training.schema.attributes
-    weights = {
-        fold(each.name): weights.get(fold(each.name), 1) * (slot in slots) for slot, each in enumerate(attributes)
-    }
-    if query is not None and np.isnan(query.cells[0, slots]).any():
-        raise KnnError(
-            f"To be drawn, the query needs values for {attributes[slots[0]].name!r} and {attributes[slots[1]].name!r}."
-        )
-    shown = training.examples.take(np.argsort(training.examples.draws)[spread_sample(training.size, _MOST_POINTS)])
-    xs, ys = (_ticks(training, shown, slot, query) for slot in slots)
-    cells = (
-        np.full((len(xs) * len(ys), len(attributes)), np.nan)
-        if query is None
-        else np.repeat(query.cells, len(xs) * len(ys), axis=0)
-    )
-    cells[:, slots] = np.column_stack([each.ravel() for each in np.meshgrid(xs, ys)])
+    """Answer every point of a grid, and the query, by two attributes alone."""
+    slots = _axes(engine, training, task, names)
+    weights = _only_of(slots, training.schema, weights)
     schema = training.schema if query is None else query.schema
-    nothing = pa.nulls(len(cells), pa.large_string())
-    points = Queries(schema, cells, nothing, np.full(len(cells), np.nan), lambda: nothing)
-    task = "regress" if regress else "classify" if training.labelled else "neighbours"
-    grid = None if task == "neighbours" else answer(engine, training, task, settings, weights, points)
-    asked = from_query = None
+    attributes = [schema.attributes[slot] for slot in slots]
+    if query is not None and np.isnan(query.cells[0, slots]).any():
+        raise KnnError(f"To be drawn, the query needs values for {attributes[0].name!r} and {attributes[1].name!r}.")
+    if task == "classify" and not training.labelled:
+        task = "neighbours"
+
+    in_draw_order = np.argsort(training.examples.draws)
+    shown = training.examples.take(in_draw_order[spread_sample(training.size, _MOST_POINTS)])
+    xs, ys = (_ticks(schema.attributes[slot], slot, shown, query) for slot in slots)
+    points = _grid_points(schema, slots, xs, ys, query)
+    grid = asked = from_query = None
+    if task != "neighbours":
+        grid = answer(engine, training, task, settings, weights, points)
     if query is not None:
         asked = answer(engine, training, task, settings, weights, query)
         from_query = _distances_to(engine, training, settings, weights, points, query)
-    classes = training.classes.sort_by([("size", "descending"), ("label", "ascending")])["label"].to_pylist()
-    label = training.schema.conventions.label
     return Plane(
-        slots,
-        [schema.attributes[slot] for slot in slots],
-        label,
-        xs,
-        ys,
-        shown,
-        training.size,
-        classes,
-        grid,
-        asked,
-        from_query,
+        slots=slots,
+        attributes=attributes,
+        label=training.schema.conventions.label,
+        xs=xs,
+        ys=ys,
+        examples=shown,
+        size=training.size,
+        classes=classes_by_size(training)["label"].to_pylist(),
+        grid=grid,
+        asked=asked,
+        from_query=from_query,
     )
 
 
-def _axes(engine: Engine, training: Training, names: tuple[str | None, str | None], regress: bool) -> list[int]:
-    """By default the attributes that tell most about the label, numbers before words."""
-    schema, telling = training.schema, {}
+def _axes(engine: Engine, training: Training, task: str, names: tuple[str | None, str | None]) -> list[int]:
+    """The slots of the two attributes: those named, or else the most telling."""
+    schema = training.schema
     given = [None if name is None else schema.slots[name] for name in names]
-    if None in given and training.labelled:
-        with contextlib.suppress(weighting.NothingLearnedError):
-            telling = weighting.learn(engine, training, Recipe("mutual-info", regress))
-    others = sorted(
-        (slot for slot in schema.compared if slot not in given),
-        key=lambda slot: (schema.attributes[slot].has_words, -telling.get(schema.attributes[slot].name, 0)),
-    )
-    slots = [others.pop(0) if slot is None and others else slot for slot in given]
-    chosen = [
-        slot
-        for slot in slots
-        if slot is not None and slot in schema.compared and schema.attributes[slot].missing < training.size
-    ]
+    spare: Iterator[int] = iter(())
+    if None in given:
+        spare = (slot for slot in _most_telling_first(engine, training, task) if slot not in given)
+    slots = [next(spare, None) if slot is None else slot for slot in given]
+    drawable = {slot for slot in schema.compared if schema.attributes[slot].missing < training.size}
+    chosen = [slot for slot in slots if slot in drawable]
     if len(set(chosen)) < 2:
         raise KnnError("A plot needs two different compared attributes. Name them with -x and -y.")
-    for attribute in (schema.attributes[slot] for slot in chosen):
+    for slot in chosen:
+        attribute = schema.attributes[slot]
         if len(attribute.words) > _MOST_WORDS:
             raise KnnError(f"{attribute.name!r} has over {_MOST_WORDS} values, too many for an axis. Choose another.")
     return chosen
 
 
-def _ticks(training: Training, shown: Examples, slot: int, query: Queries | None) -> Floats:
-    attribute = (training.schema if query is None else query.schema).attributes[slot]
+def _most_telling_first(engine: Engine, training: Training, task: str) -> list[int]:
+    """The compared attributes by how much they tell about the label, numbers before words."""
+    telling = {}
+    if training.labelled:
+        with contextlib.suppress(weighting.NothingLearnedError):
+            telling = weighting.learn(engine, training, Recipe("mutual-info", task == "regress"))
+
+    def order(slot: int) -> tuple[bool, float]:
+        attribute = training.schema.attributes[slot]
+        return attribute.has_words, -telling.get(attribute.name, 0)
+
+    return sorted(training.schema.compared, key=order)
+
+
+def _only_of(slots: list[int], schema: Schema, weights: Mapping[str, float]) -> dict[str, float]:
+    """The same weights for these attributes, and 0 for all the others."""
+    names = [fold(attribute.name) for attribute in schema.attributes]
+    return {name: weights.get(name, 1) if slot in slots else 0 for slot, name in enumerate(names)}
+
+
+def _ticks(attribute: Attribute, slot: int, shown: Examples, query: Queries | None) -> Floats:
     if attribute.has_words:
         return np.arange(len(attribute.words), dtype=float)
-    drawn = shown.cells[~np.isnan(shown.cells[:, slot]), slot]
-    ends = [*(drawn if len(drawn) else [attribute.summary.low]), *([] if query is None else [query.cells[0, slot]])]
-    margin = _MARGIN * (max(ends) - min(ends)) or 0.5
-    return np.linspace(min(ends) - margin, max(ends) + margin, _STEPS)
+    column = shown.cells[:, slot]
+    values = column[~np.isnan(column)].tolist() or [attribute.summary.low]
+    if query is not None:
+        values.append(query.cells[0, slot])
+    low, high = min(values), max(values)
+    margin = _MARGIN * (high - low) if high > low else 0.5
+    return np.linspace(low - margin, high + margin, _STEPS)
+
+
+def _grid_points(schema: Schema, slots: list[int], xs: Floats, ys: Floats, query: Queries | None) -> Queries:
+    """A query for each point. Its other values are the query's, which a condition may look at."""
+    size = len(xs) * len(ys)
+    cells = np.full((size, len(schema.attributes)), np.nan)
+    if query is not None:
+        cells[:] = query.cells
+    cells[:, slots] = np.column_stack([each.ravel() for each in np.meshgrid(xs, ys)])
+    nothing = pa.nulls(size, pa.large_string())
+    return Queries(schema, cells, nothing, np.full(size, np.nan), lambda: nothing)
 
 
 def _distances_to(

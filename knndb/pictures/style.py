@@ -25,7 +25,3 @@ RC: Any = {
 
 def figure(width: float = 7.5, height: float = 4.8) -> Figure:
     return Figure(figsize=(width, height), layout="constrained")
-
-
-def short(text: object, most: int = 24) -> str:
-    return str(text) if len(str(text)) <= most else f"{str(text)[: most - 1]}…"

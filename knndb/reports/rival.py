@@ -1,15 +1,20 @@
 """The nearest example of another class, beside the nearest of the class that won."""
 
-from knndb.common.display import cell
-from knndb.results.tables import Table, table_of
+import re
+
+from knndb.common.display import cell, short
+from knndb.results.tables import Section, Table, table_of
 from knndb.runs.explanation import Explanation, Row
+
+Parts = dict[tuple[str, str], Row]  # the contributions, by example and attribute
 
 _COLUMNS = ("attribute", "query", "neighbour", "rival", "extra_distance")
 _MOST_LISTED = 5
+_LONGEST_NUMBER, _LONGEST_TEXT = 10, 20
+_DECIMAL = re.compile(r"-?\d*\.\d*")
 
 
-def describe_rival(found: Explanation, rival: Row, parts: dict[tuple[str, str], Row]) -> tuple[Row, list[str | Table]]:
-    """`parts` are the contributions, by example and attribute."""
+def describe_rival(found: Explanation, rival: Row, parts: Parts) -> tuple[Row, list[Section]]:
     facts = {field: rival[field] for field in ("example", "label", "distance")}
     facts["values"] = found.values[rival["example"]]
     opening = f"The nearest example of another class is {_named(rival)}, at {cell(rival['distance'])}."
@@ -30,9 +35,7 @@ def describe_rival(found: Explanation, rival: Row, parts: dict[tuple[str, str], 
     return facts, [f"{opening} {heading}", _table(separating, ally, rival, "extra distance")]
 
 
-def _differences(
-    found: Explanation, parts: dict[tuple[str, str], Row], ally: Row, rival: Row, where_better: bool = False
-) -> list[Row]:
+def _differences(found: Explanation, parts: Parts, ally: Row, rival: Row, where_better: bool = False) -> list[Row]:
     """The attributes in which the rival is farther from the query than the ally is, or nearer; most first."""
     rows = []
     for slot in found.schema.compared:
@@ -47,7 +50,10 @@ def _differences(
 
 
 def _table(rows: list[Row], ally: Row, rival: Row, amount: str) -> Table:
-    shown = [{**row, **{side: shortened(row[side]) for side in _COLUMNS[1:4]}} for row in rows[:_MOST_LISTED]]
+    shown = [dict(row) for row in rows[:_MOST_LISTED]]
+    for row in shown:
+        for side in "query", "neighbour", "rival":
+            row[side] = shortened(row[side])
     headings = ["attribute", "query", ally["example"], rival["example"], amount]
     return Table(table_of(shown, _COLUMNS).rename_columns(headings))
 
@@ -58,6 +64,8 @@ def _named(neighbour: Row) -> str:
 
 def shortened(value: str | None) -> str:
     """Computed values, such as a centroid's, have more digits than anyone reads."""
-    if value is not None and len(value) > 10 and value.lstrip("-").replace(".", "", 1).isdecimal() and "." in value:
+    if value is None:
+        return "?"
+    if len(value) > _LONGEST_NUMBER and _DECIMAL.fullmatch(value):
         return cell(float(value))
-    return "?" if value is None else value if len(value) <= 20 else f"{value[:19]}…"
+    return short(value, _LONGEST_TEXT)

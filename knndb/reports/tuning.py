@@ -1,57 +1,83 @@
 """What `tune` found."""
 
-import dataclasses
-from typing import Any
+import pyarrow as pa
 
 from knndb.common.display import cell, count
 from knndb.common.errors import listing
 from knndb.options.settings import Settings
 from knndb.reports import as_options
-from knndb.results.tables import Report, Table, table_of
+from knndb.results.named import TuningReport
+from knndb.results.tables import Section, Table, table_of
 from knndb.validation.scoring import LOWER_IS_BETTER
 from knndb.validation.tuning import KS, Candidate, Tuned
 
 _RANKS_SHOWN = 10
+_TUNED = ("k", "vote", "metric", "scale", "vdm", "balance")
 
 
-def describe(tuned: Tuned, score: str, saved: Settings | None, model: str | None) -> Report:
+def describe(tuned: Tuned, score: str, saved: Settings | None, model: str | None) -> TuningReport:
     best = tuned.candidates[0]
-    same_but_k = [each for each in tuned.candidates if _family(each) == _family(best)]
-    curve = [
-        {"k": each.settings.k, "error": each.score if score in LOWER_IS_BETTER else 1 - each.score}
-        for each in sorted(same_but_k, key=lambda each: each.settings.k or 0)
-    ]
-    leaders: dict[object, Candidate] = {}
-    for each in tuned.candidates:
-        leaders.setdefault(_family(each), each)
-    rows = [{"rank": rank, score: each.score} | _columns(each) for rank, each in enumerate(leaders.values(), start=1)]
-    ranking, errors = table_of(rows, list(rows[0])), Table(table_of(curve, ("k", "error")))
-    varied = [
-        name
-        for name in rows[0]
-        if name in (score, "k", "vote") or (name != "rank" and len({row[name] for row in rows[:_RANKS_SHOWN]}) > 1)
-    ]
     settings = (saved or best.settings).chosen()
-    sections: list[str | Table] = [
-        f"Best: {as_options(settings)}"
-        + f", with weights learned by {_weights(best)}" * (saved is None and bool(best.weights.recipe)),
+    errors, ranking = _errors_by_k(tuned, score), _ranking(tuned, score)
+    headline = f"Best: {as_options(settings)}"
+    if saved is None and best.weights.recipe:
+        headline += f", with weights learned by {_weights(best)}"
+    sections: list[Section] = [
+        headline,
         f"It scored {cell(best.score)} ({score}) on {count(tuned.queries, 'example')} in {count(tuned.folds, 'fold')}; "
         f"always giving one answer scores {cell(tuned.baseline)}. "
         f"As the best of {len(tuned.candidates):,} settings, it may do a little worse on new cases.",
         f"Error ({error_name(score)}) for each k, with the other settings as in the best:",
         errors,
         "The leading settings, each at its best k:",
-        Table(ranking.select(varied)[:_RANKS_SHOWN]),
+        _leaders(ranking, score),
         f"Saved. Use it with --model {model}." if model else "Add --save MODEL to keep these settings.",
     ]
-    is_at_edge = best.settings.k == KS[-1] and len(curve) > 1
-    notes = [f"k = {KS[-1]} is the largest that was tried; `evaluate -k` scores a larger one."] * is_at_edge
+    notes = []
+    if best.settings.k == KS[-1] and len(errors) > 1:
+        notes.append(f"k = {KS[-1]} is the largest that was tried; `evaluate -k` scores a larger one.")
     if tuned.never_predicted:
         notes.append(_never_predicted(tuned.never_predicted, score))
-    facts = {"settings": settings, "weights": _weights(best), "scored_by": score, "score": best.score, "model": model}
-    return Report(
-        ranking, facts | {"baseline": tuned.baseline, "errors": errors, "ranking": Table(ranking)}, sections, notes
+    return TuningReport(
+        main=ranking,
+        sections=sections,
+        notes=notes,
+        settings=settings,
+        weights=_weights(best),
+        scored_by=score,
+        score=best.score,
+        model=model,
+        baseline=tuned.baseline,
+        errors=errors,
+        ranking=Table(ranking),
     )
+
+
+def _errors_by_k(tuned: Tuned, score: str) -> Table:
+    family = _family(tuned.candidates[0])
+    same_but_k = [each for each in tuned.candidates if _family(each) == family]
+    same_but_k.sort(key=lambda each: each.settings.k or 0)
+    errors = [each.score if score in LOWER_IS_BETTER else 1 - each.score for each in same_but_k]
+    return Table(pa.table({"k": [each.settings.k for each in same_but_k], "error": errors}))
+
+
+def _ranking(tuned: Tuned, score: str) -> pa.Table:
+    """The best of each family, best first."""
+    leaders: dict[object, Candidate] = {}
+    for each in tuned.candidates:
+        leaders.setdefault(_family(each), each)
+    rows = []
+    for rank, leader in enumerate(leaders.values(), start=1):
+        options = {option: getattr(leader.settings, option) for option in _TUNED}
+        rows.append({"rank": rank, score: leader.score, **options, "weights": _weights(leader)})
+    return table_of(rows, list(rows[0]))
+
+
+def _leaders(ranking: pa.Table, score: str) -> Table:
+    """The first few, without the options that they all share."""
+    first = ranking[:_RANKS_SHOWN].drop_columns("rank")
+    shown = [name for name in first.column_names if name in (score, "k", "vote") or len(first[name].unique()) > 1]
+    return Table(first.select(shown))
 
 
 def _never_predicted(classes: list[str], score: str) -> str:
@@ -64,18 +90,14 @@ def error_name(score: str) -> str:
 
 
 def _family(candidate: Candidate) -> tuple[Settings, object]:
-    return dataclasses.replace(candidate.settings, k=None), candidate.weights.recipe
+    """What the candidates that differ only in k have in common."""
+    return candidate.settings.but(k=None), candidate.weights.recipe
 
 
 def _weights(candidate: Candidate) -> str:
     recipe = candidate.weights.recipe
-    if candidate.settings.weights or recipe is None:
-        return candidate.settings.weights or "equal"
-    return recipe.method + ("" if recipe.power == 1 else f"^{recipe.power:g}")
-
-
-def _columns(candidate: Candidate) -> dict[str, Any]:
-    options = {
-        option: getattr(candidate.settings, option) for option in ("k", "vote", "metric", "scale", "vdm", "balance")
-    }
-    return options | {"weights": _weights(candidate)}
+    if candidate.settings.weights:
+        return candidate.settings.weights
+    if recipe is None:
+        return "equal"
+    return recipe.method if recipe.power == 1 else f"{recipe.method}^{recipe.power:g}"

@@ -1,0 +1,30 @@
+"""`evaluate`."""
+
+from knndb.api import answering, files
+from knndb.api.workspace import Search, Workspace
+from knndb.common.errors import UsageError
+from knndb.options.commands import Evaluate
+from knndb.reports.evaluation import describe
+from knndb.results.named import ClassificationReport, RegressionReport
+from knndb.validation import trials
+
+
+def evaluate(workspace: Workspace, call: Evaluate) -> ClassificationReport | RegressionReport:
+    if call.source is not None and (call.folds is not None or call.group is not None):
+        raise UsageError("Score either on a file or by --folds and --group.")
+    picture = files.picture_if_asked(workspace, call.plot)
+    with workspace.searching(call) as search:
+        trial = _trial(search, call)
+        report = describe(trial, search.training)
+    if picture:
+        picture.draw("evaluation", report, trial)
+    return report
+
+
+def _trial(search: Search, call: Evaluate) -> trials.Trial:
+    task = search.task("regress" if call.regress else None)
+    if call.source is not None:
+        return answering.trial_on_file(search, task, call.source)
+    return trials.of_examples(
+        search.engine, search.training, task, search.settings, search.weights, call.folds, call.group
+    )

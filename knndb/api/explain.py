@@ -1,0 +1,33 @@
+"""`explain`."""
+
+from knndb.api import files
+from knndb.api.workspace import Workspace
+from knndb.common.errors import KnnError
+from knndb.options.commands import Explain
+from knndb.reports.explanation import describe
+from knndb.results.named import ExplanationReport
+from knndb.results.tables import Run
+from knndb.runs import explanation
+from knndb.storage import runs
+
+
+def explain(workspace: Workspace, call: Explain) -> ExplanationReport:
+    picture = files.picture_if_asked(workspace, call.plot)
+    name = _stored_name(call.run)
+    with workspace.using() as store:
+        run = runs.find(store, name)
+        dataset = store.select("datasets", dataset=run.dataset)[0]
+        version = store.select("versions", dataset=run.dataset, version=run.version)[0]
+        training = workspace.training(store, dataset.name, version)
+        found = explanation.explain(training, run, str(call.query))
+    if picture:
+        picture.draw("explanation", found, call.neighbours)
+    return describe(found, call.neighbours, call.attributes)
+
+
+def _stored_name(run: str | Run) -> str:
+    if not isinstance(run, Run):
+        return str(run)
+    if run.name is None:
+        raise KnnError("That run was not stored, so it cannot be explained.")
+    return run.name

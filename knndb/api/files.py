@@ -1,0 +1,42 @@
+"""The files that commands write: outputs, pictures, and the database's own."""
+
+import contextlib
+from pathlib import Path
+
+from knndb.api.workspace import Workspace
+from knndb.common.errors import KnnError
+from knndb.options.commands import FilePath
+from knndb.pictures import Picture
+from knndb.storage import compaction, sources
+from knndb.storage.opening import NothingStoredError
+
+
+def check_output(workspace: Workspace, path: FilePath) -> None:
+    if not Path(path).is_file():
+        return
+    with contextlib.suppress(NothingStoredError), workspace.using() as store:
+        dataset = sources.loaded_from(store, Path(path))
+        if dataset is not None:
+            raise KnnError(f"{path} is a source of {dataset!r}, and will not be overwritten. Choose another name.")
+
+
+def picture(workspace: Workspace, path: FilePath | None) -> Picture:
+    if path is not None:
+        check_output(workspace, path)
+    return Picture(path)
+
+
+def picture_if_asked(workspace: Workspace, path: FilePath | None) -> Picture | None:
+    return None if path is None else picture(workspace, path)
+
+
+def compact(workspace: Workspace) -> tuple[int, int]:
+    path = workspace.access.path
+    if path is None:
+        raise KnnError("A database in memory has no file to compact.")
+    with workspace.using(writes=True) as store:
+        store.connection.execute("CHECKPOINT")
+        before = path.stat().st_size
+        compaction.compact(store, path)
+    workspace.close()
+    return before, path.stat().st_size

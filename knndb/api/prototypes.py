@@ -1,0 +1,26 @@
+"""`prototypes`."""
+
+from knndb.api.workspace import Workspace, check_name, refuse_replacing
+from knndb.common.errors import UsageError
+from knndb.datasets import prototypes
+from knndb.options.commands import MakePrototypes
+from knndb.reports.dataset import describe_prototypes
+from knndb.results.named import PrototypesReport
+
+
+def make(workspace: Workspace, call: MakePrototypes) -> PrototypesReport:
+    check_name("dataset", call.new)
+    if call.new == call.name:
+        raise UsageError("The prototypes need a name of their own.")
+    with workspace.searching(call, writes=True) as search:
+        search.task("classify")
+        parent, store = search.training, search.training.store
+        replaced = None
+        if store.select("datasets", name=call.new):
+            if not call.replace:
+                raise refuse_replacing("dataset", call.new)
+            replaced = workspace.training(store, call.new).dataset
+        chosen = prototypes.choose(search.engine, parent, call.method, search.settings, search.weights)
+        with store.transaction():
+            made = prototypes.store_as(parent, call.new, chosen, replaced)
+        return describe_prototypes(made, parent)

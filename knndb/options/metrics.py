@@ -1,0 +1,28 @@
+"""What each metric's name means."""
+
+import math
+from typing import NamedTuple
+
+
+class Metric(NamedTuple):
+    """`power` is the p of (Σ w·dᵖ)^(1/p); None leaves it to the user."""
+
+    power: float | None
+    scale: str
+    missing: str = "far"
+    average: bool = False
+    unit_gap: bool = False  # a missing value is at distance 1, as published
+
+
+METRICS = {
+    "mixed": Metric(1, "robust", average=True),
+    "gower": Metric(1, "range", missing="skip", average=True),
+    "hamming": Metric(1, "none"),
+    "manhattan": Metric(1, "none"),
+    "euclidean": Metric(2, "none"),
+    "minkowski": Metric(None, "none"),
+    "chebyshev": Metric(math.inf, "none"),
+    "cosine": Metric(2, "none", unit_gap=True),
+    "heom": Metric(2, "range", unit_gap=True),
+    "hvdm": Metric(2, "4std", unit_gap=True),
+}

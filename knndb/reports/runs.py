@@ -1,0 +1,133 @@
+"""A stored run, and how two of them differ."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from knndb.common.display import cell, count
+from knndb.reports import as_options
+from knndb.results.named import DiffReport, RunReport
+from knndb.results.tables import Section, Table, table_of
+
+_ROWS_SHOWN = 50
+
+
+@dataclass(frozen=True)
+class StoredRun:
+    name: str
+    dataset: str
+    version: int
+    task: str
+    created_at: datetime
+    queries: int
+    settings: dict[str, Any]
+    weights: dict[str, float]
+
+
+def describe_run(run: StoredRun, rows: pa.Table) -> RunReport:
+    if run.task != "neighbours":
+        rows = _as_printed(rows, run.task)
+    heading = (
+        f"Run {run.name!r}: {run.task} on {run.dataset!r}, version {run.version}, at {run.created_at} UTC; "
+        f"{count(run.queries, 'query', 'queries')}, with {as_options(run.settings)}."
+    )
+    return RunReport(
+        main=rows,
+        sections=[heading, Table(rows)],
+        run=run.name,
+        dataset=run.dataset,
+        version=run.version,
+        task=run.task,
+        created_at=run.created_at,
+        settings=run.settings,
+        weights=run.weights,
+        results=Table(rows),
+    )
+
+
+def _as_printed(predictions: pa.Table, task: str) -> pa.Table:
+    if task == "regress":
+        predictions = predictions.set_column(1, "prediction", predictions["estimate"]).drop_columns("confidence")
+    if _is_empty(predictions["actual"]):
+        predictions = predictions.drop_columns("actual")
+    return predictions.drop_columns("estimate")
+
+
+def _is_empty(column: pa.ChunkedArray) -> bool:
+    return bool(column.null_count == len(column))
+
+
+def describe_diff(first: StoredRun, second: StoredRun, shared: pa.Table) -> DiffReport:
+    """`shared` has a row for each query that both runs have."""
+    differences = _differences(first, second)
+    changed = shared.filter(shared["is_changed"]).drop_columns(["is_changed", "is_same_query"])
+    sections: list[Section] = [
+        f"From run {first.name!r} to {second.name!r}, {len(changed):,} of {count(len(shared), 'answer')} changed."
+    ]
+    if first.task == "classify":
+        sections += _change_in_accuracy(shared)
+    if len(differences):
+        sections += ["What differs:", differences]
+    else:
+        sections.append("The settings, weights and examples are the same.")
+    if len(changed):
+        sections += _changes(changed)
+    return DiffReport(
+        main=changed,
+        sections=sections,
+        notes=_unlike_queries(first, second, shared),
+        total=len(shared),
+        differences=differences,
+        changed=Table(changed),
+    )
+
+
+def _differences(first: StoredRun, second: StoredRun) -> Table:
+    before, after = _comparable(first), _comparable(second)
+    rows = [
+        {"setting": name, "before": cell(before.get(name)), "after": cell(after.get(name))}
+        for name in dict.fromkeys([*before, *after])
+        if before.get(name) != after.get(name)
+    ]
+    return Table(table_of(rows, ("setting", "before", "after")))
+
+
+def _comparable(run: StoredRun) -> dict[str, Any]:
+    weights = {f"weight of {attribute}": weight for attribute, weight in run.weights.items()}
+    return {"dataset": run.dataset, "version": run.version, **run.settings, **weights}
+
+
+def _change_in_accuracy(shared: pa.Table) -> list[str]:
+    labelled = shared.filter(shared["actual"].is_valid())
+    if not len(labelled):
+        return []
+    before = _accuracy(labelled["before"], labelled["actual"])
+    after = _accuracy(labelled["after"], labelled["actual"])
+    return [f"Against the queries' own labels, accuracy went from {before:.2%} to {after:.2%}."]
+
+
+def _accuracy(predicted: pa.ChunkedArray, actual: pa.ChunkedArray) -> float:
+    is_right = pc.equal(predicted, actual).fill_null(False)
+    return float(pc.mean(is_right).as_py())
+
+
+def _changes(changed: pa.Table) -> list[Section]:
+    filled = [name for name in changed.column_names if name in ("before", "after") or not _is_empty(changed[name])]
+    sections: list[Section] = ["What changed:", Table(changed.select(filled)[:_ROWS_SHOWN])]
+    if len(changed) > _ROWS_SHOWN:
+        sections.append(f"--format csv lists all {len(changed):,}.")
+    return sections
+
+
+def _unlike_queries(first: StoredRun, second: StoredRun, shared: pa.Table) -> list[str]:
+    notes = []
+    unshared = first.queries + second.queries - 2 * len(shared)
+    if unshared:
+        notes.append(f"Queries that only one of the runs has were left out: {unshared:,}.")
+    altered = len(shared) - len(shared.filter(shared["is_same_query"]))
+    if altered and first.dataset == second.dataset:
+        notes.append(f"Queries that have the same id in both runs but other values: {altered:,}.")
+    return notes

@@ -1,0 +1,213 @@
+"""The reports that commands return. Their fields are the keys of `--format json`, in order."""
+
+from datetime import datetime
+from typing import Any
+
+from knndb.results.tables import Report, Table, findings
+
+
+@findings
+class DatasetReport(Report):
+    """How a dataset's columns were read. Its rows are `attributes`.
+
+    Attributes:
+        dataset: Its name.
+        version: Its version, which each change raises.
+        label: The column to predict, if it has one.
+        examples: How many examples it has.
+        unlabelled: How many of them lack a label.
+        parent: The dataset that it stands for, if it holds prototypes.
+        attributes: Each column's role, type, missing count and values.
+        classes: How many examples have each label, largest class first.
+    """
+
+    dataset: str
+    version: int
+    label: str | None
+    examples: int
+    unlabelled: int
+    parent: str | None
+    attributes: Table
+    classes: Table
+
+
+@findings
+class PrototypesReport(DatasetReport):
+    """The dataset that `prototypes` stored. Its `classes` also has each one's size before.
+
+    Attributes:
+        kept: How many prototypes it has.
+        total: How many examples its parent has.
+        share: The one over the other.
+    """
+
+    kept: int
+    total: int
+    share: float
+
+
+@findings
+class RelabelReport(Report):
+    """What `examples.relabel` changed. Its rows are `changes`.
+
+    Attributes:
+        version: The dataset's version now.
+        changes: Each example, with its label before and after.
+    """
+
+    version: int
+    changes: Table
+
+
+@findings
+class ClassificationReport(Report):
+    """How well some settings classify. Its one row holds the scores.
+
+    Attributes:
+        correct: How many queries got their own label.
+        total: How many queries were scored.
+        accuracy: The one over the other.
+        balanced_accuracy: The mean of the classes' recalls.
+        macro_f1: The mean of the classes' F1 scores.
+        baseline: The accuracy of always answering the largest class.
+        method: How the queries were held out, in words.
+        outliers: How many queries are outliers.
+        classes: Each class's size, precision, recall and F1.
+        confusion: Counts by actual label, and then by prediction.
+    """
+
+    correct: int
+    total: int
+    accuracy: float
+    balanced_accuracy: float
+    macro_f1: float
+    baseline: float
+    method: str
+    outliers: int
+    classes: Table
+    confusion: dict[str, dict[str, int]]
+
+
+@findings
+class RegressionReport(Report):
+    """How well some settings predict a number. Its one row holds the scores.
+
+    Attributes:
+        total: How many queries got a prediction.
+        mae: The mean absolute error.
+        rmse: The root mean squared error.
+        r2: The share of the labels' variance that the predictions account for.
+        baseline_mae: The mean absolute error of always answering the median.
+        method: How the queries were held out, in words.
+        outliers: How many queries are outliers.
+    """
+
+    total: int
+    mae: float
+    rmse: float
+    r2: float
+    baseline_mae: float
+    method: str
+    outliers: int
+
+
+@findings
+class TuningReport(Report):
+    """The settings that `tune` chose. Its rows are `ranking`.
+
+    Attributes:
+        settings: The best options, where they are not the defaults.
+        weights: The best weights: "equal", a weight set's name, or how they were learned.
+        scored_by: The name of the score.
+        score: What the best settings scored.
+        model: The name that they were saved under, if any.
+        baseline: The score of always giving one answer.
+        errors: The error for each k, with the other settings as in the best.
+        ranking: The settings that were tried, each at its best k, best first.
+    """
+
+    settings: dict[str, Any]
+    weights: str
+    scored_by: str
+    score: float
+    model: str | None
+    baseline: float
+    errors: Table
+    ranking: Table
+
+
+@findings
+class ExplanationReport(Report):
+    """Why a query got its answer. Its rows are `contributions`.
+
+    Attributes:
+        run: The run's name.
+        query: The query's name.
+        prediction: Its class or number; None in a run of `neighbours`.
+        confidence: The winning class's share of the vote.
+        outlier: Whether it is unlike the examples.
+        reason: Why, if it is.
+        actual: Its own label, if it came with one.
+        settings: The run's search options.
+        values: Its value for each attribute.
+        warnings: Its values that are missing, never seen or out of range.
+        neighbours: Each neighbour's rank, label, distance, vote and values.
+        contributions: What each attribute adds to each neighbour's distance.
+        votes: Each class's score and share.
+        rival: The nearest example of another class, and what sets it apart.
+    """
+
+    run: str
+    query: str
+    prediction: str | float | None
+    confidence: float | None
+    outlier: bool | None
+    reason: str | None
+    actual: str | None
+    settings: dict[str, Any]
+    values: dict[str, str | None]
+    warnings: list[dict[str, Any]]
+    neighbours: list[dict[str, Any]]
+    contributions: Table
+    votes: Table
+    rival: dict[str, Any] | None
+
+
+@findings
+class RunReport(Report):
+    """A stored run. Its rows are `results`.
+
+    Attributes:
+        run: Its name.
+        dataset: The dataset that it searched.
+        version: That dataset's version at the time.
+        task: "classify", "regress" or "neighbours".
+        created_at: When it was made, in UTC.
+        settings: Its search options.
+        weights: The weight that each attribute had.
+        results: The rows that it printed when it was made.
+    """
+
+    run: str
+    dataset: str
+    version: int
+    task: str
+    created_at: datetime
+    settings: dict[str, Any]
+    weights: dict[str, float]
+    results: Table
+
+
+@findings
+class DiffReport(Report):
+    """How two runs differ. Its rows are `changed`.
+
+    Attributes:
+        total: How many queries both runs have.
+        differences: Each setting, weight or version that differs, before and after.
+        changed: Each query whose answer differs, before and after.
+    """
+
+    total: int
+    differences: Table
+    changed: Table
