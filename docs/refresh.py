@@ -8,6 +8,7 @@ tests/test_docs.py fails if a page is not as this would leave it.
 import contextlib
 import os
 import re
+import runpy
 import shlex
 import shutil
 import tempfile
@@ -22,10 +23,13 @@ from knndb.cli import cli, output
 
 ROOT = Path(__file__).resolve().parent.parent
 REFERENCE = ROOT / "docs" / "commands.md"
-PAGES = [ROOT / "README.md", *sorted(set(ROOT.glob("docs/*.md")) - {REFERENCE})]
+API_REFERENCE = ROOT / "docs" / "api.md"
+api_page = runpy.run_path(str(ROOT / "docs" / "api_page.py"))
+PAGES = [ROOT / "README.md", *sorted(set(ROOT.glob("docs/*.md")) - {REFERENCE, API_REFERENCE})]
 
 
 def on_a_terminal(line):
+    line = line.replace("\\\n", "")
     with mock.patch.object(output, "is_terminal", lambda: True), mock.patch.dict(os.environ, COLUMNS="80"):
         result = CliRunner().invoke(cli, shlex.split(line, comments=True)[1:], catch_exceptions=False)
     assert result.exit_code == 0, f"{line}\n{result.output}"
@@ -51,10 +55,10 @@ def refreshed(page):
         language, body = block[1], block[2]
         lines = re.findall(r"^(?:\$ )?(knndb (?:.*\\\n)*.*)", body, re.MULTILINE)
         if language == "console":
-            body = "".join(f"$ {line}\n{on_a_terminal(line.replace(chr(92) + chr(10), ''))}" for line in lines)
+            body = "".join(f"$ {line}\n{on_a_terminal(line)}" for line in lines)
         elif language == "sh":
             for line in lines:
-                on_a_terminal(line.replace("\\\n", ""))
+                on_a_terminal(line)
         elif language == "python":
             exec(body, variables)
         else:
@@ -80,6 +84,7 @@ def reference():
 
 if __name__ == "__main__":
     REFERENCE.write_text(reference())
+    API_REFERENCE.write_text(api_page["page"]())
     for each in PAGES:
         if each.name != "spark.md":  # `make test-spark` runs that one
             with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):

@@ -9,9 +9,11 @@ import pytest
 from click.testing import CliRunner
 from conftest import ROOT, run
 
+import knndb
 from knndb.cli import cli
 
 docs = runpy.run_path(str(ROOT / "docs" / "refresh.py"))
+METHODS = docs["api_page"]["commands"]()
 PAGES = [
     pytest.param(page, id=page.name, marks=[pytest.mark.spark] * (page.name == "spark.md")) for page in docs["PAGES"]
 ]
@@ -50,7 +52,17 @@ def test_docstring_examples(module):
     assert results.attempted > 0 == results.failed
 
 
-def test_shell_completion():
+def test_api_reference_is_up_to_date():
+    assert docs["api_page"]["page"]() == docs["API_REFERENCE"].read_text(), "run `make docs`"
 
+
+@pytest.mark.parametrize("name", [name for name, method in METHODS.items() if ">>>" in method.__doc__])
+def test_method_examples(stored, name):
+    with knndb.open() as db:
+        example = doctest.DocTestParser().get_doctest(METHODS[name].__doc__, {"db": db}, name, None, 0)
+        assert doctest.DocTestRunner().run(example).failed == 0
+
+
+def test_shell_completion():
     asked = {"_KNNDB_COMPLETE": "bash_complete", "COMP_WORDS": "knndb classify d --metric he", "COMP_CWORD": "4"}
     assert CliRunner().invoke(cli, prog_name="knndb", env=asked).output == "plain,heom\n"
