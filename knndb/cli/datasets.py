@@ -9,13 +9,11 @@ from knndb.cli import options
 from knndb.cli.output import prints_rows
 from knndb.cli.root import database, say
 from knndb.common.display import count
-from knndb.options import commands
 
 
-@click.command()
+@click.command(cls=options.Command, takes="Load")
 @click.argument("name")
 @click.argument("sources", nargs=-1, required=True, metavar="FILE")
-@options.of(commands.Load)
 @prints_rows
 def load(name: str, sources: tuple[str, ...], **given: Any) -> Any:
     """Store a table as a dataset, and show how each column was read.
@@ -130,11 +128,10 @@ def remove(name: str, ids: tuple[str, ...]) -> None:
     say(f"Removed {count(len(set(ids)), 'example')}; {name!r} is now at version {version}.")
 
 
-@examples.command()
+@examples.command(cls=options.Command, takes="Relabel")
 @click.argument("name")
 @click.argument("changes", nargs=-1, metavar="[ID=LABEL]...")
 @click.option("--file", "source", metavar="FILE", help="Take the changes from a file, such as the output of `audit`.")
-@options.of(commands.Relabel)
 def relabel(name: str, changes: tuple[str, ...], source: str | None, **given: Any) -> None:
     """Give examples new labels.
 
@@ -162,10 +159,9 @@ def attributes() -> None:
     """
 
 
-@attributes.command("set")
+@attributes.command("set", cls=options.Command, takes="SetAttribute")
 @click.argument("name")
 @click.argument("attribute")
-@options.of(commands.SetAttribute)
 @prints_rows
 def set_attribute(**given: Any) -> Any:
     """Change an attribute's type, levels, range or local distance.

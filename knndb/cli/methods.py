@@ -8,13 +8,11 @@ import click
 from knndb.cli import options
 from knndb.cli.output import check_destination, prints_rows
 from knndb.cli.root import database, say
-from knndb.options import commands
 
 
-@click.command()
+@click.command(cls=options.Command, takes="Evaluate")
 @click.argument("name")
 @click.argument("sources", nargs=-1, metavar="[FILE]")
-@options.of(commands.Evaluate)
 @prints_rows
 def evaluate(name: str, sources: tuple[str, ...], **given: Any) -> Any:
     """Score some settings on a labelled FILE, by folds, or by leave-one-out.
@@ -27,9 +25,8 @@ def evaluate(name: str, sources: tuple[str, ...], **given: Any) -> Any:
         return db.evaluate(name, sources or None, **given)
 
 
-@click.command()
+@click.command(cls=options.Command, takes="Tune")
 @click.argument("name")
-@options.of(commands.Tune)
 @prints_rows
 def tune(name: str, **given: Any) -> Any:
     """Choose k, the vote rule, the distance and the weights by validation.
@@ -44,10 +41,9 @@ def tune(name: str, **given: Any) -> Any:
         return db.tune(name, **given)
 
 
-@click.command()
+@click.command(cls=options.Command, takes="MakePrototypes")
 @click.argument("name")
 @click.argument("new")
-@options.of(commands.MakePrototypes)
 @prints_rows
 def prototypes(name: str, new: str, **given: Any) -> Any:
     """Store a smaller dataset, NEW, that stands for NAME.
@@ -60,10 +56,9 @@ def prototypes(name: str, new: str, **given: Any) -> Any:
         return db.prototypes(name, new, **given)
 
 
-@click.command()
+@click.command(cls=options.Command, takes="Explain")
 @click.argument("run")
 @click.argument("query")
-@options.of(commands.Explain)
 @prints_rows
 def explain(run: str, query: str, **given: Any) -> Any:
     """Show why a query of a stored run got its answer.
@@ -78,7 +73,7 @@ def explain(run: str, query: str, **given: Any) -> Any:
         return db.explain(run, query, **given)
 
 
-@click.command()
+@click.command(cls=options.Command, takes="Plot")
 @click.argument("name")
 @click.option(
     "-o",
@@ -88,7 +83,6 @@ def explain(run: str, query: str, **given: Any) -> Any:
     show_default=True,
     help="The .png or .svg file to write.",
 )
-@options.of(commands.Plot)
 def plot(name: str, output: Path, **given: Any) -> None:
     """Draw two attributes with the classes, decision regions and a query.
 
@@ -104,7 +98,7 @@ def plot(name: str, output: Path, **given: Any) -> None:
     say(f"Wrote {output}.")
 
 
-@click.command()
+@click.command(cls=options.Command, takes="Audit")
 @click.argument("name")
 @click.option(
     "--labels",
@@ -115,7 +109,6 @@ def plot(name: str, output: Path, **given: Any) -> None:
 )
 @click.option("--duplicates", "check", flag_value="duplicates", help="List identical examples whose labels differ.")
 @click.option("--isolated", "check", flag_value="isolated", help="List examples that are far from all others.")
-@options.of(commands.Audit)
 @prints_rows
 def audit(name: str, **given: Any) -> Any:
     """List the examples whose label is suspect, most suspect first.

@@ -8,23 +8,30 @@ import click
 
 from knndb.options.declaration import REQUIRED, Declared, Option, as_flag, declared
 
-Command = Callable[..., Any]
-Decorator = Callable[[Command], Command]
 
+class Command(click.Command):
+    """Has the options of the class that `takes` names in `knndb.options.commands`, and then any of its own.
 
-def of(call: type) -> Decorator:
-    """Give a command all the options that a class of `knndb.options.commands` declares."""
+    They are made on first use, so that starting up costs the same however many options there are.
+    """
 
-    def decorate(command: Command) -> Command:
-        for field in reversed(list(declared(call).values())):
+    def __init__(self, *arguments: Any, takes: str, **keywords: Any) -> None:
+        super().__init__(*arguments, **keywords)
+        self._takes = takes
+        self._own_params = vars(self).pop("params")
+
+    @functools.cached_property
+    def params(self) -> list[click.Parameter]:  # type: ignore[override]
+        from knndb.options import commands
+
+        options = []
+        for field in declared(getattr(commands, self._takes)).values():
             if field.option is not None and not field.option.python_only:
-                command = _click_option(field, field.option)(command)
-        return command
-
-    return decorate
+                options.append(_click_option(field, field.option))
+        return [*options, *self._own_params]
 
 
-def _click_option(field: Declared, option: Option) -> Decorator:
+def _click_option(field: Declared, option: Option) -> click.Option:
     flags = (option.flags or as_flag(field.name)).split()
     details: dict[str, Any] = {"help": option.help, "metavar": option.metavar}
     default = field.shown_default
@@ -48,7 +55,7 @@ def _click_option(field: Declared, option: Option) -> Decorator:
         details.update(multiple=True, callback=_parsing(parse))
     elif field.kind is Sequence:
         details.update(multiple=True, callback=_parsing(list))
-    return click.option(*flags, field.name, **details)
+    return click.Option([*flags, field.name], **details)
 
 
 def _parsing(parse: Callable[[Any], Any]) -> Callable[..., Any]:

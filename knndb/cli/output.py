@@ -12,7 +12,6 @@ import click
 
 from knndb.cli.root import database, say
 from knndb.common.errors import KnnError, UsageError
-from knndb.options.sources import as_list
 
 if TYPE_CHECKING:
     from knndb.results.tables import Table
@@ -82,6 +81,7 @@ def check_destination(path: Path) -> None:
 
 def _files_in_use() -> dict[Path, str]:
     """The files and folders that this command reads, and what each is."""
+    from knndb.options.sources import as_list
     from knndb.readers import files_of
 
     context = click.get_current_context()

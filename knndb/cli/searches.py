@@ -7,7 +7,6 @@ import click
 from knndb.cli import options
 from knndb.cli.output import prints_rows
 from knndb.cli.root import database
-from knndb.options import commands
 
 
 def _run(task: str, name: str, sources: tuple[str, ...], **given: Any) -> Any:
@@ -18,10 +17,9 @@ def _run(task: str, name: str, sources: tuple[str, ...], **given: Any) -> Any:
     return run
 
 
-@click.command()
+@click.command(cls=options.Command, takes="Classify")
 @click.argument("name")
 @click.argument("sources", nargs=-1, metavar="[FILE]")
-@options.of(commands.Classify)
 @prints_rows
 def classify(**given: Any) -> Any:
     """Predict the class of each row of FILE, or of one query.
@@ -34,10 +32,9 @@ def classify(**given: Any) -> Any:
     return _run("classify", **given)
 
 
-@click.command()
+@click.command(cls=options.Command, takes="Regress")
 @click.argument("name")
 @click.argument("sources", nargs=-1, metavar="[FILE]")
-@options.of(commands.Regress)
 @prints_rows
 def regress(**given: Any) -> Any:
     """Predict a number for each row of FILE, or for one query.
@@ -50,10 +47,9 @@ def regress(**given: Any) -> Any:
     return _run("regress", **given)
 
 
-@click.command()
+@click.command(cls=options.Command, takes="Neighbours")
 @click.argument("name")
 @click.argument("sources", nargs=-1, metavar="[FILE]")
-@options.of(commands.Neighbours)
 @prints_rows
 def neighbours(**given: Any) -> Any:
     """List the neighbours of each row of FILE, or of one query.

@@ -7,7 +7,6 @@ import click
 from knndb.cli import options
 from knndb.cli.output import prints_rows
 from knndb.cli.root import database, say
-from knndb.options import commands
 
 
 @click.group()
@@ -40,10 +39,9 @@ def set_weights(name: str, weight_set: str, given: tuple[str, ...], replace: boo
         return db.weights.set(name, weight_set, values, replace=replace)
 
 
-@weights.command()
+@weights.command(cls=options.Command, takes="LearnWeights")
 @click.argument("name")
 @click.argument("weight_set", metavar="SET")
-@options.of(commands.LearnWeights)
 @prints_rows
 def learn(name: str, weight_set: str, **given: Any) -> Any:
     """Learn weights from the labels.
