@@ -1,6 +1,8 @@
 """Users' text stays text everywhere, and results come out in every format."""
 
 import csv
+import datetime
+import io
 import json
 import subprocess
 import sys
@@ -12,8 +14,10 @@ import pyarrow.parquet as pq
 import pytest
 from conftest import NEW_PENGUINS, rows, run
 from python_calamine import CalamineWorkbook
+from rich.cells import cell_len
 
 import knndb
+from knndb.cli import delimited
 
 HOSTILE = ["'); DROP TABLE _knndb.runs; --", "{{ 7 * 7 }}", "=1+1", "[bold]x[/]", "<script>", '"$run" :x %s \\']
 
@@ -128,6 +132,35 @@ def test_a_huge_radius_is_refused(db):
 
 
 def test_help_imports_nothing_heavy():
-    heavy = {"duckdb", "numpy", "pyarrow", "sqlalchemy", "jinja2", "rich"}
+    heavy = {"duckdb", "numpy", "pyarrow", "sqlalchemy", "jinja2", "rich", "knndb.options.commands"}
     probe = f"import sys, knndb.cli; print(sorted({heavy} & sys.modules.keys()))"
     assert subprocess.run([sys.executable, "-c", probe], capture_output=True, text=True).stdout == "[]\n"
+
+
+@pytest.mark.parametrize("delimiter", ",\t")
+def test_delimited_text_is_what_the_csv_module_writes(delimiter):
+    random = np.random.default_rng(0)
+    floats = random.normal(size=2000) * 10.0 ** random.integers(-8, 20, 2000)
+    edges = [0.0, -0.0, 1e-4, 1e10, 9999999999.0, 5e-324, np.inf, -np.inf, np.nan, None]
+    columns = [
+        [*floats.tolist(), *floats.round().tolist(), *edges],
+        ["", " a ", 'say "no"', "a,b", "a\tb", "a\rb", "a\r\nb", "日本", None],
+        [2**63 - 1, -1, None],
+        [datetime.datetime(2024, 3, 1, 9, 30), None],
+        [[1.5, 2.0], None],
+    ]
+    for column in columns:
+        for width in 1, 2:
+            ours, theirs = io.StringIO(), io.StringIO()
+            delimited.write(pa.table([column] * width, names=["a,\tb"] * width), ours, delimiter)
+            for value in "a,\tb", *column:
+                csv.writer(theirs, delimiter=delimiter).writerow([value] * width)
+                theirs.seek(theirs.tell() - 2)
+                theirs.write("\n")
+                theirs.truncate()
+            assert ours.getvalue() == theirs.getvalue()
+
+
+def test_a_table_fits_and_aligns_wide_characters():
+    table = knndb.Table(pa.table({"name": ["日本語", "x" * 200], "n": [1, 22]}))
+    assert {cell_len(line) for line in table.lines(80)} == {80}

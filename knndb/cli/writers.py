@@ -1,6 +1,5 @@
 """Writes results in the machine formats, at full precision."""
 
-import csv
 import json
 import math
 from collections.abc import Iterator
@@ -9,12 +8,12 @@ from typing import Any, TextIO
 
 import pyarrow as pa
 
+from knndb.cli import delimited
 from knndb.common import formulas
 from knndb.common.errors import KnnError
 from knndb.results.tables import Report, Table
 from knndb.storage.files import is_device_or_pipe, replacing
 
-_ROWS_AT_ONCE = 20_000
 _FORMULA_NOTE = (
     "Text that a spreadsheet would run as a formula has a leading apostrophe in {path}. "
     "knndb reads it back as it was; a pipe and the other formats keep it exact."
@@ -45,17 +44,17 @@ def write_text(result: Table, stream: TextIO, format_: str, width: int = 100) ->
     if format_ == "table":
         stream.writelines(f"{line}\n" for line in result.lines(width))
     elif format_ in ("csv", "tsv"):
-        writer = csv.writer(_WithPlainLineEnds(stream), delimiter="," if format_ == "csv" else "\t")
-        writer.writerow(result.columns)
-        for batch in result.to_arrow().to_batches(_ROWS_AT_ONCE):
-            writer.writerows(_csv_rows(batch))
+        delimited.write(result.to_arrow(), stream, "," if format_ == "csv" else "\t")
     elif format_ == "jsonl":
         stream.writelines(f"{_json(record)}\n" for record in _records(result))
     elif isinstance(result, Report):
         stream.write(f"{_json(result.to_dict(), indent=2)}\n")
     else:
         stream.write("[")
-        stream.writelines(f"{',' if number else ''}\n{_json(record)}" for number, record in enumerate(_records(result)))
+        separator = "\n"
+        for record in _records(result):
+            stream.write(separator + _json(record))
+            separator = ",\n"
         stream.write("\n]\n")
 
 
@@ -74,21 +73,6 @@ def _without_formulas(table: pa.Table) -> pa.Table:
 def _holds_text(type_: pa.DataType) -> bool:
     values = type_.value_type if pa.types.is_dictionary(type_) else type_
     return values in (pa.string(), pa.large_string(), pa.string_view())
-
-
-class _WithPlainLineEnds:
-    """The csv module quotes a carriage return in a value only if it also ends its lines with one."""
-
-    def __init__(self, stream: TextIO) -> None:
-        self._stream = stream
-
-    def write(self, line: str) -> None:
-        self._stream.write(f"{line[:-2]}\n")
-
-
-def _csv_rows(batch: pa.RecordBatch) -> Iterator[tuple[Any, ...]]:
-    columns = [column.cast(pa.string()) if pa.types.is_boolean(column.type) else column for column in batch.columns]
-    return zip(*(column.to_pylist() for column in columns), strict=True)
 
 
 def _records(result: Table) -> Iterator[dict[str, Any]]:
@@ -135,6 +119,7 @@ def _write_cell(sheet: Any, row: int, column: int, value: Any) -> None:
     elif isinstance(value, float) or (isinstance(value, int) and abs(value) < 10**15):
         sheet.write_number(row, column, value)
     elif value is not None:
-        if len(text := str(value)) > _XLSX_CHARACTERS:
+        text = str(value)
+        if len(text) > _XLSX_CHARACTERS:
             raise KnnError(f"A worksheet's cell holds {_XLSX_CHARACTERS:,} characters. Write CSV or Parquet.")
         sheet.write_string(row, column, text)
