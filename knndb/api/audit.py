@@ -8,7 +8,7 @@ from knndb.validation.audit import duplicates, isolated, outvoted
 
 
 def audit(workspace: Workspace, call: Audit) -> Table:
-    with workspace.searching(call) as search:
+    with workspace.search(call) as search:
         engine, training = search.engine, search.training
         notes: list[str] = []
         if call.check == "duplicates":

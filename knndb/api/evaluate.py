@@ -13,7 +13,7 @@ def evaluate(workspace: Workspace, call: Evaluate) -> ClassificationReport | Reg
     if call.source is not None and (call.folds is not None or call.group is not None):
         raise UsageError("Score either on a file or by --folds and --group.")
     picture = files.picture_if_asked(workspace, call.plot)
-    with workspace.searching(call) as search:
+    with workspace.search(call) as search:
         trial = _trial(search, call)
         report = describe(trial, search.training)
     if picture:

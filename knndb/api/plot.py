@@ -10,7 +10,7 @@ from knndb.pictures.regions import decision_regions
 
 def plot(workspace: Workspace, call: Plot) -> Any:
     picture = files.picture(workspace, call.output)
-    with workspace.searching(call) as search:
+    with workspace.search(call) as search:
         query = None if call.query is None else answering.one_query(search, call.query)
         task = search.task("regress" if call.regress else None)
         plane = decision_regions(

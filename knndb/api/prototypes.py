@@ -12,7 +12,7 @@ def make(workspace: Workspace, call: MakePrototypes) -> PrototypesReport:
     check_name("dataset", call.new)
     if call.new == call.name:
         raise UsageError("The prototypes need a name of their own.")
-    with workspace.searching(call, writes=True) as search:
+    with workspace.search(call, writes=True) as search:
         search.task("classify")
         parent, store = search.training, search.training.store
         replaced = None

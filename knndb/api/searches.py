@@ -13,7 +13,7 @@ def run(workspace: Workspace, task: str, call: RunCall, shares: bool = False) ->
         check_name("run", call.run)
         if not save:
             raise UsageError("--run names a stored run, so it does not go with --no-save.")
-    with workspace.searching(call, writes=save) as search:
+    with workspace.search(call, writes=save) as search:
         return answering.run(
             search, task, call.source, call.query, shares=shares, save=save, name=call.run, replace=call.replace
         )

@@ -16,7 +16,7 @@ from knndb.validation.scoring import LOWER_IS_BETTER
 
 def tune(workspace: Workspace, call: Tune) -> TuningReport:
     picture = files.picture_if_asked(workspace, call.plot)
-    with workspace.searching(call, writes=call.save is not None) as search:
+    with workspace.search(call, writes=call.save is not None) as search:
         space = _space(search, call)
         if call.save is not None:
             _check_free(search, call.save, call.replace)

@@ -2,7 +2,7 @@
 
 import contextlib
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -12,7 +12,7 @@ import sqlalchemy as sa
 
 from knndb.common.errors import KnnError, UsageError
 from knndb.examples.stored import StoredTraining
-from knndb.options.commands import SearchCall
+from knndb.options.commands import Evaluate, SearchCall
 from knndb.options.declaration import declared
 from knndb.options.settings import Settings
 from knndb.options.sources import ReadOptions
@@ -112,8 +112,12 @@ class Workspace:
         latest = [*others, training][-_DATASETS_IN_MEMORY:]
         self._trainings = {each.token: each for each in latest}
 
+    def searching(self, name: str, options: Mapping[str, Any]) -> contextlib.AbstractContextManager[Search]:
+        """As `search`, from a dictionary of any search options."""
+        return self.search(Evaluate(name, **options))
+
     @contextmanager
-    def searching(self, call: SearchCall, writes: bool = False) -> Iterator[Search]:
+    def search(self, call: SearchCall, writes: bool = False) -> Iterator[Search]:
         with self.using(writes) as store:
             training = self.training(store, call.name)
             model = None if call.model is None else _fitting_model(store, training.dataset, call.model)
