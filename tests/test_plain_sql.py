@@ -35,9 +35,7 @@ def sql_for_search(db, task, dataset, source, **options):
 def sql_for_run(db, name):
     with db._workspace.using() as store:
         run = runs.find(store, name)
-        (version,) = store.select("versions", dataset=run.dataset, version=run.version)
-        dataset = db.sql("SELECT dataset FROM runs WHERE run = ?", [name])["dataset"][0]
-        return plain_sql.for_run(db._workspace.training(store, dataset, version), name)
+        return plain_sql.for_run(db._workspace.training(store, run.dataset, run.version), name)
 
 
 def result_of(found):

@@ -18,6 +18,7 @@ from knndb.runs import outliers, saving
 from knndb.search import finder
 from knndb.search.queries import Queries
 from knndb.staging import incoming
+from knndb.storage import runs as stored_runs
 from knndb.validation import trials
 
 # From finding a neighbour to storing it, with room to spare for the ties that may double their number.
@@ -36,7 +37,7 @@ def run(
     replace: bool,
 ) -> Run:
     training, store, task = search.training, search.training.store, search.task(task)
-    if name is not None and not replace and store.select("runs", name=name):
+    if name is not None and not replace and stored_runs.get(store, name):
         raise refuse_replacing("run", name)
     if (source is None) == (query is None):
         raise UsageError("Give either a file of queries or one query's values (-q attribute=value).")

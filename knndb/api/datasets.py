@@ -8,7 +8,7 @@ from knndb.datasets import export
 from knndb.reports.dataset import describe
 from knndb.results.named import DatasetReport
 from knndb.results.tables import Table
-from knndb.storage import datasets, index_tables, runs
+from knndb.storage import datasets, runs
 
 
 class DatasetCommands:
@@ -39,20 +39,16 @@ class DatasetCommands:
     def runs(self, name: str) -> Sequence[str]:
         """The names of the runs that were made on a dataset."""
         with self._workspace.using() as store:
-            key = datasets.current_version(store, name).dataset
-            return [row.name for row in store.select("runs", dataset=key)]
+            dataset = self._workspace.training(store, name).dataset
+            return [run.name for run in runs.read_all(store, dataset.key)]
 
     def drop(self, name: str, *, yes: bool = False) -> None:
         """Remove a dataset with its weight sets and models. Removing its runs too needs `yes`."""
         with self._workspace.using(writes=True) as store, store.transaction():
-            key = datasets.current_version(store, name).dataset
-            made = store.select("runs", dataset=key)
+            dataset = self._workspace.training(store, name).dataset
+            made = runs.read_all(store, dataset.key)
             if made and not yes:
                 raise KnnError(
                     f"Dropping {name!r} would drop its runs {listing(run.name for run in made)}. Confirm with --yes."
                 )
-            for run in made:
-                runs.drop(store, run)
-            runs.drop_measures(store, key, None)
-            index_tables.drop(store, key)
-            datasets.drop(store, key)
+            datasets.drop(store, dataset)

@@ -16,9 +16,7 @@ def explain(workspace: Workspace, call: Explain) -> ExplanationReport:
     name = _stored_name(call.run)
     with workspace.using() as store:
         run = runs.find(store, name)
-        dataset = store.select("datasets", dataset=run.dataset)[0]
-        version = store.select("versions", dataset=run.dataset, version=run.version)[0]
-        training = workspace.training(store, dataset.name, version)
+        training = workspace.training(store, run.dataset, run.version)
         found = explanation.explain(training, run, str(call.query))
     if picture:
         picture.draw("explanation", found, call.neighbours)

@@ -35,8 +35,7 @@ def compact(workspace: Workspace) -> tuple[int, int]:
     if path is None:
         raise KnnError("A database in memory has no file to compact.")
     with workspace.using(writes=True) as store:
-        store.connection.execute("CHECKPOINT")
-        before = path.stat().st_size
+        before = compaction.size_on_disk(store, path)
         compaction.compact(store, path)
     workspace.close()
     return before, path.stat().st_size

@@ -20,7 +20,7 @@ from knndb.options.sources import LoadOptions, ReadOptions
 from knndb.reports.dataset import describe
 from knndb.results.tables import Report
 from knndb.staging import incoming
-from knndb.storage import sources
+from knndb.storage import datasets, sources
 from knndb.storage.store import Store
 
 
@@ -56,7 +56,7 @@ def load(
 def _create(
     workspace: Workspace, store: Store, name: str, new: incoming.Incoming, files: list[Path], replace: bool
 ) -> Report:
-    replaced = workspace.training(store, name).dataset if store.select("datasets", name=name) else None
+    replaced = workspace.training(store, name).dataset if name in datasets.names(store) else None
     if replaced and not replace:
         raise refuse_replacing("dataset", name, "--append or ")
     with store.large_transaction():

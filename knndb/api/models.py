@@ -5,7 +5,7 @@ from typing import Any
 from knndb.api.workspace import Workspace
 from knndb.reports import as_options
 from knndb.results.tables import Table, table_of
-from knndb.storage import models
+from knndb.storage import datasets, models
 from knndb.storage.datasets import Dataset
 
 _COLUMNS = ("dataset", "model", "task", "scored_by", "score", "options", "label", "baseline")
@@ -21,7 +21,7 @@ class ModelCommands:
         """The models of one dataset, or of all. One that no longer fits its dataset has no score."""
         rows, notes = [], []
         with self._workspace.using() as store:
-            names = sorted(row.name for row in store.select("datasets")) if name is None else [name]
+            names = datasets.names(store) if name is None else [name]
             for each in names:
                 dataset = self._workspace.training(store, each).dataset
                 for model in models.read_all(store, dataset):

@@ -6,6 +6,7 @@ from knndb.datasets import prototypes
 from knndb.options.commands import MakePrototypes
 from knndb.reports.dataset import describe_prototypes
 from knndb.results.named import PrototypesReport
+from knndb.storage import datasets
 
 
 def make(workspace: Workspace, call: MakePrototypes) -> PrototypesReport:
@@ -16,7 +17,7 @@ def make(workspace: Workspace, call: MakePrototypes) -> PrototypesReport:
         search.task("classify")
         parent, store = search.training, search.training.store
         replaced = None
-        if store.select("datasets", name=call.new):
+        if call.new in datasets.names(store):
             if not call.replace:
                 raise refuse_replacing("dataset", call.new)
             replaced = workspace.training(store, call.new).dataset

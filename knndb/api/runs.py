@@ -24,7 +24,7 @@ class RunCommands:
         """A row for each stored run, oldest first."""
         with self._workspace.using() as store:
             rows = store.report("runs")
-            options = {run.name: as_options(runs.settings_of(run)) for run in store.select("runs")}
+            options = {run.name: as_options(run.settings) for run in runs.read_all(store)}
         in_order = [options[name] for name in rows["run"].to_pylist()]
         return Table(rows.append_column("options", pa.array(in_order, pa.string())))
 
@@ -37,7 +37,7 @@ class RunCommands:
         with self._workspace.using() as store:
             found = runs.find(store, run)
             report = "run_neighbours" if found.task == "neighbours" else "run_predictions"
-            return describe_run(_stored_run(store, found), store.report(report, run=run, key=found.run))
+            return describe_run(_stored_run(store, found), store.report(report, run=run, key=found.key))
 
     def diff(self, first: str, second: str) -> DiffReport:
         """Which answers changed from one run to another, and which settings, weights or data differ.
@@ -52,7 +52,7 @@ class RunCommands:
                 raise KnnError(
                     f"Run {first!r} is a {a.task} run and {second!r} a {b.task} run, so their answers do not compare."
                 )
-            shared = store.report("changed_predictions", a=first, b=second, a_key=a.run, b_key=b.run)
+            shared = store.report("changed_predictions", a=first, b=second, a_key=a.key, b_key=b.key)
             return describe_diff(_stored_run(store, a), _stored_run(store, b), shared)
 
     def drop(self, *names: str) -> None:
@@ -63,14 +63,14 @@ class RunCommands:
 
 
 def _stored_run(store: Store, run: Any) -> StoredRun:
-    weights = store.report("run_weights", key=run.run).to_pylist()
+    weights = store.report("run_weights", key=run.key).to_pylist()
     return StoredRun(
         name=run.name,
-        dataset=store.select("datasets", dataset=run.dataset)[0].name,
+        dataset=run.dataset,
         version=run.version,
         task=run.task,
         created_at=run.created_at,
         queries=run.queries,
-        settings=runs.settings_of(run),
+        settings=run.settings,
         weights={row["attribute"]: row["weight"] for row in weights},
     )

@@ -45,7 +45,8 @@ def _check_free(search: Search, name: str, replace: bool) -> None:
     """A model's learned weights are saved as a weight set of the same name."""
     check_name("model", name)
     store, dataset = search.training.store, search.training.dataset
-    if store.select("models", dataset=dataset.key, name=name) and not replace:
+    is_taken = any(model.name == name for model in models.read_all(store, dataset))
+    if is_taken and not replace:
         raise refuse_replacing("model", name)
     if weights.exists(store, dataset, name) and "weights" not in search.given:
         if not replace:

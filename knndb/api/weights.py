@@ -1,7 +1,6 @@
 """The group `weights`."""
 
 import dataclasses
-import json
 from collections.abc import Mapping
 
 import pyarrow as pa
@@ -16,6 +15,7 @@ from knndb.options.declaration import amount
 from knndb.prediction import weighting
 from knndb.results.tables import Table, table_of
 from knndb.search.engine import Engine
+from knndb.storage import datasets
 from knndb.storage import weights as stored
 from knndb.storage.store import Store
 
@@ -77,10 +77,11 @@ class WeightCommands:
         """The weight sets of one dataset, or of all."""
         rows = []
         with self._workspace.using() as store:
-            for dataset, key in _datasets(self._workspace, store, name):
-                for row in sorted(store.select("weight_sets", dataset=key), key=lambda row: row.name):
-                    method = None if row.recipe is None else json.loads(row.recipe)["method"]
-                    rows.append({"dataset": dataset, "weight_set": row.name, "learned_by": method})
+            for each in datasets.names(store) if name is None else [name]:
+                dataset = self._workspace.training(store, each).dataset
+                for weight_set, weights in sorted(stored.read_all(store, dataset).items()):
+                    method = None if weights.recipe is None else weights.recipe.method
+                    rows.append({"dataset": dataset.name, "weight_set": weight_set, "learned_by": method})
         return Table(table_of(rows, ("dataset", "weight_set", "learned_by")))
 
     def show(self, name: str, weight_set: str) -> Table:
@@ -95,12 +96,6 @@ class WeightCommands:
             dataset = self._workspace.training(store, name).dataset
             stored.read(store, dataset, weight_set)
             stored.drop(store, dataset, weight_set)
-
-
-def _datasets(workspace: Workspace, store: Store, name: str | None) -> list[tuple[str, int]]:
-    if name is not None:
-        return [(name, workspace.training(store, name).dataset.key)]
-    return sorted((row.name, row.dataset) for row in store.select("datasets"))
 
 
 def _compared_name(training: StoredTraining, name: str) -> str:

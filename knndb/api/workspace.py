@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import duckdb
-import sqlalchemy as sa
 
 from knndb.common.errors import KnnError, UsageError
 from knndb.examples.stored import StoredTraining
@@ -92,20 +91,20 @@ class Workspace:
                 yield
         except duckdb.InterruptException as error:
             raise KeyboardInterrupt from error
-        except (duckdb.Error, sa.exc.DBAPIError, OSError) as error:
-            cause = getattr(error, "orig", error)
+        except failures.KINDS as error:
+            cause = failures.cause_of(error)
             if failures.needs_reopening(cause, self.access):
                 with contextlib.suppress(duckdb.Error):
                     self.close()
             raise failures.explained(cause, self.access) from error
 
-    def training(self, store: Store, name: str, version: Any = None) -> StoredTraining:
-        """A dataset as it is now, or at a given row of `versions`."""
+    def training(self, store: Store, name: str, version: int | None = None) -> StoredTraining:
+        """A dataset as it is now, or at an earlier version."""
         with store.transaction():
-            version = version or datasets.current_version(store, name)
-        if version.token not in self._trainings:
-            self.remember(StoredTraining(store, datasets.read(store, name, version)))
-        return self._trainings[version.token]
+            token = datasets.token_of(store, name, version)
+            if token not in self._trainings:
+                self.remember(StoredTraining(store, datasets.read(store, name, version)))
+        return self._trainings[token]
 
     def remember(self, training: StoredTraining) -> None:
         others = [each for each in self._trainings.values() if each.dataset.key != training.dataset.key]

@@ -19,7 +19,7 @@ from knndb.examples.reading import Selection
 from knndb.examples.stored import StoredTraining
 from knndb.staging.incoming import Incoming
 from knndb.storage import sources
-from knndb.storage.datasets import Dataset
+from knndb.storage.datasets import Dataset, new_example_key
 from knndb.storage.store import Store
 
 # A new dataset of up to this many values stays in memory, if it fits, to be summarised and searched from there.
@@ -71,7 +71,7 @@ def append(before: StoredTraining, source: Incoming, again: bool) -> StoredTrain
 def _store_values(store: Store, dataset: Dataset, source: Incoming, arrivals: Arrivals, cells: Floats | None) -> str:
     """Also fills `cells`, if given. Returns a digest that is the same for the same rows in any order."""
     done = checksum = 0
-    for batch in prefetched(_prepared(dataset, source, writing.next_key(store, dataset))):
+    for batch in prefetched(_prepared(dataset, source, new_example_key(store, dataset))):
         writing.add_values(store, batch.values)
         arrivals.add(batch.keys, batch.ids, batch.labels, batch.rows.targets, batch.contents, by_id=source.has_ids)
         if cells is not None:

@@ -56,11 +56,8 @@ def store_as(parent: StoredTraining, name: str, chosen: Prototypes, replaced: Da
         key = dataset.schema.attributes[slot].key
         store.append("inherited_counts", _counted(parent.tally(slot), old.attributes[slot].has_words), attribute=key)
         store.append("word_distances", parent.word_distances(slot).drop_columns("attribute"), attribute=key)
-    for weight_set in store.select("weight_sets", dataset=parent.dataset.key):
-        values = stored_weights.read(store, parent.dataset, weight_set.name)
-        stored_weights.write(
-            store, dataset, weight_set.name, stored_weights.WeightSet({**values.learned, **values.given})
-        )
+    for set_name, weights in stored_weights.read_all(store, parent.dataset).items():
+        stored_weights.write(store, dataset, set_name, stored_weights.WeightSet({**weights.learned, **weights.given}))
     dataset = dataclasses.replace(dataset, size=len(examples), rows_loaded=parent.dataset.rows_loaded)
     return versions.finish(store, dataset, examples=examples)
 

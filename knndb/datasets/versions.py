@@ -21,7 +21,7 @@ SMALL = 300_000
 
 def start(store: Store, name: str, schema: Schema, replaced: Dataset | None, parent: str | None = None) -> Dataset:
     """A version with no examples yet, of a new dataset or in place of all that one holds."""
-    blank = replaced or Dataset(store.next_key("datasets", "dataset"), name, 0, schema)
+    blank = replaced or Dataset(datasets.new_key(store), name, 0, schema)
     dataset = blank.next_version(schema=datasets.with_attribute_keys(store, schema), parent=parent, rows_loaded=0)
     if replaced is not None:
         writing.end_all(store, dataset)
@@ -55,8 +55,9 @@ def finish_change(dataset: Dataset, before: StoredTraining, keeps_values: bool =
         schema = statistics.after_change(store, dataset)
     else:
         schema = summarised(dataset.schema, examples.cells, keep_scales=dataset.parent is not None)
+    counts_before = counting.cached(store, before.dataset)
     training = _recorded(store, dataclasses.replace(dataset, schema=schema), before.dataset, examples)
-    counting.cache(store, training.dataset, _worth_counting(training), counting.cached(store, before.dataset))
+    counting.cache(store, training.dataset, _worth_counting(training), counts_before)
     stored.update_index(training, before)
     _replace_measures(training)
     return training
@@ -91,4 +92,4 @@ def _worth_counting(training: StoredTraining) -> list[int]:
 def _replace_measures(training: StoredTraining) -> None:
     store, key = training.store, training.dataset.key
     runs.drop_measures(store, key, None)
-    runs.write(store, records.dataset_measures(training, key, store.next_key("measures", "measure")))
+    runs.write(store, records.dataset_measures(training, key, runs.new_measure_key(store)))

@@ -29,8 +29,7 @@ def cached(store: Store, dataset: Dataset) -> pa.Table:
 
 
 def cache(store: Store, dataset: Dataset, attributes: Sequence[int], before: pa.Table | None) -> None:
-    """Keep these attributes' counts for this version alone. `before` are the last version's, to be patched."""
-    store.delete("value_counts", dataset=dataset.key)
+    """Keep these attributes' counts for this version. `before` are the last version's, to be patched."""
     if not attributes:
         return
     if before is None or set(before["attribute"].to_pylist()) != set(attributes):

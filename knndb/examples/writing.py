@@ -9,12 +9,8 @@ import pyarrow as pa
 from knndb.columns.schema import Attribute
 from knndb.common.arrays import Floats, Ints, nullable
 from knndb.examples.batch import Examples
-from knndb.storage.datasets import Dataset
+from knndb.storage.datasets import Dataset, new_example_key
 from knndb.storage.store import Store
-
-
-def next_key(store: Store, dataset: Dataset) -> int:
-    return store.next_key("examples", "example", dataset=dataset.key)
 
 
 def new_keys(first: int, count: int) -> Ints:
@@ -54,7 +50,7 @@ def add_with_values(
     store: Store, dataset: Dataset, examples: Examples, ids: pa.Array, texts: Sequence[pa.Array | None], **marks: int
 ) -> Examples:
     """Store examples that have their draws already. Returns them with their new keys."""
-    keyed = dataclasses.replace(examples, keys=new_keys(next_key(store, dataset), len(examples)))
+    keyed = dataclasses.replace(examples, keys=new_keys(new_example_key(store, dataset), len(examples)))
     add_values(store, value_rows(dataset.schema.attributes, keyed.keys, keyed.cells, texts))
     add(store, dataset, keyed, ids, **marks)
     return keyed

@@ -24,17 +24,17 @@ def for_run(training: StoredTraining, run_name: str) -> str:
     store, schema = training.store, training.schema
     run = runs.find(store, run_name)
     check_query_count(run.queries)
-    settings = Settings(**runs.settings_of(run)).but(engine="duckdb")
-    is_outdated = datasets.current_version(store, training.dataset.name).version != run.version
+    settings = Settings(**run.settings).but(engine="duckdb")
+    is_outdated = datasets.token_of(store, run.dataset) != training.token
     if is_outdated and run.task == "classify" and settings.memberships == "keller" and settings.prototypes is None:
         raise KnnError(
             f"Run {run_name!r} took Keller's memberships from examples that the views no longer show, because "
             f"{training.dataset.name!r} has changed since. `classify --show-sql` gives the SELECT for it as it is now."
         )
 
-    recorded = {row.pop("position"): row for row in store.fetch("plain/read/run_measure", run=run.run).to_pylist()}
+    recorded = {row.pop("position"): row for row in store.fetch("plain/read/run_measure", run=run.key).to_pylist()}
     weights = {fold(schema.attributes[slot].name): row["weight"] for slot, row in recorded.items()}
-    queries = _queries(schema, store.fetch("plain/read/run_queries", run=run.run))
+    queries = _queries(schema, store.fetch("plain/read/run_queries", run=run.key))
     search = settled(Engine(store), training, run.task, settings, weights, queries)
     as_recorded = tuple(dataclasses.replace(local, **recorded[local.slot]) for local in search.measure.locals)
     search = dataclasses.replace(search, measure=dataclasses.replace(search.measure, locals=as_recorded))

@@ -34,7 +34,7 @@ def describe(found: Explanation, most_neighbours: int, most_attributes: int | No
     contributions = table_of(rows, _CONTRIBUTION)
     votes = Table(table_of(found.votes, ("label", "score", "share")))
 
-    sections: list[Section] = [_headline(found), f"Searched with {as_options(found.settings)}.", *_warnings(found)]
+    sections: list[Section] = [_headline(found), f"Searched with {as_options(found.run.settings)}.", *_warnings(found)]
     if found.neighbours:
         sections += _side_by_side(found, parts, found.shown(most_neighbours), most_attributes)
     if found.votes:
@@ -48,7 +48,7 @@ def describe(found: Explanation, most_neighbours: int, most_attributes: int | No
         sections=sections,
         run=found.run.name,
         query=found.query,
-        settings=found.settings,
+        settings=found.run.settings,
         values=found.query_values,
         warnings=found.warnings,
         neighbours=[dict(each, values=found.values[each["example"]]) for each in found.neighbours],

@@ -7,10 +7,10 @@ import numpy as np
 
 from knndb.columns.schema import Attribute, Schema
 from knndb.columns.spelling import spelled, spelled_ends
-from knndb.common.errors import unknown
 from knndb.examples.stored import StoredTraining
 from knndb.runs import rival as rivals
 from knndb.storage import runs as stored_runs
+from knndb.storage.runs import StoredQuery, StoredRun
 from knndb.storage.store import Store
 
 Row = dict[str, Any]
@@ -18,8 +18,7 @@ Row = dict[str, Any]
 
 @dataclass(frozen=True)
 class Explanation:
-    run: Any  # its row of `runs`
-    settings: Row
+    run: StoredRun
     schema: Schema
     query: str
     outcome: Row  # its prediction, if the run made one, and its actual label
@@ -34,7 +33,7 @@ class Explanation:
     @property
     def winners(self) -> list[Row]:
         """The neighbours of the predicted class."""
-        if self.run.task != "classify":
+        if not self.votes:
             return []
         return [each for each in self.neighbours if each["label"] == self.outcome["prediction"]]
 
@@ -47,48 +46,50 @@ class Explanation:
         return [each for each in self.neighbours if each["example"] in chosen]
 
 
-def explain(training: StoredTraining, run: Any, query: str) -> Explanation:
+def explain(training: StoredTraining, run: StoredRun, query: str) -> Explanation:
     """`training` is the dataset as it was at the run."""
     store, schema = training.store, training.schema
-    if not (found := store.select("queries", run=run.run, name=query)):
-        raise unknown("query", query, store.report("query_names", run=run.run)["name"].to_pylist(), f"run {run.name!r}")
-    asked = found[0]
-    values, outcome = _query_values(schema, asked), _outcome(store, run, asked)
+    asked = stored_runs.find_query(store, run, query)
+    values, outcome = _query_values(schema, asked), _outcome(asked)
     neighbours = store.report("query_neighbours", run=run.name, query=query).to_pylist()
     contributions = store.report("query_contributions", run=run.name, query=query).to_pylist()
-    keys = [row.example for row in store.select("neighbours", run=run.run, query=asked.query)]
-    rival = None
-    if run.task == "classify" and neighbours:
+    keys, rival = asked.neighbours, None
+    if asked.votes:
         rival = next((each for each in neighbours if each["label"] != outcome["prediction"]), None)
-        as_given = values | {str(schema.conventions.label): asked.actual}
-        if rival is None and (farther := rivals.search(training, run, query, as_given, outcome["prediction"])):
-            rival, keys, contributions = farther.neighbour, [*keys, farther.key], contributions + farther.contributions
-    votes = store.table("votes", run=run.run, query=asked.query).select(["label", "score", "share"]).to_pylist()
-    votes.sort(key=lambda row: (row["label"] != outcome["prediction"], -row["score"], row["label"]))
-    warnings = [
-        {"attribute": attribute.name, "value": values[attribute.name], "problem": problem}
-        for attribute, number in zip(schema.attributes, asked.numbers, strict=True)
-        if attribute.compared and (problem := _problem(attribute, number))
-    ]
-    examples = _example_values(store, run, keys)
-    settings = stored_runs.settings_of(run)
+    if asked.votes and rival is None:
+        as_given = {**values, str(schema.conventions.label): asked.actual}
+        farther = rivals.search(training, run, query, as_given, outcome["prediction"])
+        if farther is not None:
+            rival = farther.neighbour
+            keys = [*keys, farther.key]
+            contributions += farther.contributions
     return Explanation(
-        run, settings, schema, query, outcome, values, neighbours, votes, rival, contributions, examples, warnings
+        run=run,
+        schema=schema,
+        query=query,
+        outcome=outcome,
+        query_values=values,
+        neighbours=neighbours,
+        votes=sorted(asked.votes, key=lambda row: (row["label"] != outcome["prediction"], -row["score"], row["label"])),
+        rival=rival,
+        contributions=contributions,
+        values=_example_values(store, run, keys),
+        warnings=_warnings(schema, asked, values),
     )
 
 
-def _query_values(schema: Schema, asked: Any) -> dict[str, str | None]:
-    texts = asked.texts or [None] * len(asked.numbers)
+def _query_values(schema: Schema, asked: StoredQuery) -> dict[str, str | None]:
     return {
         attribute.name: text or spelled(attribute, np.array([number], float))[0].as_py()
-        for attribute, text, number in zip(schema.attributes, texts, asked.numbers, strict=True)
+        for attribute, text, number in zip(schema.attributes, asked.texts, asked.numbers, strict=True)
     }
 
 
-def _outcome(store: Store, run: Any, asked: Any) -> Row:
-    predicted = next((row._asdict() for row in store.select("predictions", run=run.run, query=asked.query)), {})
+def _outcome(asked: StoredQuery) -> Row:
+    predicted = asked.prediction
+    label = predicted.get("label")
     return {
-        "prediction": predicted.get("label" if run.task == "classify" else "estimate"),
+        "prediction": predicted.get("estimate") if label is None else label,
         "confidence": predicted.get("confidence"),
         "outlier": predicted.get("outlier"),
         "reason": predicted.get("reason"),
@@ -96,11 +97,22 @@ def _outcome(store: Store, run: Any, asked: Any) -> Row:
     }
 
 
-def _example_values(store: Store, run: Any, keys: list[int]) -> dict[str, dict[str, str | None]]:
+def _example_values(store: Store, run: StoredRun, keys: list[int]) -> dict[str, dict[str, str | None]]:
+    rows = store.report("example_values", dataset=run.dataset_key, version=run.version, keys=keys or [0])
     values: dict[str, dict[str, str | None]] = {}
-    for row in store.report("example_values", dataset=run.dataset, version=run.version, keys=keys or [0]).to_pylist():
+    for row in rows.to_pylist():
         values.setdefault(row["example"], {})[row["attribute"]] = row["value"]
     return values
+
+
+def _warnings(schema: Schema, asked: StoredQuery, values: dict[str, str | None]) -> list[Row]:
+    warnings = []
+    for slot in schema.compared:
+        attribute = schema.attributes[slot]
+        problem = _problem(attribute, asked.numbers[slot])
+        if problem is not None:
+            warnings.append({"attribute": attribute.name, "value": values[attribute.name], "problem": problem})
+    return warnings
 
 
 def _problem(attribute: Attribute, number: float | None) -> str | None:

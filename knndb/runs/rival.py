@@ -16,6 +16,7 @@ from knndb.runs.saving import centroid_key, contributions_of
 from knndb.search.engine import Engine
 from knndb.search.queries import Queries
 from knndb.storage import runs as stored_runs
+from knndb.storage.runs import StoredRun
 
 
 @dataclass(frozen=True)
@@ -25,13 +26,14 @@ class Rival:
     contributions: list[dict[str, Any]]
 
 
-def search(training: StoredTraining, run: Any, query: str, values: dict[str, str | None], label: str) -> Rival | None:
+def search(
+    training: StoredTraining, run: StoredRun, query: str, values: dict[str, str | None], label: str
+) -> Rival | None:
     """Search as the run did, and work out the contributions as the view does, from a run that is not stored."""
     store = training.store
-    recorded = Settings(**stored_runs.settings_of(run)).but(engine="duckdb", search="auto")
+    recorded = Settings(**run.settings).but(engine="duckdb", search="auto")
     settings = recorded.for_voteless_search(1).but(ties="cut", where=recorded.where, prototypes=recorded.prototypes)
-    used = store.report("run_weights", key=run.run).to_pylist()
-    weights = {fold(row["attribute"]): row["weight"] for row in used}
+    weights = {fold(name): weight for name, weight in stored_runs.weights_of(store, run).items()}
     sheet = Sheet(f"run {run.name!r}", list(values), [text_array([value]) for value in values.values()])
     file = Columns(sheet, ReadOptions(decimal="point"))
     rows = read_queries(file, training.schema, training.class_words, typed_in=True)
@@ -42,7 +44,7 @@ def search(training: StoredTraining, run: Any, query: str, values: dict[str, str
     (nearest,) = found.outcome.ballots.to_pylist()
     key, last_centroid = nearest["example"], None
     if settings.prototypes == "centroid":
-        last_centroid = store.next_key("examples", "example", dataset=run.dataset, run=run.run) - 1
+        last_centroid = stored_runs.last_centroid(store, run)
         key = centroid_key(key, last_centroid)
     parts = contributions_of(store, training.dataset, found, last_centroid)
     contributions = parts.drop_columns(["run", "query"]).to_pylist()

@@ -17,11 +17,12 @@ class RunWriter:
 
     def __init__(self, store: Store, dataset: Dataset, name: str | None, queries: int) -> None:
         self._store, self._dataset, self._queries = store, dataset, queries
-        self._key = store.next_key("runs", "run")
+        self._key = runs.new_key(store)
         self.name = name or runs.fresh_name(store, self._key)
-        for replaced in store.select("runs", name=self.name):
+        replaced = None if name is None else runs.get(store, name)
+        if replaced is not None:
             runs.drop(store, replaced)
-        self._records = RunRecords(dataset, self.name, self._key, store.next_key("measures", "measure"))
+        self._records = RunRecords(dataset, self.name, self._key, runs.new_measure_key(store))
         self._is_started = False
         self._last_centroid: int | None = None
 

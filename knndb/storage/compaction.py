@@ -10,6 +10,12 @@ from knndb.storage import files, opening, templates
 from knndb.storage.store import Store
 
 
+def size_on_disk(store: Store, path: Path) -> int:
+    """With the log written into the file."""
+    store.connection.execute("CHECKPOINT")
+    return path.stat().st_size
+
+
 def compact(store: Store, path: Path) -> None:
     """Closes the store. DELETE and VACUUM return no space, so a copy takes the file's place.
 

@@ -9,27 +9,18 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import sqlalchemy as sa
 
 from knndb.columns.schema import Attribute, Conventions, Schema
 from knndb.columns.summary import Summary
 from knndb.columns.words import Words
 from knndb.common.arrays import whole
 from knndb.common.errors import KnnError, unknown
-from knndb.storage import formats
+from knndb.storage import formats, index_tables, runs, tables
+from knndb.storage.catalogue import Row
 from knndb.storage.store import Store
 
-_TABLES_BY_DATASET = (
-    "examples",
-    "attributes",
-    "versions",
-    "weights",
-    "weight_sets",
-    "models",
-    "source_files",
-    "loads",
-    "value_counts",
-    "datasets",
-)
+_VERSIONS = sa.select(tables.versions).join(tables.datasets, tables.datasets.c.dataset == tables.versions.c.dataset)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,67 +34,80 @@ class Dataset:
     size: int = 0
     rows_loaded: int = 0
     parent: str | None = None
-    token: str = ""
+    token: str = ""  # names this version in caches, across databases
 
     def next_version(self, **changes: Any) -> "Dataset":
         return dataclasses.replace(self, version=self.version + 1, token=secrets.token_hex(8), **changes)
 
 
-def current_version(store: Store, name: str) -> Any:
-    """The row of `versions` for a dataset as it is now."""
-    if not (found := store.select("datasets", name=name)):
-        if not (names := [row.name for row in store.select("datasets")]):
-            raise KnnError(f"No dataset {name!r}: this database has none yet. Add one with `knndb load`.")
-        raise unknown("dataset", name, names)
-    return store.select("versions", dataset=found[0].dataset, version=found[0].version)[0]
+def names(store: Store) -> list[str]:
+    return sorted(row.name for row in store.catalogue.select(tables.datasets))
 
 
-def read(store: Store, name: str, version: Any) -> Dataset:
+def token_of(store: Store, name: str, version: int | None = None) -> str:
+    return str(_version(store, name, version).token)
+
+
+def read(store: Store, name: str, version: int | None = None) -> Dataset:
+    """As it is now, or at an earlier version."""
+    row = _version(store, name, version)
+    conventions = json.loads(row.conventions)
+    conventions.update({key: tuple(value) for key, value in conventions.items() if isinstance(value, list)})
+    schema = Schema(_attributes(store, row.dataset, row.version), Conventions(**conventions))
+    return Dataset(row.dataset, name, row.version, schema, row.examples, row.rows_loaded, row.parent, row.token)
+
+
+def _version(store: Store, name: str, version: int | None) -> Row:
+    wanted = tables.datasets.c.version if version is None else version
+    rows = store.catalogue.rows(_VERSIONS.where(tables.datasets.c.name == name, tables.versions.c.version == wanted))
+    if rows:
+        return rows[0]
+    if not names(store):
+        raise KnnError(f"No dataset {name!r}: this database has none yet. Add one with `knndb load`.")
+    raise unknown("dataset", name, names(store))
+
+
+def _attributes(store: Store, dataset: int, version: int) -> tuple[Attribute, ...]:
     rows = sorted(
-        store.select("attributes", dataset=version.dataset, version=version.version), key=lambda row: row.position
+        store.catalogue.select(tables.attributes, dataset=dataset, version=version), key=lambda row: row.position
     )
-    words = store.fetch("store/words", dataset=version.dataset, version=version.version)
+    words = store.fetch("store/words", dataset=dataset, version=version)
     owners = words["attribute"].to_numpy()
     spellings, keys = (whole(words[column]).cast(pa.large_string()) for column in ("spelling", "folded"))
+    attributes = []
+    for row in rows:
+        own = slice(*np.searchsorted(owners, [row.attribute, row.attribute + 1]))
+        attributes.append(_attribute(row, Words(spellings[own], keys[own])))
+    return tuple(attributes)
 
-    def attribute(row: Any) -> Attribute:
-        span = slice(*np.searchsorted(owners, [row.attribute, row.attribute + 1]))
-        statistics = {field.name: getattr(row, field.name) for field in dataclasses.fields(Summary)}
-        summary = Summary(**{name: value for name, value in statistics.items() if value is not None})
-        declared = None if row.declared_low is None else (row.declared_low, row.declared_high)
-        vocabulary = Words(spellings[span], keys[span])
-        return Attribute(
-            name=row.name,
-            type=row.type,
-            compared=row.compared,
-            words=vocabulary,
-            range=declared,
-            distance=row.distance,
-            parameter=row.parameter,
-            summary=summary,
-            missing=row.missing,
-            key=row.attribute,
-        )
 
-    stored = json.loads(version.conventions)
-    stored |= {name: tuple(it) for name, it in stored.items() if isinstance(it, list)}
-    conventions = Conventions(**stored)
-    schema = Schema(tuple(map(attribute, rows)), conventions)
-    return Dataset(
-        version.dataset,
-        name,
-        version.version,
-        schema,
-        version.examples,
-        version.rows_loaded,
-        version.parent,
-        version.token,
+def _attribute(row: Row, words: Words) -> Attribute:
+    statistics = {field.name: getattr(row, field.name) for field in dataclasses.fields(Summary)}
+    return Attribute(
+        name=row.name,
+        type=row.type,
+        compared=row.compared,
+        words=words,
+        range=None if row.declared_low is None else (row.declared_low, row.declared_high),
+        distance=row.distance,
+        parameter=row.parameter,
+        summary=Summary(**{name: value for name, value in statistics.items() if value is not None}),
+        missing=row.missing,
+        key=row.attribute,
     )
+
+
+def new_key(store: Store) -> int:
+    return store.catalogue.largest(tables.datasets.c.dataset) + 1
+
+
+def new_example_key(store: Store, dataset: Dataset) -> int:
+    return store.catalogue.largest(tables.examples.c.example, dataset=dataset.key) + 1
 
 
 def with_attribute_keys(store: Store, schema: Schema) -> Schema:
     """Give a key to each attribute that has no stored values yet."""
-    first = store.next_key("attributes", "attribute")
+    first = store.catalogue.largest(tables.attributes.c.attribute) + 1
     keyed = [
         attribute if attribute.key >= 0 else dataclasses.replace(attribute, key=first + slot)
         for slot, attribute in enumerate(schema.attributes)
@@ -112,11 +116,13 @@ def with_attribute_keys(store: Store, schema: Schema) -> Schema:
 
 
 def write(store: Store, dataset: Dataset, previous: Dataset | None) -> None:
-    """Record a version and make it the current one."""
-    store.delete("datasets", dataset=dataset.key)
-    store.insert("datasets", dataset=dataset.key, name=dataset.name, version=dataset.version)
-    store.insert(
-        "versions",
+    """Record a version and make it the current one. Counts that were kept for the last one go."""
+    catalogue = store.catalogue
+    catalogue.delete(tables.datasets, dataset=dataset.key)
+    catalogue.delete(tables.value_counts, dataset=dataset.key)
+    catalogue.insert(tables.datasets, dataset=dataset.key, name=dataset.name, version=dataset.version)
+    catalogue.insert(
+        tables.versions,
         dataset=dataset.key,
         version=dataset.version,
         token=dataset.token,
@@ -131,19 +137,26 @@ def write(store: Store, dataset: Dataset, previous: Dataset | None) -> None:
     rows = pa.Table.from_pylist([_attribute_row(slot, attribute) for slot, attribute in enumerate(attributes)])
     store.append("attributes", rows, dataset=dataset.key, version=dataset.version)
     stored = {attribute.key: len(attribute.words) for attribute in previous.schema.attributes} if previous else {}
-    if added := [_new_words(each, stored.get(each.key, 0)) for each in attributes if each.has_words]:
+    added = [_new_words(each, stored.get(each.key, 0)) for each in attributes if each.has_words]
+    if added:
         store.append("words", pa.concat_tables(added))
 
 
 def _attribute_row(slot: int, attribute: Attribute) -> dict[str, Any]:
-    low, high = attribute.range or (None, None)
-    summary = {name: None if math.isnan(it) else it for name, it in dataclasses.asdict(attribute.summary).items()}
-    described = {
-        name: getattr(attribute, name) for name in ("name", "type", "compared", "distance", "parameter", "missing")
+    declared_low, declared_high = attribute.range or (None, None)
+    return {
+        "position": slot,
+        "attribute": attribute.key,
+        "name": attribute.name,
+        "type": attribute.type,
+        "compared": attribute.compared,
+        "distance": attribute.distance,
+        "parameter": attribute.parameter,
+        "declared_low": declared_low,
+        "declared_high": declared_high,
+        "missing": attribute.missing,
+        **{name: None if math.isnan(it) else it for name, it in vars(attribute.summary).items()},
     }
-    return (
-        {"position": slot, "attribute": attribute.key, "declared_low": low, "declared_high": high} | described | summary
-    )
 
 
 def _new_words(attribute: Attribute, stored: int) -> pa.Table:
@@ -158,10 +171,15 @@ def _new_words(attribute: Attribute, stored: int) -> pa.Table:
     )
 
 
-def drop(store: Store, key: int) -> None:
-    """Remove a dataset's own rows. Its runs, measures and index are dropped by their modules."""
-    attributes = sorted({row.attribute for row in store.select("attributes", dataset=key)})
-    for table in "example_values", "words", "word_distances", "inherited_counts":
-        store.delete(table, attribute=attributes)
-    for table in _TABLES_BY_DATASET:
-        store.delete(table, dataset=key)
+def drop(store: Store, dataset: Dataset) -> None:
+    """Remove a dataset with its runs, its index and all else that belongs to it."""
+    for run in runs.read_all(store, dataset.key):
+        runs.drop(store, run)
+    runs.drop_measures(store, dataset.key, None)
+    index_tables.drop(store, dataset.key)
+    attributes = sorted({row.attribute for row in store.catalogue.select(tables.attributes, dataset=dataset.key)})
+    for table in tables.example_values, tables.words, tables.word_distances, tables.inherited_counts:
+        store.catalogue.delete(table, attribute=attributes)
+    for table in tables.metadata.tables.values():
+        if "dataset" in table.c:
+            store.catalogue.delete(table, dataset=dataset.key)

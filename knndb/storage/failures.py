@@ -3,13 +3,21 @@
 import re
 
 import duckdb
+import sqlalchemy as sa
 
 from knndb.common.errors import KnnError, first_line
 from knndb.storage.opening import Access
 
+KINDS = (duckdb.Error, sa.exc.DBAPIError, OSError)
+
 _BROKEN = (duckdb.IOException, duckdb.FatalException, duckdb.TransactionException, duckdb.ConnectionException)
 _FULL_DISK = "No space left|not enough space on the disk|quota exceeded"
 _OTHER_WRITER = "[Cc]onflict|other .*transactions"
+
+
+def cause_of(error: BaseException) -> BaseException:
+    """SQLAlchemy wraps DuckDB's own error."""
+    return getattr(error, "orig", error)
 
 
 def needs_reopening(error: BaseException, access: Access) -> bool:

@@ -6,6 +6,7 @@ from typing import Any
 import pyarrow as pa
 
 from knndb.common.arrays import Ints
+from knndb.storage import tables
 from knndb.storage.store import Store
 
 
@@ -15,12 +16,12 @@ def names(dataset: int) -> tuple[str, str, str]:
 
 
 def description(store: Store, dataset: int) -> Any:
-    return next((json.loads(row.description) for row in store.select("indexes", dataset=dataset)), None)
+    return next((json.loads(row.description) for row in store.catalogue.select(tables.indexes, dataset=dataset)), None)
 
 
 def describe(store: Store, dataset: int, text: str) -> None:
-    store.delete("indexes", dataset=dataset)
-    store.insert("indexes", dataset=dataset, description=text)
+    store.catalogue.delete(tables.indexes, dataset=dataset)
+    store.catalogue.insert(tables.indexes, dataset=dataset, description=text)
 
 
 def add(store: Store, name: str, rows: pa.Table) -> None:
@@ -43,6 +44,6 @@ def remove_points(store: Store, points: str, keys: Ints) -> None:
 
 
 def drop(store: Store, dataset: int) -> None:
-    store.delete("indexes", dataset=dataset)
+    store.catalogue.delete(tables.indexes, dataset=dataset)
     for name in names(dataset):
         store.connection.execute(f"DROP TABLE IF EXISTS {name}")

@@ -7,6 +7,7 @@ from typing import Any
 
 from knndb.common.errors import KnnError, listing, unknown
 from knndb.common.text import fold
+from knndb.storage import tables
 from knndb.storage.datasets import Dataset
 from knndb.storage.store import Store
 
@@ -41,7 +42,7 @@ class Model:
 
 def read_all(store: Store, dataset: Dataset) -> list[Model]:
     models = []
-    for row in store.select("models", dataset=dataset.key):
+    for row in store.catalogue.select(tables.models, dataset=dataset.key):
         fields = {field.name: getattr(row, field.name) for field in dataclasses.fields(Model)}
         fields["settings"] = json.loads(row.settings)
         models.append(Model(**fields))
@@ -58,11 +59,11 @@ def find(store: Store, dataset: Dataset, name: str) -> Model:
 def write(store: Store, dataset: Dataset, model: Model) -> None:
     fields = dataclasses.asdict(model)
     fields["settings"] = json.dumps(model.settings)
-    store.insert("models", dataset=dataset.key, **fields)
+    store.catalogue.insert(tables.models, dataset=dataset.key, **fields)
 
 
 def drop(store: Store, dataset: Dataset, name: str) -> None:
-    store.delete("models", dataset=dataset.key, name=name)
+    store.catalogue.delete(tables.models, dataset=dataset.key, name=name)
 
 
 def protect_weights(store: Store, dataset: Dataset, weight_set: str, but_of: str | None = None) -> None:

@@ -1,54 +1,150 @@
 """Stored runs, and the measures that record how their distances were worked out."""
 
+import datetime
 import json
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import pyarrow as pa
+import sqlalchemy as sa
 
 from knndb.common.errors import unknown
+from knndb.storage import tables
+from knndb.storage.catalogue import Row
 from knndb.storage.store import Store
 
-_RUN_TABLES = ("queries", "neighbours", "votes", "predictions")
-_MEASURE_TABLES = ("measure_attributes", "measure_coordinates", "measures")
+_RUNS = (
+    sa.select(tables.runs, tables.datasets.c.name.label("dataset_name"))
+    .join(tables.datasets, tables.datasets.c.dataset == tables.runs.c.dataset)
+    .order_by(tables.runs.c.run)
+)
 
 
-def find(store: Store, name: str) -> Any:
-    if not (found := store.select("runs", name=name)):
-        raise unknown("run", name, [row.name for row in store.select("runs")])
-    return found[0]
+@dataclass(frozen=True)
+class StoredRun:
+    key: int
+    name: str
+    dataset: str
+    dataset_key: int
+    version: int
+    task: str
+    settings: dict[str, Any]  # the options that repeat its search today
+    queries: int
+    created_at: datetime.datetime
 
 
-def settings_of(run: Any) -> dict[str, Any]:
-    """The options that repeat a run's search today."""
-    settings: dict[str, Any] = json.loads(run.settings)
-    settings["scale"] = settings["scale"] or run.implied_scale
-    return settings
+@dataclass(frozen=True)
+class StoredQuery:
+    """`texts` and `numbers` follow the attributes' positions."""
+
+    name: str
+    actual: str | None
+    texts: list[str | None]
+    numbers: list[float | None]
+    neighbours: list[int]  # their keys
+    votes: list[dict[str, Any]]  # label, score and share
+    prediction: dict[str, Any]  # its row of `predictions`; empty in a run that did not vote
+
+
+def read_all(store: Store, dataset: int | None = None) -> list[StoredRun]:
+    """Oldest first."""
+    chosen = _RUNS if dataset is None else _RUNS.where(tables.runs.c.dataset == dataset)
+    return [_run(row) for row in store.catalogue.rows(chosen)]
+
+
+def get(store: Store, name: str) -> StoredRun | None:
+    rows = store.catalogue.rows(_RUNS.where(tables.runs.c.name == name))
+    return _run(rows[0]) if rows else None
+
+
+def find(store: Store, name: str) -> StoredRun:
+    run = get(store, name)
+    if run is None:
+        raise unknown("run", name, [each.name for each in read_all(store)])
+    return run
+
+
+def _run(row: Row) -> StoredRun:
+    settings = json.loads(row.settings)
+    settings["scale"] = settings["scale"] or row.implied_scale
+    return StoredRun(
+        key=row.run,
+        name=row.name,
+        dataset=row.dataset_name,
+        dataset_key=row.dataset,
+        version=row.version,
+        task=row.task,
+        settings=settings,
+        queries=row.queries,
+        created_at=row.created_at,
+    )
+
+
+def find_query(store: Store, run: StoredRun, name: str) -> StoredQuery:
+    rows = store.catalogue.select(tables.queries, run=run.key, name=name)
+    if not rows:
+        raise unknown("query", name, store.report("query_names", run=run.key)["name"].to_pylist(), f"run {run.name!r}")
+    asked = rows[0]
+    neighbours, votes, predictions = (
+        store.catalogue.select(table, run=run.key, query=asked.query)
+        for table in (tables.neighbours, tables.votes, tables.predictions)
+    )
+    return StoredQuery(
+        name=name,
+        actual=asked.actual,
+        texts=asked.texts or [None] * len(asked.numbers),
+        numbers=asked.numbers,
+        neighbours=[row.example for row in neighbours],
+        votes=[{"label": row.label, "score": row.score, "share": row.share} for row in votes],
+        prediction=predictions[0]._asdict() if predictions else {},
+    )
+
+
+def weights_of(store: Store, run: StoredRun) -> dict[str, float]:
+    """The weights that it used, by attribute name."""
+    return {row["attribute"]: row["weight"] for row in store.report("run_weights", key=run.key).to_pylist()}
+
+
+def last_centroid(store: Store, run: StoredRun) -> int:
+    """The key of the last of the centroids that it made for itself."""
+    return store.catalogue.largest(tables.examples.c.example, dataset=run.dataset_key, run=run.key)
+
+
+def new_key(store: Store) -> int:
+    return store.catalogue.largest(tables.runs.c.run) + 1
+
+
+def new_measure_key(store: Store) -> int:
+    return store.catalogue.largest(tables.measures.c.measure) + 1
 
 
 def fresh_name(store: Store, key: int) -> str:
-    while store.select("runs", name=f"run-{key}"):
+    while store.catalogue.select(tables.runs, name=f"run-{key}"):
         key += 1
     return f"run-{key}"
 
 
-def write(store: Store, tables: Mapping[str, pa.Table]) -> None:
-    for table, rows in tables.items():
+def write(store: Store, rows_by_table: Mapping[str, pa.Table]) -> None:
+    for table, rows in rows_by_table.items():
         store.append(table, rows)
 
 
-def drop(store: Store, run: Any) -> None:
-    for table in *_RUN_TABLES, "runs":
-        store.delete(table, run=run.run)
-    drop_measures(store, run.dataset, run.run)
-    if centroids := [row.example for row in store.select("examples", dataset=run.dataset, run=run.run)]:
-        attributes = [row.attribute for row in store.select("attributes", dataset=run.dataset, version=run.version)]
-        store.delete("example_values", attribute=attributes, example=centroids)
-        store.delete("examples", dataset=run.dataset, run=run.run)
+def drop(store: Store, run: StoredRun) -> None:
+    catalogue = store.catalogue
+    for table in tables.queries, tables.neighbours, tables.votes, tables.predictions, tables.runs:
+        catalogue.delete(table, run=run.key)
+    drop_measures(store, run.dataset_key, run.key)
+    centroids = [row.example for row in catalogue.select(tables.examples, dataset=run.dataset_key, run=run.key)]
+    if centroids:
+        attributes = catalogue.select(tables.attributes, dataset=run.dataset_key, version=run.version)
+        catalogue.delete(tables.example_values, attribute=[row.attribute for row in attributes], example=centroids)
+        catalogue.delete(tables.examples, dataset=run.dataset_key, run=run.key)
 
 
 def drop_measures(store: Store, dataset: int, run: int | None) -> None:
     """Those of a run, or with None the dataset's own."""
-    if keys := [row.measure for row in store.select("measures", dataset=dataset, run=run)]:
-        for table in _MEASURE_TABLES:
-            store.delete(table, measure=keys)
+    keys = [row.measure for row in store.catalogue.select(tables.measures, dataset=dataset, run=run)]
+    if keys:
+        for table in tables.measure_attributes, tables.measure_coordinates, tables.measures:
+            store.catalogue.delete(table, measure=keys)

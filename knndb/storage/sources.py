@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from knndb.storage import tables
 from knndb.storage.datasets import Dataset
 from knndb.storage.store import Store
 
@@ -20,8 +21,8 @@ def loaded_from(store: Store, path: Path) -> str | None:
     """The name of a dataset that was loaded from this file, or from a folder that holds it."""
     path = path.resolve()
     digests = [digest for place in (path, *path.parents) for digest in _digests(store, place)]
-    for row in store.select("source_files", path_digest=digests):
-        return str(store.select("datasets", dataset=row.dataset)[0].name)
+    for row in store.catalogue.select(tables.source_files, path_digest=digests):
+        return str(store.catalogue.select(tables.datasets, dataset=row.dataset)[0].name)
     return None
 
 
@@ -35,12 +36,15 @@ def _digests(store: Store, path: Path) -> list[str]:
 
 
 def record_rows(store: Store, dataset: Dataset, digest: str) -> None:
-    store.insert("loads", dataset=dataset.key, version=dataset.version, rows_digest=digest)
+    store.catalogue.insert(tables.loads, dataset=dataset.key, version=dataset.version, rows_digest=digest)
 
 
 def version_that_added(store: Store, dataset: Dataset, digest: str) -> int | None:
-    return min((row.version for row in store.select("loads", dataset=dataset.key, rows_digest=digest)), default=None)
+    return min(
+        (row.version for row in store.catalogue.select(tables.loads, dataset=dataset.key, rows_digest=digest)),
+        default=None,
+    )
 
 
 def forget_rows(store: Store, dataset: Dataset) -> None:
-    store.delete("loads", dataset=dataset.key)
+    store.catalogue.delete(tables.loads, dataset=dataset.key)

@@ -1,21 +1,21 @@
-"""One open database: its connection, its transactions, and plain statements on knndb's tables."""
+"""One open database: its connection, its transactions, and the SQL files and Arrow tables that go through it."""
 
 import contextlib
 import functools
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 import duckdb
 import pyarrow as pa
-import sqlalchemy as sa
 
 from knndb.common.errors import KnnError
-from knndb.storage import configuration, dialect, opening, templates
+from knndb.storage import configuration, opening, templates
+from knndb.storage.catalogue import Catalogue
 from knndb.storage.session import DuckDBSession
+from knndb.storage.tables import SCHEMA
 
-SCHEMA = "_knndb"
 _REORDERING = "join_order,build_side_probe_side"
 
 
@@ -32,15 +32,14 @@ class Store:
             self._is_guest = configuration.is_guest(self.connection)
             if not self._is_guest:
                 configuration.configure(self.connection, self.resources)
-            self._core = dialect.wrap(self.connection)
-            self.bulk = DuckDBSession(self.connection)
+            self.catalogue = Catalogue(self.connection)
+            self._session = DuckDBSession(self.connection)
         except BaseException:
             self.connection.close()
             raise
 
     def close(self) -> None:
-        with contextlib.suppress(sa.exc.DBAPIError, duckdb.Error):
-            self._core.close()
+        self.catalogue.close()
         self.connection.close()
 
     @contextmanager
@@ -84,17 +83,15 @@ class Store:
     def working(self, **settings: Any) -> AbstractContextManager[None]:
         """Change DuckDB's settings for the length of a block. A guest brings its own along."""
         if self._is_guest:
-            settings |= {**configuration.NO_EXTENSIONS, "threads": self.resources.threads}
+            settings.update(configuration.NO_EXTENSIONS, threads=self.resources.threads)
         return self._overrides.applied(self.connection, settings) if settings else contextlib.nullcontext()
 
     def joining_as_written(self) -> AbstractContextManager[None]:
         """Have each join hold its right side in memory. DuckDB cannot tell the size of an Arrow table."""
         return self.working(disabled_optimizers=_REORDERING)
 
-    @contextmanager
-    def transaction(self) -> Iterator[None]:
-        with contextlib.nullcontext() if self._core.in_transaction() else self._core.begin():
-            yield
+    def transaction(self) -> AbstractContextManager[None]:
+        return self.catalogue.transaction()
 
     @contextmanager
     def large_transaction(self) -> Iterator[None]:
@@ -104,13 +101,8 @@ class Store:
         with self.working(**settings), self.transaction():
             yield
 
-    def select(self, table: str, **where: Any) -> Sequence[sa.Row[Any]]:
-        with self.transaction():
-            statement = sa.select(sa.text("*")).select_from(_table(table)).where(*_matching(where))
-            return self._core.execute(statement).all()
-
     def table(self, table: str, /, **where: int) -> pa.Table:
-        """Like `select`, for many rows."""
+        """The rows of one of knndb's tables that have these keys."""
         conditions = "".join(f" AND {name} = {int(value)}" for name, value in where.items())
         return self.connection.sql(f"FROM {_qualified(table)} WHERE TRUE{conditions}").to_arrow_table()
 
@@ -122,25 +114,11 @@ class Store:
     def view(self, name: str) -> pa.Table:
         return self.table(f"main.{name}")
 
-    def next_key(self, table: str, column: str, **where: Any) -> int:
-        with self.transaction():
-            largest: sa.Select[Any] = sa.select(sa.func.max(sa.column(column))).select_from(_table(table))
-            return int(self._core.execute(largest.where(*_matching(where))).all()[0][0] or 0) + 1
-
-    def insert(self, table: str, /, **values: Any) -> None:
-        self._core.execute(sa.insert(_table(table, *values)).values(values))
-
-    def update(self, table: str, changes: dict[str, Any], /, **where: Any) -> None:
-        self._core.execute(sa.update(_table(table, *changes)).where(*_matching(where)).values(changes))
-
-    def delete(self, table: str, /, **where: Any) -> None:
-        self._core.execute(sa.delete(_table(table)).where(*_matching(where)))
-
     def append(self, table: str, rows: pa.Table, /, **constants: int) -> None:
         """Insert many rows, matched by column name."""
         if len(rows):
             columns = "".join(f"{int(value)} AS {name}, " for name, value in constants.items())
-            with self.bulk.holding("incoming", rows):
+            with self._session.holding("incoming", rows):
                 self.connection.execute(f"INSERT INTO {_qualified(table)} BY NAME SELECT {columns}* FROM incoming")
 
     def report(self, template: str, /, **parameters: Any) -> pa.Table:
@@ -148,7 +126,7 @@ class Store:
         return self.connection.sql(templates.render(f"report/{template}"), params=parameters).to_arrow_table()
 
     def fetch(self, template: str, /, **context: Any) -> pa.Table:
-        return self.bulk.fetch(template, **context)
+        return self._session.fetch(template, **context)
 
     def stream(self, template: str, rows: int, /, **context: Any) -> Iterator[pa.RecordBatch]:
         """Like `fetch`, so many rows at a time. Nothing else may run on the store until they are read."""
@@ -159,7 +137,7 @@ class Store:
 
     def holding(self, name: str, rows: pa.Table) -> AbstractContextManager[None]:
         """Make rows known to SQL under a name, for the length of a block."""
-        return self.bulk.holding(name, rows)
+        return self._session.holding(name, rows)
 
     @contextmanager
     def scratch(self, *names: str) -> Iterator[None]:
@@ -181,14 +159,3 @@ class Store:
 
 def _qualified(table: str) -> str:
     return table if "." in table else f"{SCHEMA}.{table}"
-
-
-def _table(name: str, *columns: str) -> sa.TableClause:
-    return sa.table(name, *map(sa.column, columns), schema=SCHEMA)
-
-
-def _matching(where: dict[str, Any]) -> list[sa.ColumnElement[bool]]:
-    return [
-        sa.column(name).in_(value) if isinstance(value, list) else sa.column(name) == value
-        for name, value in where.items()
-    ]

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from knndb.common.errors import unknown
 from knndb.common.text import fold
-from knndb.storage import models
+from knndb.storage import models, tables
 from knndb.storage.datasets import Dataset
 from knndb.storage.store import Store
 
@@ -31,20 +31,26 @@ class WeightSet:
 
     @property
     def values(self) -> dict[str, float]:
-        return {fold(name): weight for name, weight in (self.learned | self.given).items()}
+        return {fold(name): weight for name, weight in {**self.learned, **self.given}.items()}
 
 
 def exists(store: Store, dataset: Dataset, name: str) -> bool:
-    return bool(store.select("weight_sets", dataset=dataset.key, name=name))
+    return bool(store.catalogue.select(tables.weight_sets, dataset=dataset.key, name=name))
+
+
+def read_all(store: Store, dataset: Dataset) -> dict[str, WeightSet]:
+    """By name, in the order of the names."""
+    names = sorted(row.name for row in store.catalogue.select(tables.weight_sets, dataset=dataset.key))
+    return {name: read(store, dataset, name) for name in names}
 
 
 def read(store: Store, dataset: Dataset, name: str | None) -> WeightSet:
     if name is None:
         return WeightSet()
-    sets = {row.name: row for row in store.select("weight_sets", dataset=dataset.key)}
+    sets = {row.name: row for row in store.catalogue.select(tables.weight_sets, dataset=dataset.key)}
     if name not in sets:
         raise unknown("weight set", name, sets, f"dataset {dataset.name!r}")
-    rows = store.select("weights", dataset=dataset.key, weight_set=name)
+    rows = store.catalogue.select(tables.weights, dataset=dataset.key, weight_set=name)
     return WeightSet(
         {row.attribute: row.weight for row in rows if not row.learned},
         {row.attribute: row.weight for row in rows if row.learned},
@@ -55,8 +61,8 @@ def read(store: Store, dataset: Dataset, name: str | None) -> WeightSet:
 def write(store: Store, dataset: Dataset, name: str, weights: WeightSet) -> None:
     drop(store, dataset, name)
     recipe = weights.recipe and json.dumps(asdict(weights.recipe))
-    store.insert("weight_sets", dataset=dataset.key, name=name, recipe=recipe)
-    spellings = {fold(attribute): attribute for attribute in weights.learned | weights.given}
+    store.catalogue.insert(tables.weight_sets, dataset=dataset.key, name=name, recipe=recipe)
+    spellings = {fold(attribute): attribute for attribute in [*weights.learned, *weights.given]}
     rows = [
         {
             "weight_set": name,
@@ -71,5 +77,5 @@ def write(store: Store, dataset: Dataset, name: str, weights: WeightSet) -> None
 
 def drop(store: Store, dataset: Dataset, name: str) -> None:
     models.protect_weights(store, dataset, name)
-    store.delete("weights", dataset=dataset.key, weight_set=name)
-    store.delete("weight_sets", dataset=dataset.key, name=name)
+    store.catalogue.delete(tables.weights, dataset=dataset.key, weight_set=name)
+    store.catalogue.delete(tables.weight_sets, dataset=dataset.key, name=name)
