@@ -18,7 +18,9 @@ import knndb
 from knndb import plain_sql
 from knndb.api import answering
 from knndb.distances import registry
+from knndb.options.commands import Evaluate
 from knndb.options.settings import CHOICES, METRICS
+from knndb.prediction.tasks import TASKS
 from knndb.search.queries import Queries
 from knndb.storage import runs
 
@@ -26,16 +28,16 @@ WORDS_OFF = {"colour": 0, "town": 0, "grade": 0}
 
 
 def sql_for_search(db, task, dataset, source, **options):
-    with db._workspace.searching(dataset, options) as search, answering._reading(search, source) as asked:
-        (rows,) = asked.batches()
-        arguments = search.engine, search.training, task, search.settings, search.weights.values
-        return plain_sql.for_search(*arguments, Queries.from_rows(rows))
+    with db._workspace.searching(Evaluate(dataset, **options)) as search, answering._reading(search, source) as asked:
+        (queries,) = map(Queries.from_rows, asked.batches())
+        plan = search.fit(TASKS[task]).plan(search.engine, queries)
+        return plain_sql.written(search.training, plan, queries)
 
 
 def sql_for_run(db, name):
     with db._workspace.using() as store:
         run = runs.find(store, name)
-        return plain_sql.for_run(db._workspace.training(store, run.dataset, run.version), name)
+        return plain_sql.for_run(db._workspace.training(store, run.dataset, run.version), run)
 
 
 def result_of(found):

@@ -19,6 +19,7 @@ from knndb.options.call import takes
 from knndb.options.commands import FilePath
 from knndb.options.declaration import amount, whole_number
 from knndb.options.sources import LoadOptions, ReadOptions
+from knndb.prediction import tasks
 from knndb.results import named
 from knndb.results.tables import Run, Table
 from knndb.storage.opening import Access
@@ -92,7 +93,7 @@ class Database:
         >>> db.classify("penguins", "examples/new_penguins.csv", k=7, vote="dudani")["prediction"][0]
         'Gentoo'
         """
-        return searches.run(self._workspace, "classify", call, shares=call.shares)
+        return searches.run(self._workspace, tasks.CLASSIFY, call, shares=call.shares)
 
     @takes(commands.Regress)
     def regress(self, call: commands.Regress) -> Run:
@@ -102,7 +103,7 @@ class Database:
         >>> db.regress("sizes", query={"colour": "blue", "class": "large"}, k=2)["prediction"]
         [7.5]
         """
-        return searches.run(self._workspace, "regress", call)
+        return searches.run(self._workspace, tasks.REGRESS, call)
 
     @takes(commands.Neighbours)
     def neighbours(self, call: commands.Neighbours) -> Run:
@@ -111,7 +112,7 @@ class Database:
         >>> db.neighbours("penguins", query={"body_mass_g": 6300}, k=1)["label"]
         ['Gentoo']
         """
-        return searches.run(self._workspace, "neighbours", call)
+        return searches.run(self._workspace, tasks.NEIGHBOURS, call)
 
     @takes(commands.Evaluate)
     def evaluate(self, call: commands.Evaluate) -> named.ClassificationReport | named.RegressionReport:

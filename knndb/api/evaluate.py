@@ -13,7 +13,7 @@ def evaluate(workspace: Workspace, call: Evaluate) -> ClassificationReport | Reg
     if call.source is not None and (call.folds is not None or call.group is not None):
         raise UsageError("Score either on a file or by --folds and --group.")
     picture = files.picture_if_asked(workspace, call.plot)
-    with workspace.search(call) as search:
+    with workspace.searching(call) as search:
         trial = _trial(search, call)
         report = describe(trial, search.training)
     if picture:
@@ -22,7 +22,7 @@ def evaluate(workspace: Workspace, call: Evaluate) -> ClassificationReport | Reg
 
 
 def _trial(search: Search, call: Evaluate) -> trials.Trial:
-    task = search.task("regress" if call.regress else None)
+    task = search.prediction(call.regress)
     if call.source is not None:
         return answering.trial_on_file(search, task, call.source)
     return trials.of_examples(

@@ -37,7 +37,7 @@ class ModelCommands:
             models.drop(store, dataset, models.find(store, dataset, model).name)
 
 
-def _row(dataset: Dataset, model: models.Model) -> dict[str, Any]:
+def _row(dataset: Dataset, model: models.SavedModel) -> dict[str, Any]:
     fits = model.misfit(dataset) is None
     return {
         "dataset": dataset.name,

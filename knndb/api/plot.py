@@ -10,10 +10,10 @@ from knndb.pictures.regions import decision_regions
 
 def plot(workspace: Workspace, call: Plot) -> Any:
     picture = files.picture(workspace, call.output)
-    with workspace.search(call) as search:
+    with workspace.searching(call) as search:
         query = None if call.query is None else answering.one_query(search, call.query)
-        task = search.task("regress" if call.regress else None)
+        task = search.prediction(call.regress)
         plane = decision_regions(
-            search.engine, search.training, task, search.settings, search.weights.values, (call.x, call.y), query
+            search.engine, search.training, task, search.settings, search.weights, (call.x, call.y), query
         )
     return picture.draw("plane", plane)

@@ -4,6 +4,7 @@ from knndb.api.workspace import Workspace, check_name, refuse_replacing
 from knndb.common.errors import UsageError
 from knndb.datasets import prototypes
 from knndb.options.commands import MakePrototypes
+from knndb.prediction.tasks import CLASSIFY
 from knndb.reports.dataset import describe_prototypes
 from knndb.results.named import PrototypesReport
 from knndb.storage import datasets
@@ -13,8 +14,8 @@ def make(workspace: Workspace, call: MakePrototypes) -> PrototypesReport:
     check_name("dataset", call.new)
     if call.new == call.name:
         raise UsageError("The prototypes need a name of their own.")
-    with workspace.search(call, writes=True) as search:
-        search.task("classify")
+    with workspace.searching(call, writes=True) as search:
+        search.check_task(CLASSIFY)
         parent, store = search.training, search.training.store
         replaced = None
         if call.new in datasets.names(store):

@@ -1,17 +1,15 @@
 """The group `runs`."""
 
-from typing import Any
-
 import pyarrow as pa
 
 from knndb.api.workspace import Workspace
 from knndb.common.errors import KnnError
+from knndb.prediction.tasks import TASKS
 from knndb.reports import as_options
-from knndb.reports.runs import StoredRun, describe_diff, describe_run
+from knndb.reports.runs import describe_diff, describe_run
 from knndb.results.named import DiffReport, RunReport
 from knndb.results.tables import Table
 from knndb.storage import runs
-from knndb.storage.store import Store
 
 
 class RunCommands:
@@ -36,8 +34,8 @@ class RunCommands:
         """
         with self._workspace.using() as store:
             found = runs.find(store, run)
-            report = "run_neighbours" if found.task == "neighbours" else "run_predictions"
-            return describe_run(_stored_run(store, found), store.report(report, run=run, key=found.key))
+            report = "run_predictions" if TASKS[found.task].predicts else "run_neighbours"
+            return describe_run(found, runs.weights_of(store, found), store.report(report, run=run, key=found.key))
 
     def diff(self, first: str, second: str) -> DiffReport:
         """Which answers changed from one run to another, and which settings, weights or data differ.
@@ -53,24 +51,10 @@ class RunCommands:
                     f"Run {first!r} is a {a.task} run and {second!r} a {b.task} run, so their answers do not compare."
                 )
             shared = store.report("changed_predictions", a=first, b=second, a_key=a.key, b_key=b.key)
-            return describe_diff(_stored_run(store, a), _stored_run(store, b), shared)
+            return describe_diff(a, b, (runs.weights_of(store, a), runs.weights_of(store, b)), shared)
 
     def drop(self, *names: str) -> None:
         """Remove runs with their queries, neighbours, votes and predictions."""
         with self._workspace.using(writes=True) as store, store.transaction():
             for name in dict.fromkeys(names):
                 runs.drop(store, runs.find(store, name))
-
-
-def _stored_run(store: Store, run: Any) -> StoredRun:
-    weights = store.report("run_weights", key=run.key).to_pylist()
-    return StoredRun(
-        name=run.name,
-        dataset=run.dataset,
-        version=run.version,
-        task=run.task,
-        created_at=run.created_at,
-        queries=run.queries,
-        settings=run.settings,
-        weights={row["attribute"]: row["weight"] for row in weights},
-    )

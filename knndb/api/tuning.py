@@ -10,13 +10,13 @@ from knndb.reports.tuning import describe
 from knndb.results.named import TuningReport
 from knndb.storage import models, weights
 from knndb.validation import tuning
-from knndb.validation.held_out import refitted
-from knndb.validation.scoring import LOWER_IS_BETTER
+from knndb.validation.candidates import Space
+from knndb.validation.held_out import relearned
 
 
 def tune(workspace: Workspace, call: Tune) -> TuningReport:
     picture = files.picture_if_asked(workspace, call.plot)
-    with workspace.search(call, writes=call.save is not None) as search:
+    with workspace.searching(call, writes=call.save is not None) as search:
         space = _space(search, call)
         if call.save is not None:
             _check_free(search, call.save, call.replace)
@@ -28,17 +28,15 @@ def tune(workspace: Workspace, call: Tune) -> TuningReport:
     return report
 
 
-def _space(search: Search, call: Tune) -> tuning.Space:
-    task = search.task("regress" if call.regress else None)
-    score = call.score or ("rmse" if task == "regress" else "accuracy")
-    if task == "regress" and score not in LOWER_IS_BETTER:
-        raise UsageError(f"--score {score} does not go with --regress.")
-    if task != "regress" and score in LOWER_IS_BETTER:
-        raise UsageError(f"--score {score} goes with --regress.")
+def _space(search: Search, call: Tune) -> Space:
+    task = search.prediction(call.regress)
+    score = call.score or task.scores[0]
+    if score not in task.scores:
+        raise UsageError(f"--score {score} {'goes' if task.has_classes else 'does not go'} with --regress.")
     pinned = set(search.given)
     if call.equal_weights:
         pinned.add("weights")
-    return tuning.Space(search.training, task, score, search.settings, pinned, search.weights)
+    return Space(search.training, task, score, search.settings, pinned, search.weights)
 
 
 def _check_free(search: Search, name: str, replace: bool) -> None:
@@ -54,18 +52,18 @@ def _check_free(search: Search, name: str, replace: bool) -> None:
         models.protect_weights(store, dataset, name, but_of=name)
 
 
-def _save(search: Search, name: str, space: tuning.Space, tuned: tuning.Tuned) -> Settings:
+def _save(search: Search, name: str, space: Space, tuned: tuning.Tuned) -> Settings:
     best = tuned.candidates[0]
     store, dataset, settings = search.training.store, search.training.dataset, best.settings
     learned = None
     if settings.weights is None and best.weights.recipe is not None:
-        values = refitted(search.engine, search.training, best.weights)
+        values = relearned(search.engine, search.training.sample(), best.weights).values
         names = [each.name for each in dataset.schema.attributes if fold(each.name) in values]
         learned = weights.WeightSet(learned={each: values[fold(each)] for each in names}, recipe=best.weights.recipe)
         settings = settings.but(weights=name)
-    model = models.Model(
+    model = models.SavedModel(
         name=name,
-        task=space.task,
+        task=space.task.name,
         settings=settings.chosen(),
         label=dataset.schema.conventions.label,
         attributes=[attribute.name for attribute in dataset.schema.attributes],

@@ -2,7 +2,7 @@
 
 import contextlib
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -11,10 +11,12 @@ import duckdb
 
 from knndb.common.errors import KnnError, UsageError
 from knndb.examples.stored import StoredTraining
-from knndb.options.commands import Evaluate, SearchCall
+from knndb.options.commands import SearchCall
 from knndb.options.declaration import declared
 from knndb.options.settings import Settings
 from knndb.options.sources import ReadOptions
+from knndb.prediction.model import Model, fit
+from knndb.prediction.tasks import CLASSIFY, PREDICTIONS, REGRESS, Prediction, Task
 from knndb.search.engine import Engine
 from knndb.storage import datasets, failures, interrupts, models, weights
 from knndb.storage.opening import Access, creating, refuse_writing
@@ -33,26 +35,33 @@ class Search:
     weights: weights.WeightSet
     reading: ReadOptions
     engine: Engine
-    model: models.Model | None
+    saved: models.SavedModel | None  # the one that --model names
 
-    def task(self, asked: str | None) -> str:
-        """The task that was asked for, which must be the model's; or else the model's, or else to classify."""
-        if self.model is None:
-            return asked or "classify"
-        if asked not in (None, "neighbours", self.model.task):
+    def fit(self, task: Task) -> Model:
+        self.check_task(task)
+        return fit(task, self.training, self.settings, self.weights)
+
+    def prediction(self, regress: bool) -> Prediction:
+        """The task of a command that has --regress. Without the flag it is a saved model's, or else to classify."""
+        usual = CLASSIFY if self.saved is None else PREDICTIONS[self.saved.task]
+        task = REGRESS if regress else usual
+        self.check_task(task)
+        return task
+
+    def check_task(self, task: Task) -> None:
+        if self.saved is not None and task.predicts and task.name != self.saved.task:
             raise KnnError(
-                f"The model {self.model.name!r} was tuned to {self.model.task}, so it cannot {asked}. "
+                f"The model {self.saved.name!r} was tuned to {self.saved.task}, so it cannot {task.name}. "
                 "Leave out --model, or tune one for this task."
             )
-        return asked or self.model.task
 
     @property
     def fence(self) -> float | None:
-        """The model's, unless other options have changed what a nearest distance means."""
-        if self.model is None:
+        """The saved model's, unless other options have changed what a nearest distance means."""
+        if self.saved is None:
             return None
-        tuned = Settings(**self.model.settings)
-        return self.model.fence if self.settings.distance_options == tuned.distance_options else None
+        tuned = Settings(**self.saved.settings)
+        return self.saved.fence if self.settings.distance_options == tuned.distance_options else None
 
 
 class Workspace:
@@ -111,12 +120,8 @@ class Workspace:
         latest = [*others, training][-_DATASETS_IN_MEMORY:]
         self._trainings = {each.token: each for each in latest}
 
-    def searching(self, name: str, options: Mapping[str, Any]) -> contextlib.AbstractContextManager[Search]:
-        """As `search`, from a dictionary of any search options."""
-        return self.search(Evaluate(name, **options))
-
     @contextmanager
-    def search(self, call: SearchCall, writes: bool = False) -> Iterator[Search]:
+    def searching(self, call: SearchCall, writes: bool = False) -> Iterator[Search]:
         with self.using(writes) as store:
             training = self.training(store, call.name)
             model = None if call.model is None else _fitting_model(store, training.dataset, call.model)
@@ -129,7 +134,7 @@ class Workspace:
                 yield Search(training, settings, frozenset(chosen), weight_set, reading, engine, model)
 
 
-def _chosen_options(call: SearchCall, model: models.Model | None) -> dict[str, Any]:
+def _chosen_options(call: SearchCall, model: models.SavedModel | None) -> dict[str, Any]:
     """Those of a model that the command uses, and over them those given outright."""
     chosen: dict[str, Any] = {}
     given = call.given(Settings)
@@ -159,7 +164,7 @@ def _cluster(settings: Settings, session: Any) -> contextlib.AbstractContextMana
     return connected(settings.master, settings.staging, session)
 
 
-def _fitting_model(store: Store, dataset: datasets.Dataset, name: str) -> models.Model:
+def _fitting_model(store: Store, dataset: datasets.Dataset, name: str) -> models.SavedModel:
     model = models.find(store, dataset, name)
     misfit = model.misfit(dataset)
     if misfit:

@@ -17,7 +17,7 @@ from knndb.examples.stored import StoredTraining
 from knndb.examples.training import Tally
 from knndb.options.settings import Settings
 from knndb.prediction import centres
-from knndb.prediction.answer import check_task
+from knndb.prediction.tasks import CLASSIFY
 from knndb.search.engine import Engine
 from knndb.storage import weights as stored_weights
 from knndb.storage.datasets import Dataset
@@ -33,7 +33,7 @@ class Prototypes:
 def choose(
     engine: Engine, parent: StoredTraining, method: str, settings: Settings, weights: stored_weights.WeightSet
 ) -> Prototypes:
-    check_task(parent, "classify", settings)
+    CLASSIFY.check(parent, settings)
     if method in ("cnn", "enn"):
         reduce = reduction.condense if method == "cnn" else reduction.edit
         chosen = parent.examples.take(reduce(engine, parent, settings, weights))

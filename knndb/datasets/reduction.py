@@ -8,7 +8,8 @@ from knndb.common.arrays import Floats, Ints, Mask, floats, mask
 from knndb.distances.measure import Measure
 from knndb.examples.training import Training
 from knndb.options.settings import Settings
-from knndb.prediction.answer import Answer, answer
+from knndb.prediction.model import Answer, fit
+from knndb.prediction.tasks import CLASSIFY
 from knndb.prediction.voting import Outcome
 from knndb.search import finder
 from knndb.search.engine import Engine
@@ -23,8 +24,8 @@ _SMALLEST_BLOCK = 16
 def edit(engine: Engine, training: Training, settings: Settings, weights: WeightSet) -> Ints:
     """Wilson: the rows whose neighbours agree with their label. All are judged before any is removed."""
     settings = settings.but(k=settings.k or min(WILSON_K, max(1, training.labelled - 1)))
-    split = held_out.split(training, "classify", settings, weights)
-    judged = held_out.predict(engine, "classify", settings, weights, split.folds)
+    split = held_out.split(fit(CLASSIFY, training, settings, weights))
+    judged = held_out.predict(engine, CLASSIFY, settings, weights, split.folds)
     is_wrong = _is_wrong(judged.outcome, training.examples.labels.take(judged.rows))
     return np.sort(judged.rows[~is_wrong])
 
@@ -40,9 +41,9 @@ def condense(engine: Engine, training: Training, settings: Settings, weights: We
     rows = rows[np.argsort(examples.draws[rows])]
     kept, others = rows[:1], rows[1:]
     while len(others):
-        store = training.stand_ins(examples.take(np.sort(kept)))
+        so_far = training.with_examples(examples.take(np.sort(kept)))
         queries = Queries.from_examples(training, others, leave_out=False)
-        judged = answer(engine, store, "classify", settings.for_voteless_search(1), weights.values, queries)
+        judged = fit(CLASSIFY, so_far, settings.for_voteless_search(1), weights).predict(engine, queries)
         nearest = np.nan_to_num(floats(judged.outcome.predictions["nearest"]), nan=np.inf)
         is_wrong = _is_wrong(judged.outcome, queries.labels)
         wrong = np.flatnonzero(is_wrong & ~_has_kept_twin(judged))[: max(_SMALLEST_BLOCK, len(kept))]
@@ -67,7 +68,7 @@ def _has_kept_twin(judged: Answer) -> Mask:
 
 def _independent(engine: Engine, training: Training, measure: Measure, block: Ints, nearest: Floats) -> Mask:
     """In turn, the examples of a block that have none added before them as near as their nearest kept one."""
-    members = training.stand_ins(training.examples.take(np.sort(block)))
+    members = training.with_examples(training.examples.take(np.sort(block)))
     queries = Queries.from_examples(training, block, leave_out=True)
     near = finder.find(engine, members, measure, queries, Request(None, None, nearest.clip(max=1e300))).sort_by("query")
     turns = np.argsort(block)[members.examples.rows_of(near["example"].to_numpy())]

@@ -139,7 +139,7 @@ class Training:
         """Some of the examples, measured by their own statistics, as a fold's training part must be."""
         return _Derived(self, examples, refit=not self.keeps_parent_scales)
 
-    def stand_ins(self, examples: Examples) -> "Training":
+    def with_examples(self, examples: Examples) -> "Training":
         """Other examples, such as prototypes, measured exactly as these are."""
         return _Derived(self, examples, refit=False)
 

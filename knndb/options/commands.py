@@ -84,6 +84,10 @@ class RunCall(SearchCall, Storing, Reading, Spelling, Selection):
     _: KW_ONLY
     query: _Query = None
 
+    @property
+    def is_stored(self) -> bool:
+        return self.save and not self.no_save
+
 
 class Classify(RunCall, ClassPrototypes, Voting, ClassVoting):
     _: KW_ONLY

@@ -13,7 +13,8 @@ from knndb.common.display import cell, count, short
 from knndb.examples.batch import Examples
 from knndb.pictures.regions import Plane
 from knndb.pictures.style import COLOURS, GREY, MARKERS, SCALE, figure
-from knndb.prediction.answer import Answer
+from knndb.prediction.model import Answer
+from knndb.prediction.tasks import Prediction
 from knndb.reports import as_options
 
 Key = tuple[Any, str]  # marks, and their name in the legend
@@ -25,7 +26,7 @@ def draw(plane: Plane) -> Figure:
     drawn = figure(8, 5.4)
     axes = drawn.subplots()
     keys: list[Key] = []
-    if plane.grid is not None and plane.grid.task == "regress":
+    if plane.grid is not None and not plane.grid.task.has_classes:
         _draw_quantities(axes, plane, plane.grid)
     else:
         keys += _draw_classes(axes, plane)
@@ -135,8 +136,8 @@ def _draw_query(axes: Any, plane: Plane, asked: Answer) -> list[Key]:
     if not any(each.has_words for each in plane.attributes) and distances.min() < reach < distances.max():
         axes.contour(plane.xs, plane.ys, distances, [reach], colors="black", linewidths=0.9, linestyles="dashed")
     name = "query"
-    if asked.task != "neighbours":
-        prediction = asked.outcome.predictions["estimate" if asked.task == "regress" else "label"][0].as_py()
+    if isinstance(asked.task, Prediction):
+        prediction = asked.outcome.predictions[asked.task.column][0].as_py()
         name += f": {short(cell(prediction))}"
     return [(star, name), (rings, count(len(near), "neighbour"))]
 

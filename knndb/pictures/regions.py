@@ -15,11 +15,12 @@ from knndb.examples.batch import Examples
 from knndb.examples.training import Training
 from knndb.options.settings import Settings
 from knndb.prediction import weighting
-from knndb.prediction.answer import Answer, answer
+from knndb.prediction.model import Answer, fit
+from knndb.prediction.tasks import CLASSIFY, NEIGHBOURS, REGRESS, Task
 from knndb.reports import classes_by_size
 from knndb.search.engine import Engine
 from knndb.search.queries import Queries
-from knndb.storage.weights import Recipe
+from knndb.storage.weights import Recipe, WeightSet
 
 _STEPS = 200
 _MARGIN = 0.06
@@ -47,31 +48,32 @@ class Plane:
 def decision_regions(
     engine: Engine,
     training: Training,
-    task: str,
+    task: Task,
     settings: Settings,
-    weights: Mapping[str, float],
+    weights: WeightSet,
     names: tuple[str | None, str | None],
     query: Queries | None,
 ) -> Plane:
     """Answer every point of a grid, and the query, by two attributes alone."""
     slots = _axes(engine, training, task, names)
-    weights = _only_of(slots, training.schema, weights)
+    weights = WeightSet(learned=_only_of(slots, training.schema, weights.values))
     schema = training.schema if query is None else query.schema
     attributes = [schema.attributes[slot] for slot in slots]
     if query is not None and np.isnan(query.cells[0, slots]).any():
         raise KnnError(f"To be drawn, the query needs values for {attributes[0].name!r} and {attributes[1].name!r}.")
-    if task == "classify" and not training.labelled:
-        task = "neighbours"
+    if task is CLASSIFY and not training.labelled:
+        task = NEIGHBOURS
 
     in_draw_order = np.argsort(training.examples.draws)
     shown = training.examples.take(in_draw_order[spread_sample(training.size, _MOST_POINTS)])
     xs, ys = (_ticks(schema.attributes[slot], slot, shown, query) for slot in slots)
     points = _grid_points(schema, slots, xs, ys, query)
     grid = asked = from_query = None
-    if task != "neighbours":
-        grid = answer(engine, training, task, settings, weights, points)
+    model = fit(task, training, settings, weights)
+    if task.predicts:
+        grid = model.predict(engine, points)
     if query is not None:
-        asked = answer(engine, training, task, settings, weights, query)
+        asked = model.predict(engine, query)
         from_query = _distances_to(engine, training, settings, weights, points, query)
     return Plane(
         slots=slots,
@@ -88,7 +90,7 @@ def decision_regions(
     )
 
 
-def _axes(engine: Engine, training: Training, task: str, names: tuple[str | None, str | None]) -> list[int]:
+def _axes(engine: Engine, training: Training, task: Task, names: tuple[str | None, str | None]) -> list[int]:
     """The slots of the two attributes: those named, or else the most telling."""
     schema = training.schema
     given = [None if name is None else schema.slots[name] for name in names]
@@ -107,12 +109,12 @@ def _axes(engine: Engine, training: Training, task: str, names: tuple[str | None
     return chosen
 
 
-def _most_telling_first(engine: Engine, training: Training, task: str) -> list[int]:
+def _most_telling_first(engine: Engine, training: Training, task: Task) -> list[int]:
     """The compared attributes by how much they tell about the label, numbers before words."""
     telling = {}
     if training.labelled:
         with contextlib.suppress(weighting.NothingLearnedError):
-            telling = weighting.learn(engine, training, Recipe("mutual-info", task == "regress"))
+            telling = weighting.learn(engine, training, Recipe("mutual-info", task is REGRESS))
 
     def order(slot: int) -> tuple[bool, float]:
         attribute = training.schema.attributes[slot]
@@ -154,11 +156,12 @@ def _distances_to(
     engine: Engine,
     training: Training,
     settings: Settings,
-    weights: Mapping[str, float],
+    weights: WeightSet,
     points: Queries,
     query: Queries,
 ) -> Floats:
     one = np.zeros(1, np.int32)
-    alone = training.stand_ins(Examples(one, query.cells, query.labels, query.targets, one))
-    found = answer(engine, alone, "neighbours", settings.for_voteless_search(1), weights, points).outcome.ballots
+    alone = training.with_examples(Examples(one, query.cells, query.labels, query.targets, one))
+    model = fit(NEIGHBOURS, alone, settings.for_voteless_search(1), weights)
+    found = model.search(engine, points).outcome.ballots
     return floats(whole(found.sort_by("query")["distance"]))

@@ -1,37 +1,20 @@
 """Fills in sql/plain/select.sql for one search."""
 
-from collections.abc import Mapping
-
 import numpy as np
 import pyarrow as pa
 
 from knndb.common.arrays import nullable
 from knndb.common.errors import KnnError, UsageError
 from knndb.examples.stored import StoredTraining
-from knndb.options.settings import DEFAULT_K, Settings
 from knndb.plain_sql import literals, tables
 from knndb.plain_sql.formulas import Formulas
-from knndb.prediction.answer import Answer, answer, request_for
+from knndb.prediction.model import Answer, members_request, request_for
 from knndb.search.condition import Condition, comparable_ids, translate
-from knndb.search.engine import Engine
 from knndb.search.queries import Queries
 from knndb.storage import templates
 
 MOST_QUERIES = 10_000
 _MOST_ROWS_OF_VALUES = 200_000
-
-
-def for_search(
-    engine: Engine,
-    training: StoredTraining,
-    task: str,
-    settings: Settings,
-    weights: Mapping[str, float],
-    queries: Queries,
-) -> str:
-    """One SELECT that gives what `task` (neighbours, classify or regress) would for these queries."""
-    check_query_count(len(queries))
-    return written(training, settled(engine, training, task, settings, weights, queries), queries)
 
 
 def check_query_count(count: int) -> None:
@@ -42,20 +25,11 @@ def check_query_count(count: int) -> None:
         )
 
 
-def settled(
-    engine: Engine,
-    training: StoredTraining,
-    task: str,
-    settings: Settings,
-    weights: Mapping[str, float],
-    queries: Queries,
-) -> Answer:
-    """The answer to none of the queries. It has the command's own checks, k, measure and prototypes."""
-    return answer(engine, training, task, settings, weights, queries.take(np.arange(0)))
-
-
 def written(training: StoredTraining, search: Answer, queries: Queries, outdated_run: str | None = None) -> str:
-    """`outdated_run` names the run to read the examples from, if the views no longer show `training`."""
+    """A SELECT that answers the queries as `search` plans to.
+
+    `outdated_run` names the run to read the examples from, if the views no longer show `training`.
+    """
     settings, active = search.settings, search.measure.active
     prototypes = _prototypes(search)
     source = "prototypes" if prototypes is not None else "run" if outdated_run else "dataset"
@@ -85,10 +59,10 @@ def written(training: StoredTraining, search: Answer, queries: Queries, outdated
 
     return templates.render(
         "plain/select",
-        task=search.task,
+        task=search.task.name,
         settings=settings,
         request=request_for(settings, search.task),
-        members_request=request_for(settings.but(k=settings.k or DEFAULT_K, radius=None, where=None), "classify"),
+        members_request=members_request(settings),
         measure=search.measure,
         formulas=formulas,
         schema=training.schema,

@@ -13,32 +13,36 @@ from knndb.common.text import fold
 from knndb.distances.records import UNSEEN
 from knndb.examples.stored import StoredTraining
 from knndb.options.settings import Settings
-from knndb.plain_sql.select import check_query_count, settled, written
+from knndb.plain_sql.select import check_query_count, written
+from knndb.prediction.model import fit
+from knndb.prediction.tasks import TASKS
 from knndb.search.engine import Engine
 from knndb.search.queries import Queries
-from knndb.storage import datasets, runs
+from knndb.storage import datasets
+from knndb.storage.runs import StoredRun
+from knndb.storage.weights import WeightSet
 
 
-def for_run(training: StoredTraining, run_name: str) -> str:
+def for_run(training: StoredTraining, run: StoredRun) -> str:
     """One SELECT that gives a run's own result. `training` is its dataset, at the version that it searched."""
     store, schema = training.store, training.schema
-    run = runs.find(store, run_name)
     check_query_count(run.queries)
     settings = Settings(**run.settings).but(engine="duckdb")
+    task = TASKS[run.task]
     is_outdated = datasets.token_of(store, run.dataset) != training.token
-    if is_outdated and run.task == "classify" and settings.memberships == "keller" and settings.prototypes is None:
+    if is_outdated and task.has_classes and settings.memberships == "keller" and settings.prototypes is None:
         raise KnnError(
-            f"Run {run_name!r} took Keller's memberships from examples that the views no longer show, because "
+            f"Run {run.name!r} took Keller's memberships from examples that the views no longer show, because "
             f"{training.dataset.name!r} has changed since. `classify --show-sql` gives the SELECT for it as it is now."
         )
 
     recorded = {row.pop("position"): row for row in store.fetch("plain/read/run_measure", run=run.key).to_pylist()}
     weights = {fold(schema.attributes[slot].name): row["weight"] for slot, row in recorded.items()}
     queries = _queries(schema, store.fetch("plain/read/run_queries", run=run.key))
-    search = settled(Engine(store), training, run.task, settings, weights, queries)
+    search = fit(task, training, settings, WeightSet(learned=weights)).plan(Engine(store), queries)
     as_recorded = tuple(dataclasses.replace(local, **recorded[local.slot]) for local in search.measure.locals)
     search = dataclasses.replace(search, measure=dataclasses.replace(search.measure, locals=as_recorded))
-    return written(training, search, queries, run_name if is_outdated else None)
+    return written(training, search, queries, run.name if is_outdated else None)
 
 
 def _queries(schema: Schema, stored: pa.Table) -> Queries:

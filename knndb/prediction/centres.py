@@ -60,7 +60,7 @@ def _medoids(engine: Engine, training: Training, measure: Measure) -> Examples:
     without_cluster = Engine(engine.store, engine.progress, threads=engine.threads)
     examples, rows = training.examples, []
     for members in _members(examples):
-        one_class = training.stand_ins(examples.take(members))
+        one_class = training.with_examples(examples.take(members))
         rows.append(members[_medoid(without_cluster, one_class, measure)])
     return examples.take(np.sort(rows))
 
@@ -71,7 +71,8 @@ def _medoid(engine: Engine, members: Training, measure: Measure) -> int:
     others = members
     if measure.is_linear and not measure.skip:
         # A sum of terms has the same mean however the columns are paired up, and sorted ones make thin boxes.
-        others = members.stand_ins(dataclasses.replace(members.examples, cells=np.sort(members.examples.cells, axis=0)))
+        sorted_cells = np.sort(members.examples.cells, axis=0)
+        others = members.with_examples(dataclasses.replace(members.examples, cells=sorted_cells))
     shortlist = strategy.choose(engine, others, measure, everyone, Request(None, None), may_sample=False)
     means = np.full(members.size, np.inf)
 

@@ -6,9 +6,27 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from knndb.common.arrays import Mask
+from knndb.common.arrays import Ints, Mask
 from knndb.options.settings import Settings
 from knndb.storage.session import Session
+
+
+@dataclass(frozen=True)
+class Poll:
+    """All that a vote is taken from."""
+
+    settings: Settings
+    neighbours: pa.Table
+    classes: pa.Table
+    is_blank: Mask  # for each query: it has no known value to compare
+    own_labels: pa.Array | None = None  # of queries that are examples left out, which must not count as training
+    memberships: pa.Table | None = None
+
+    @property
+    def has_outliers(self) -> bool:
+        """Whether some query has no neighbour."""
+        neighbours_each = np.bincount(self.neighbours["query"].to_numpy(), minlength=len(self.is_blank))
+        return not neighbours_each.all()
 
 
 @dataclass(frozen=True)
@@ -18,38 +36,46 @@ class Outcome:
     predictions: pa.Table  # a row for each query, in order
 
 
-def vote(
-    session: Session,
-    task: str,
-    settings: Settings,
-    neighbours: pa.Table,
-    classes: pa.Table,
-    is_blank: Mask,
-    own_labels: pa.Array | None = None,
-    memberships: pa.Table | None = None,
-) -> Outcome:
-    """`own_labels` are those of queries that are examples left out, which must not count as training."""
-    neighbours_each = np.bincount(neighbours["query"].to_numpy(), minlength=len(is_blank))
-    has_outliers = not neighbours_each.all()
-    if has_outliers or own_labels is not None or task == "regress":
-        session.put("asked", _asked(is_blank, own_labels))
-    session.put("neighbours", neighbours)
-    session.put("classes", classes)
-    ballots = session.fetch("vote/ballots", settings=settings)
-    session.put("ballots", ballots)
-    if task == "regress":
-        return Outcome(ballots, None, _in_order(session.fetch("vote/regress", settings=settings)))
-    if memberships is not None:
-        session.put("memberships", memberships)
-    scores = session.fetch("vote/scores", settings=settings)
+def elect(session: Session, poll: Poll) -> Outcome:
+    """A class for each query."""
+    leaves_out, has_outliers = poll.own_labels is not None, poll.has_outliers
+    if leaves_out or has_outliers:
+        session.put("asked", _asked(poll))
+    ballots = _ballots(session, poll)
+    if poll.memberships is not None:
+        session.put("memberships", poll.memberships)
+    scores = session.fetch("vote/scores", settings=poll.settings)
     session.put("scores", scores)
-    predictions = session.fetch("vote/classify", leaves_out=own_labels is not None, has_outliers=has_outliers)
+    predictions = session.fetch("vote/classify", leaves_out=leaves_out, has_outliers=has_outliers)
     return Outcome(ballots, scores, _in_order(predictions))
 
 
-def _asked(is_blank: Mask, own_labels: pa.Array | None) -> pa.Table:
-    asked = pa.table({"query": np.arange(len(is_blank), dtype=np.int32), "is_blank": is_blank})
-    return asked if own_labels is None else asked.append_column("own_label", own_labels)
+def estimate(session: Session, poll: Poll) -> Outcome:
+    """A number for each query."""
+    session.put("asked", _asked(poll))
+    ballots = _ballots(session, poll)
+    predictions = session.fetch("vote/regress", settings=poll.settings)
+    return Outcome(ballots, None, _in_order(predictions))
+
+
+def memberships(session: Session, keys: Ints, labels: pa.Array, neighbours: pa.Table) -> pa.Table:
+    """Keller's, for the examples with these keys and labels, from their own neighbours."""
+    session.put("members", pa.table({"query": np.arange(len(keys)), "example": keys, "label": labels}))
+    session.put("neighbours", neighbours)
+    return session.fetch("vote/memberships")
+
+
+def _ballots(session: Session, poll: Poll) -> pa.Table:
+    session.put("neighbours", poll.neighbours)
+    session.put("classes", poll.classes)
+    ballots = session.fetch("vote/ballots", settings=poll.settings)
+    session.put("ballots", ballots)
+    return ballots
+
+
+def _asked(poll: Poll) -> pa.Table:
+    asked = pa.table({"query": np.arange(len(poll.is_blank), dtype=np.int32), "is_blank": poll.is_blank})
+    return asked if poll.own_labels is None else asked.append_column("own_label", poll.own_labels)
 
 
 def _in_order(predictions: pa.Table) -> pa.Table:

@@ -7,7 +7,7 @@ from knndb.common.errors import KnnError
 from knndb.distances.measure import Measure, fit
 from knndb.examples.training import Training
 from knndb.options.settings import Settings
-from knndb.prediction.answer import check_task
+from knndb.prediction.tasks import CLASSIFY, REGRESS
 from knndb.search import finder
 from knndb.search.engine import Engine
 from knndb.search.queries import Queries, Request
@@ -35,7 +35,8 @@ def learn(engine: Engine, training: Training, recipe: Recipe) -> dict[str, float
 
 
 def _scores(engine: Engine, training: Training, recipe: Recipe) -> Floats:
-    check_task(training, "regress" if recipe.regress else "classify", Settings())
+    task = REGRESS if recipe.regress else CLASSIFY
+    task.check(training, Settings())
     rows = np.flatnonzero(training.examples.is_labelled)
     rows = rows[np.argsort(training.examples.draws[rows])]
     if recipe.method == "mutual-info":
@@ -107,7 +108,7 @@ def _rrelieff(engine: Engine, training: Training, rows: Ints, measure: Measure) 
 
 def _nearest(engine: Engine, training: Training, measure: Measure, sample: Ints, among: Ints) -> tuple[Ints, Ints]:
     """Pairs of a position in `sample` and the row of one of its neighbours."""
-    members = training if len(among) == training.size else training.stand_ins(training.examples.take(among))
+    members = training if len(among) == training.size else training.with_examples(training.examples.take(among))
     queries = Queries.from_examples(training, sample, leave_out=True)
     found = finder.find(engine, members, measure, queries, Request(_RELIEF_K, _RELIEF_K))
     found = found.sort_by([("query", "ascending"), ("place", "ascending")])

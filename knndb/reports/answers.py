@@ -12,16 +12,16 @@ from knndb.common.errors import listing
 from knndb.distances import registry
 from knndb.distances.measure import usual_kind
 from knndb.examples.training import Training
-from knndb.prediction.answer import Answer
+from knndb.prediction.model import Answer
+from knndb.prediction.scoring import class_codes
 from knndb.runs import outliers
 from knndb.storage.store import Store
-from knndb.validation.scoring import class_codes
 
 _MOST_NOTES = 5
 
 
 def rows(store: Store, answer: Answer, classes: pa.Table | None, has_actual: bool) -> pa.Table:
-    return _neighbours(store, answer) if answer.task == "neighbours" else _predictions(answer, classes, has_actual)
+    return _predictions(answer, classes, has_actual) if answer.task.predicts else _neighbours(store, answer)
 
 
 def _predictions(answer: Answer, classes: pa.Table | None, has_actual: bool) -> pa.Table:
@@ -65,7 +65,7 @@ class Remarks:
         self._last = answer
         self._known += np.count_nonzero(~np.isnan(answer.queries.cells), axis=0)
         self._far_out.update({slot: len(far) for slot, far in outliers.far_out(answer, self._training).items()})
-        if answer.task == "neighbours":
+        if not answer.task.predicts:
             return
         reasons = answer.outcome.predictions["reason"]
         flagged = np.flatnonzero(reasons.is_valid())
@@ -81,7 +81,7 @@ class Remarks:
         ]
         if self._typed_in and gaps and not answer.measure.skip:
             notes.append(f"The query lacks {listing(gaps, 3)}, which adds to every distance; --missing skip would not.")
-        if answer.task == "classify" and training.has_numeric_label:
+        if answer.task.has_classes and training.has_numeric_label:
             notes.append(f"The {len(training.classes):,} numbers of the label were taken for classes; see `regress`.")
         return notes
 
@@ -98,7 +98,7 @@ class Remarks:
         notes = []
         for slot, far in sorted(self._far_out.items())[:_MOST_NOTES]:
             attribute = self._training.schema.attributes[slot]
-            if 2 * far > self._known[slot] or self._last.task == "neighbours":
+            if 2 * far > self._known[slot] or not self._last.task.predicts:
                 usual = spelled_ends(attribute, outliers.usual_ends(attribute))
                 notes.append(
                     f"In {count(far, 'query', 'queries')}, {attribute.name} is far from the examples' {usual}. "

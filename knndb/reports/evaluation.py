@@ -9,10 +9,10 @@ import pyarrow.compute as pc
 from knndb.common.display import cell, count
 from knndb.common.errors import listing
 from knndb.examples.training import Training
+from knndb.prediction.scoring import ClassScores, regression_summary
 from knndb.reports import as_options, classes_by_size
 from knndb.results.named import ClassificationReport, RegressionReport
 from knndb.results.tables import Section, Table
-from knndb.validation.scoring import ClassScores, regression_summary
 from knndb.validation.trials import Trial
 
 _CLASSES_SHOWN = 30
@@ -21,9 +21,9 @@ _DENSE_CLASSES = 200
 
 def describe(trial: Trial, training: Training) -> ClassificationReport | RegressionReport:
     heading = f"Scored on {trial.method}, with {as_options(trial.settings.chosen())}."
-    if trial.task == "regress":
-        return _regression(trial, training, heading)
-    return _classification(trial, training, heading)
+    if trial.task.has_classes:
+        return _classification(trial, training, heading)
+    return _regression(trial, training, heading)
 
 
 def _classification(trial: Trial, training: Training, heading: str) -> ClassificationReport:
@@ -93,7 +93,7 @@ def _as_matrix(confusion: dict[str, dict[str, int]]) -> Table:
 def _regression(trial: Trial, training: Training, heading: str) -> RegressionReport:
     actual = trial.actual_numbers
     summary: dict[str, Any] = regression_summary(actual, trial.predicted_numbers)
-    median = float(np.nanmedian(training.examples.targets))
+    median = float(np.nanmedian(training.sample().examples.targets))
     summary["baseline_mae"] = float(np.abs(actual - median).mean())
     sections: list[Section] = [
         f"Mean absolute error {cell(summary['mae'])} over {count(summary['total'], 'prediction')}; "

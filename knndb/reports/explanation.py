@@ -5,6 +5,7 @@ from collections import defaultdict
 import pyarrow as pa
 
 from knndb.common.display import cell, count
+from knndb.prediction.tasks import TASKS
 from knndb.reports import as_options
 from knndb.reports.rival import Parts, describe_rival, shortened
 from knndb.results.named import ExplanationReport
@@ -98,7 +99,7 @@ def _side_by_side(found: Explanation, parts: Parts, shown: list[Row], most: int)
     if len(compared) > most:
         what = f"the {most} attributes of {len(compared):,} with the most share"
         compared = _largest_share_first(parts)[:most]
-    figures = ["label", "distance"] if found.run.task == "neighbours" else ["label", "distance", "vote"]
+    figures = ["label", "distance", "vote"] if TASKS[found.run.task].predicts else ["label", "distance"]
 
     row_names = [*figures, "", *compared, *(f"{name} (kept)" for name in kept)]
     query = [cell(found.outcome["actual"])] + [""] * len(figures)

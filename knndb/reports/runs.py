@@ -1,35 +1,26 @@
 """A stored run, and how two of them differ."""
 
-from dataclasses import dataclass
-from datetime import datetime
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from knndb.common.display import cell, count
+from knndb.prediction.tasks import TASKS, Task
 from knndb.reports import as_options
 from knndb.results.named import DiffReport, RunReport
 from knndb.results.tables import Section, Table, table_of
+from knndb.storage.runs import StoredRun
+
+Weights = dict[str, float]
 
 _ROWS_SHOWN = 50
 
 
-@dataclass(frozen=True)
-class StoredRun:
-    name: str
-    dataset: str
-    version: int
-    task: str
-    created_at: datetime
-    queries: int
-    settings: dict[str, Any]
-    weights: dict[str, float]
-
-
-def describe_run(run: StoredRun, rows: pa.Table) -> RunReport:
-    if run.task != "neighbours":
-        rows = _as_printed(rows, run.task)
+def describe_run(run: StoredRun, weights: Weights, rows: pa.Table) -> RunReport:
+    task = TASKS[run.task]
+    if task.predicts:
+        rows = _as_printed(rows, task)
     heading = (
         f"Run {run.name!r}: {run.task} on {run.dataset!r}, version {run.version}, at {run.created_at} UTC; "
         f"{count(run.queries, 'query', 'queries')}, with {as_options(run.settings)}."
@@ -43,13 +34,13 @@ def describe_run(run: StoredRun, rows: pa.Table) -> RunReport:
         task=run.task,
         created_at=run.created_at,
         settings=run.settings,
-        weights=run.weights,
+        weights=weights,
         results=Table(rows),
     )
 
 
-def _as_printed(predictions: pa.Table, task: str) -> pa.Table:
-    if task == "regress":
+def _as_printed(predictions: pa.Table, task: Task) -> pa.Table:
+    if not task.has_classes:
         predictions = predictions.set_column(1, "prediction", predictions["estimate"]).drop_columns("confidence")
     if _is_empty(predictions["actual"]):
         predictions = predictions.drop_columns("actual")
@@ -60,14 +51,16 @@ def _is_empty(column: pa.ChunkedArray) -> bool:
     return bool(column.null_count == len(column))
 
 
-def describe_diff(first: StoredRun, second: StoredRun, shared: pa.Table) -> DiffReport:
+def describe_diff(
+    first: StoredRun, second: StoredRun, weights: tuple[Weights, Weights], shared: pa.Table
+) -> DiffReport:
     """`shared` has a row for each query that both runs have."""
-    differences = _differences(first, second)
+    differences = _differences(_comparable(first, weights[0]), _comparable(second, weights[1]))
     changed = shared.filter(shared["is_changed"]).drop_columns(["is_changed", "is_same_query"])
     sections: list[Section] = [
         f"From run {first.name!r} to {second.name!r}, {len(changed):,} of {count(len(shared), 'answer')} changed."
     ]
-    if first.task == "classify":
+    if TASKS[first.task].has_classes:
         sections += _change_in_accuracy(shared)
     if len(differences):
         sections += ["What differs:", differences]
@@ -85,8 +78,7 @@ def describe_diff(first: StoredRun, second: StoredRun, shared: pa.Table) -> Diff
     )
 
 
-def _differences(first: StoredRun, second: StoredRun) -> Table:
-    before, after = _comparable(first), _comparable(second)
+def _differences(before: dict[str, Any], after: dict[str, Any]) -> Table:
     rows = [
         {"setting": name, "before": cell(before.get(name)), "after": cell(after.get(name))}
         for name in dict.fromkeys([*before, *after])
@@ -95,9 +87,9 @@ def _differences(first: StoredRun, second: StoredRun) -> Table:
     return Table(table_of(rows, ("setting", "before", "after")))
 
 
-def _comparable(run: StoredRun) -> dict[str, Any]:
-    weights = {f"weight of {attribute}": weight for attribute, weight in run.weights.items()}
-    return {"dataset": run.dataset, "version": run.version, **run.settings, **weights}
+def _comparable(run: StoredRun, weights: Weights) -> dict[str, Any]:
+    named = {f"weight of {attribute}": weight for attribute, weight in weights.items()}
+    return {"dataset": run.dataset, "version": run.version, **run.settings, **named}
 
 
 def _change_in_accuracy(shared: pa.Table) -> list[str]:

@@ -5,11 +5,12 @@ import pyarrow as pa
 from knndb.common.display import cell, count
 from knndb.common.errors import listing
 from knndb.options.settings import Settings
+from knndb.prediction.scoring import LOWER_IS_BETTER
 from knndb.reports import as_options
 from knndb.results.named import TuningReport
 from knndb.results.tables import Section, Table, table_of
-from knndb.validation.scoring import LOWER_IS_BETTER
-from knndb.validation.tuning import KS, Candidate, Tuned
+from knndb.validation.candidates import KS
+from knndb.validation.tuning import Candidate, Tuned
 
 _RANKS_SHOWN = 10
 _TUNED = ("k", "vote", "metric", "scale", "vdm", "balance")

@@ -12,7 +12,7 @@ from knndb.columns.spelling import spelled_ends
 from knndb.common.arrays import Floats, Ints, floats, mask
 from knndb.examples.stored import StoredTraining
 from knndb.examples.training import Training
-from knndb.prediction.answer import Answer
+from knndb.prediction.model import Answer
 from knndb.runs import saving
 from knndb.search import finder
 

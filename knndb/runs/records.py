@@ -14,7 +14,7 @@ from knndb.common.arrays import Floats, as_lists, mask, nullable
 from knndb.distances.local.base import LocalDistance
 from knndb.distances.records import UNSEEN, Tables, measure_tables
 from knndb.options.settings import Settings
-from knndb.prediction.answer import Answer
+from knndb.prediction.model import Answer
 from knndb.storage import formats
 from knndb.storage.datasets import Dataset
 
@@ -34,7 +34,7 @@ class RunRecords:
             "name": self._name,
             "dataset": self._dataset.key,
             "version": self._dataset.version,
-            "task": answer.task,
+            "task": answer.task.name,
             "settings": _settings_json(answer.settings),
             "queries": queries,
             "created_at": formats.now(),
@@ -88,7 +88,7 @@ def _answer_tables(answer: Answer, numbers: Floats) -> Tables:
     tables = {"queries": pa.table(asked), "neighbours": outcome.ballots.drop_columns(["place", "label", "target"])}
     if outcome.scores is not None:
         tables["votes"] = outcome.scores.select(["query", "label", "score", "share"])
-    if answer.task != "neighbours":
+    if answer.task.predicts:
         tables["predictions"] = outcome.predictions
     return tables
 

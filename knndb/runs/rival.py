@@ -6,17 +6,18 @@ from typing import Any
 from knndb.columns.column import Columns
 from knndb.columns.rows import read_queries
 from knndb.columns.words import text_array
-from knndb.common.text import fold
 from knndb.examples.stored import StoredTraining
 from knndb.options.settings import Settings
 from knndb.options.sources import ReadOptions
-from knndb.prediction.answer import answer
+from knndb.prediction.model import fit
+from knndb.prediction.tasks import NEIGHBOURS
 from knndb.readers import Sheet
 from knndb.runs.saving import centroid_key, contributions_of
 from knndb.search.engine import Engine
 from knndb.search.queries import Queries
 from knndb.storage import runs as stored_runs
 from knndb.storage.runs import StoredRun
+from knndb.storage.weights import WeightSet
 
 
 @dataclass(frozen=True)
@@ -33,12 +34,12 @@ def search(
     store = training.store
     recorded = Settings(**run.settings).but(engine="duckdb", search="auto")
     settings = recorded.for_voteless_search(1).but(ties="cut", where=recorded.where, prototypes=recorded.prototypes)
-    weights = {fold(name): weight for name, weight in stored_runs.weights_of(store, run).items()}
+    model = fit(NEIGHBOURS, training, settings, WeightSet(stored_runs.weights_of(store, run)))
     sheet = Sheet(f"run {run.name!r}", list(values), [text_array([value]) for value in values.values()])
     file = Columns(sheet, ReadOptions(decimal="point"))
     rows = read_queries(file, training.schema, training.class_words, typed_in=True)
     rows.ids = text_array([query])
-    found = answer(Engine(store), training, "neighbours", settings, weights, Queries.from_rows(rows), but_class=label)
+    found = model.search(Engine(store), Queries.from_rows(rows), but_class=label)
     if not len(found.outcome.ballots):
         return None
     (nearest,) = found.outcome.ballots.to_pylist()

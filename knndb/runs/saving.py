@@ -5,7 +5,7 @@ import pyarrow.compute as pc
 
 from knndb.columns.spelling import texts_to_store
 from knndb.examples import writing
-from knndb.prediction.answer import Answer
+from knndb.prediction.model import Answer
 from knndb.runs.records import RunRecords
 from knndb.storage import runs
 from knndb.storage.datasets import Dataset

@@ -81,7 +81,7 @@ def _find_part_by_part(
     nearest = NEIGHBOURS.append(pa.field("draw", pa.int64())).empty_table()
     done = 0
     for examples in training.batches(training.room):
-        part = training.stand_ins(examples)
+        part = training.with_examples(examples)
         if part.labelled or not request.labelled_only:
             found = find(engine.for_part(done, part.size, training.size), part, measure, queries, request)
             draws = examples.draws[examples.rows_of(found["example"].to_numpy())]

@@ -13,7 +13,7 @@ from knndb.storage.store import Store
 
 
 @dataclass(frozen=True)
-class Model:
+class SavedModel:
     name: str
     task: str
     settings: dict[str, Any]  # the options that are not defaults
@@ -40,23 +40,23 @@ class Model:
         return f"it was tuned without {listing(gained, 3)}" if gained else None
 
 
-def read_all(store: Store, dataset: Dataset) -> list[Model]:
+def read_all(store: Store, dataset: Dataset) -> list[SavedModel]:
     models = []
     for row in store.catalogue.select(tables.models, dataset=dataset.key):
-        fields = {field.name: getattr(row, field.name) for field in dataclasses.fields(Model)}
+        fields = {field.name: getattr(row, field.name) for field in dataclasses.fields(SavedModel)}
         fields["settings"] = json.loads(row.settings)
-        models.append(Model(**fields))
+        models.append(SavedModel(**fields))
     return sorted(models, key=lambda model: model.name)
 
 
-def find(store: Store, dataset: Dataset, name: str) -> Model:
+def find(store: Store, dataset: Dataset, name: str) -> SavedModel:
     models = {model.name: model for model in read_all(store, dataset)}
     if name not in models:
         raise unknown("model", name, models, f"dataset {dataset.name!r}")
     return models[name]
 
 
-def write(store: Store, dataset: Dataset, model: Model) -> None:
+def write(store: Store, dataset: Dataset, model: SavedModel) -> None:
     fields = dataclasses.asdict(model)
     fields["settings"] = json.dumps(model.settings)
     store.catalogue.insert(tables.models, dataset=dataset.key, **fields)

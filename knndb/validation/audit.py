@@ -6,7 +6,8 @@ import pyarrow as pa
 from knndb.common.arrays import Ints, whole
 from knndb.examples.training import Training
 from knndb.options.settings import Settings
-from knndb.prediction.answer import answer
+from knndb.prediction.model import fit
+from knndb.prediction.tasks import CLASSIFY, NEIGHBOURS
 from knndb.search.engine import Engine
 from knndb.search.queries import Queries
 from knndb.storage.weights import WeightSet
@@ -15,8 +16,8 @@ from knndb.validation import held_out
 
 def outvoted(engine: Engine, training: Training, settings: Settings, weights: WeightSet) -> tuple[pa.Table, list[str]]:
     """The examples that are predicted wrongly when held out, and notes on how they were."""
-    split = held_out.split(training, "classify", settings, weights)
-    found = held_out.predict(engine, "classify", settings, weights, split.folds)
+    split = held_out.split(fit(CLASSIFY, training, settings, weights))
+    found = held_out.predict(engine, CLASSIFY, settings, weights, split.folds)
     votes = {"ballots": found.outcome.ballots, "scores": found.outcome.scores, "predicted": found.outcome.predictions}
     return _suspects(engine, training, "labels", audited=_audited(training, found.rows), **votes), split.notes
 
@@ -30,7 +31,7 @@ def duplicates(engine: Engine, training: Training) -> pa.Table:
 def isolated(engine: Engine, training: Training, settings: Settings, weights: WeightSet) -> pa.Table:
     rows = np.arange(training.size)
     queries = Queries.from_examples(training, rows, leave_out=True)
-    found = answer(engine, training, "neighbours", settings, weights.values, queries)
+    found = fit(NEIGHBOURS, training, settings, weights).search(engine, queries)
     return _suspects(engine, training, "isolated", audited=_audited(training, rows), ballots=found.outcome.ballots)
 
 

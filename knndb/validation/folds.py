@@ -8,6 +8,7 @@ import numpy as np
 from knndb.common.arrays import Ints
 from knndb.common.errors import KnnError
 from knndb.examples.training import Training
+from knndb.prediction.tasks import Prediction
 from knndb.search.queries import Queries
 
 
@@ -22,7 +23,7 @@ class Folds:
     """The split follows the draw, so it is the same whatever the order of the rows."""
 
     def __init__(
-        self, training: Training, count: int | None, group: str | None, regress: bool, default_count: int = 10
+        self, training: Training, task: Prediction, count: int | None, group: str | None, default_count: int = 10
     ) -> None:
         self._training, examples = training, training.examples
         self._rows = np.flatnonzero(examples.is_labelled)
@@ -33,7 +34,7 @@ class Folds:
         if not 2 <= self.count <= len(sizes):
             unit = "labelled examples" if group is None else f"groups of {group!r}"
             raise KnnError(f"{max(self.count, 2)} folds need as many {unit}, and there are only {len(sizes)}.")
-        strata = (examples.targets if regress else examples.class_codes)[self._rows[firsts]]
+        strata = task.strata(examples)[self._rows[firsts]]
         fold_of = np.empty(len(sizes), np.int64)
         fold_of[np.lexsort((firsts, -sizes, strata))] = np.arange(len(sizes)) % self.count
         self._folds = fold_of[groups]

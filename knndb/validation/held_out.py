@@ -11,12 +11,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from knndb.common.arrays import Ints
+from knndb.common.arrays import Ints, Mask
 from knndb.examples.training import Training
 from knndb.options.settings import Settings
 from knndb.prediction import weighting
-from knndb.prediction.answer import answer, check_task
+from knndb.prediction.model import Model, fit
+from knndb.prediction.tasks import Prediction
 from knndb.prediction.voting import Outcome
+from knndb.search import finder
 from knndb.search.engine import Engine
 from knndb.search.queries import Queries
 from knndb.storage.weights import WeightSet
@@ -38,75 +40,64 @@ class HeldOut:
 
     settings: Settings  # with k settled
     rows: Ints
+    is_blank: Mask  # has no known value to compare
     outcome: Outcome
 
 
-def split(
-    training: Training,
-    task: str,
-    settings: Settings,
-    weights: WeightSet,
-    folds: int | None = None,
-    group: str | None = None,
-) -> Split:
-    """Leave-one-out, unless folds are asked for or something is computed from the labels."""
-    check_task(training, task, settings)
+def split(model: Model, folds: int | None = None, group: str | None = None) -> Split:
+    """Leave-one-out, unless folds are asked for or some part of the model saw the labels."""
+    assert isinstance(model.task, Prediction)
+    training, saw_labels = model.training, " and ".join(model.parts_that_saw_labels)
     are_folds_asked_for = folds is not None or group is not None
-    from_labels = _computed_from_labels(training, settings, weights)
-    if not are_folds_asked_for and not from_labels:
+    if not are_folds_asked_for and not saw_labels:
         rows = np.flatnonzero(training.examples.is_labelled)
         return Split([Fold(training, Queries.from_examples(training, rows, leave_out=True), rows)], "leave-one-out", [])
-    parts = Folds(training, folds, group, regress=task == "regress")
+    parts = Folds(training, model.task, folds, group)
     method = f"{parts.count} folds" if group is None else f"{parts.count} folds grouped by {group}"
-    why = f"Used {method}, not leave-one-out, to work out {from_labels} without the label being predicted."
+    why = f"Used {method}, not leave-one-out, to work out {saw_labels} without the label being predicted."
     return Split(parts, method, [] if are_folds_asked_for else [why])
 
 
-def predict(engine: Engine, task: str, settings: Settings, weights: WeightSet, folds: Iterable[Fold]) -> HeldOut:
-    """All that a prediction needs is worked out afresh from each fold's own examples."""
-    settled, rows, outcomes = [], [], []
+def predict(
+    engine: Engine, task: Prediction, settings: Settings, weights: WeightSet, folds: Iterable[Fold], votes: bool = True
+) -> HeldOut:
+    """A model is fitted afresh to each fold's own examples. Without `votes`, it stops at the neighbours."""
+    settled, rows, blanks, outcomes = [], [], [], []
     for fold in folds:
-        found = answer(engine, fold.training, task, settings, refitted(engine, fold.training, weights), fold.queries)
+        model = fit(task, fold.training, settings, relearned(engine, fold.training, weights))
+        found = model.predict(engine, fold.queries) if votes else model.search(engine, fold.queries)
         settled.append(found.settings)
         rows.append(fold.rows)
+        blanks.append(finder.blank(fold.queries, model.measure))
         outcomes.append(found.outcome)
-    return HeldOut(settled[0], np.concatenate(rows), _joined(outcomes))
+    outcome = _joined(outcomes, [len(each) for each in rows])
+    return HeldOut(settled[0], np.concatenate(rows), np.concatenate(blanks), outcome)
 
 
-def refitted(engine: Engine, training: Training, weights: WeightSet) -> dict[str, float]:
+def relearned(engine: Engine, training: Training, weights: WeightSet) -> WeightSet:
+    """Learned weights are learned again from these examples. Those that the user set stay."""
     if weights.recipe is None:
-        return weights.values
+        return weights
     try:
-        return dataclasses.replace(weights, learned=weighting.learn(engine, training, weights.recipe)).values
-    except weighting.NothingLearnedError:  # in this fold no attribute stands out, so none is preferred
-        return WeightSet(weights.given).values
+        return dataclasses.replace(weights, learned=weighting.learn(engine, training, weights.recipe))
+    except weighting.NothingLearnedError:  # no attribute stands out, so none is preferred
+        return dataclasses.replace(weights, learned={})
 
 
-def _joined(outcomes: list[Outcome]) -> Outcome:
-    sizes = [len(each.predictions) for each in outcomes]
-    ballots = numbered_on([each.ballots for each in outcomes], sizes)
-    predictions = numbered_on([each.predictions for each in outcomes], sizes)
-    scores = None if outcomes[0].scores is None else numbered_on([each.scores for each in outcomes], sizes)
+def _joined(outcomes: list[Outcome], sizes: list[int]) -> Outcome:
+    ballots = _numbered_on([each.ballots for each in outcomes], sizes)
+    scores = _numbered_on([each.scores for each in outcomes], sizes)
+    predictions = _numbered_on([each.predictions for each in outcomes], sizes)
     return Outcome(ballots, scores, predictions)
 
 
-def numbered_on(tables: Sequence[pa.Table], sizes: Sequence[int]) -> pa.Table:
+def _numbered_on(tables: Sequence[pa.Table | None], sizes: Sequence[int]) -> pa.Table | None:
     """One table from each fold's, whose queries are numbered on from those of the fold before."""
     renumbered, first = [], 0
     for table, size in zip(tables, sizes, strict=True):
+        if table is None:
+            return None
         numbers = pc.add(table["query"], pa.scalar(first, pa.int32()))
         renumbered.append(table.set_column(table.column_names.index("query"), "query", numbers))
         first += size
     return pa.concat_tables(renumbered)
-
-
-def _computed_from_labels(training: Training, settings: Settings, weights: WeightSet) -> str:
-    has_nominal = any(training.schema.attributes[slot].type == "nominal" for slot in training.schema.compared)
-    used = {
-        "value differences": settings.uses_class_shares and has_nominal,
-        "learned weights": weights.recipe is not None,
-        "memberships": settings.memberships == "keller",
-        "prototypes": settings.prototypes is not None,
-        "class sizes": settings.balance,
-    }
-    return " and ".join(name for name, is_used in used.items() if is_used)

@@ -10,7 +10,8 @@ from knndb.common.errors import KnnError
 from knndb.examples.hashing import ContentHasher
 from knndb.examples.training import Training
 from knndb.options.settings import Settings
-from knndb.prediction.answer import Answer
+from knndb.prediction.model import Answer, fit
+from knndb.prediction.tasks import Prediction
 from knndb.search.engine import Engine
 from knndb.search.queries import Queries
 from knndb.storage.weights import WeightSet
@@ -21,7 +22,7 @@ from knndb.validation import held_out
 class Trial:
     """Predictions beside the truth. `method` says how they were made, and `notes` what else to know."""
 
-    task: str
+    task: Prediction
     settings: Settings
     method: str
     actual_labels: pa.Array
@@ -45,7 +46,7 @@ class Trial:
 class OnFile:
     """Gathers a trial from the answers to one batch of a file's queries after another."""
 
-    def __init__(self, training: Training, task: str) -> None:
+    def __init__(self, training: Training, task: Prediction) -> None:
         self._training, self._task = training, task
         self._parts: list[pa.Table] = []
         self._unlabelled = 0
@@ -54,7 +55,7 @@ class OnFile:
         """The queries that can be scored."""
         rows = np.flatnonzero(queries.labels.is_valid())
         words = rows[np.isnan(queries.targets[rows])]
-        if self._task == "regress" and len(words):
+        if not self._task.has_classes and len(words):
             label = queries.labels[words[0]].as_py()
             raise KnnError(f"Regression needs labels that are numbers, and {label!r} is not one.")
         self._unlabelled += len(queries) - len(rows)
@@ -93,13 +94,13 @@ class OnFile:
 def of_examples(
     engine: Engine,
     training: Training,
-    task: str,
+    task: Prediction,
     settings: Settings,
     weights: WeightSet,
     folds: int | None,
     group: str | None,
 ) -> Trial:
-    split = held_out.split(training, task, settings, weights, folds, group)
+    split = held_out.split(fit(task, training, settings, weights), folds, group)
     found = held_out.predict(engine, task, settings, weights, split.folds)
     notes = split.notes
     if training.keeps_parent_scales:

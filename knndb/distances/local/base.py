@@ -56,6 +56,8 @@ class LocalDistance(ABC):
     parameter: ClassVar[str | None] = None  # what it calls the number that the user gives it, which becomes `scale`
     flags_far_values: ClassVar[bool] = False  # whether a value far outside the examples' range makes an outlier
 
+    sees_labels: ClassVar[bool] = False  # whether `fit` does, so that validation must fit it without the one predicted
+
     # What its SQL reads, beside the values' numbers and any coordinates.
     needs_words: ClassVar[bool] = False
     needs_table: ClassVar[bool] = False

@@ -16,6 +16,7 @@ from knndb.distances.pieces import Centring, Piece, Space
 @dataclass(frozen=True, kw_only=True)
 class ClassShares(Categorical):
     types = ("nominal",)
+    sees_labels = True
     floor = Floor.RANGES
 
     shares: Floats = field(compare=False, repr=False)  # a row for each word, and a last one for words never seen

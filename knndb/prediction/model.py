@@ -1,0 +1,123 @@
+"""A fitted model: all that a prediction needs."""
+
+import dataclasses
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from knndb.common.errors import KnnError
+from knndb.distances import measure as measures
+from knndb.distances.measure import Measure
+from knndb.examples.training import Training
+from knndb.options.settings import DEFAULT_K, EXTRA_TIES, Settings
+from knndb.prediction import centres, voting
+from knndb.prediction.tasks import CLASSIFY, Task
+from knndb.prediction.voting import Outcome, Poll
+from knndb.search import finder
+from knndb.search.engine import Engine
+from knndb.search.queries import Queries, Request
+from knndb.storage.weights import WeightSet
+
+
+@dataclass(frozen=True)
+class Answer:
+    task: Task
+    settings: Settings  # with k settled
+    searched: Training  # the examples, or their prototypes
+    measure: Measure
+    queries: Queries
+    outcome: Outcome
+
+
+@dataclass(frozen=True)
+class Model:
+    task: Task
+    training: Training
+    settings: Settings
+    weights: WeightSet
+    measure: Measure
+
+    @property
+    def parts_that_saw_labels(self) -> list[str]:
+        """These would give an example's own label away, if it were predicted from all the others."""
+        saw_labels = {
+            "value differences": any(local.sees_labels for local in self.measure.active),
+            "learned weights": self.weights.recipe is not None,
+            "memberships": self.settings.memberships == "keller",
+            "prototypes": self.settings.prototypes is not None,
+            "class sizes": self.settings.balance,
+        }
+        return [part for part, saw in saw_labels.items() if saw]
+
+    def searched(self, engine: Engine) -> Training:
+        """The examples, or their prototypes."""
+        if self.settings.prototypes is None:
+            return self.training
+        return self.training.with_examples(centres.find(engine, self.training, self.measure, self.settings.prototypes))
+
+    def settled(self, searched: Training, queries: Queries) -> Settings:
+        """The settings with k filled in, and checked against the examples that there are."""
+        settings = self.settings
+        available = searched.labelled if self.task.predicts else searched.size
+        if queries.own is not None:
+            available -= 1
+        if available < (settings.k or 1):
+            what = "prototypes" if settings.prototypes else "examples to search"
+            raise KnnError(f"k is {settings.k or 1}, but there are only {available} {what}. Lower -k.")
+        if settings.k is None and settings.radius is None:
+            return settings.but(k=1 if settings.prototypes else min(DEFAULT_K, available))
+        return settings
+
+    def plan(self, engine: Engine, queries: Queries) -> Answer:
+        """The answer to none of the queries. It has the checks, k and prototypes of the answer to them all."""
+        return self.search(engine, queries.take(np.arange(0)))
+
+    def search(self, engine: Engine, queries: Queries, but_class: str | None = None) -> Answer:
+        """Find the neighbours, with no vote yet. With `but_class`, only among examples of other classes."""
+        searched = self.searched(engine)
+        settings = self.settled(searched, queries)
+        request = dataclasses.replace(request_for(settings, self.task), but_class=but_class)
+        neighbours = finder.find(engine, searched, self.measure, queries, request)
+        return Answer(self.task, settings, searched, self.measure, queries, Outcome(neighbours, None, None))
+
+    def predict(self, engine: Engine, queries: Queries) -> Answer:
+        found = self.search(engine, queries)
+        if not self.task.predicts:
+            return found
+        poll = Poll(
+            settings=found.settings,
+            neighbours=found.outcome.ballots,
+            classes=self.training.classes,
+            is_blank=finder.blank(queries, self.measure),
+            own_labels=None if queries.own is None else queries.labels,
+            memberships=_keller_memberships(engine, found) if self.settings.memberships == "keller" else None,
+        )
+        with engine.store.session() as session:
+            return dataclasses.replace(found, outcome=self.task.vote(session, poll))
+
+
+def fit(task: Task, training: Training, settings: Settings, weights: WeightSet) -> Model:
+    task.check(training, settings)
+    return Model(task, training, settings, weights, measures.fit(training, settings, weights.values))
+
+
+def request_for(settings: Settings, task: Task) -> Request:
+    ties = EXTRA_TIES if settings.ties == "all" else 0
+    most = None if settings.k is None else settings.k + ties
+    return Request(settings.k, most, settings.radius, task.predicts, settings.where, scan=settings.search == "scan")
+
+
+def members_request(settings: Settings) -> Request:
+    """The search that gives examples their Keller memberships."""
+    return request_for(settings.but(k=settings.k or DEFAULT_K, radius=None, where=None), CLASSIFY)
+
+
+def _keller_memberships(engine: Engine, found: Answer) -> pa.Table:
+    """For just the examples that are somebody's neighbour, from their own k neighbours."""
+    searched = found.searched
+    keys = np.unique(found.outcome.ballots["example"].to_numpy())
+    members = Queries.of(searched, searched.take(keys), leave_out=True)
+    their_neighbours = finder.find(engine, searched, found.measure, members, members_request(found.settings))
+    with engine.store.session() as session:
+        return voting.memberships(session, keys, members.labels, their_neighbours)
