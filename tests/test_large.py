@@ -147,3 +147,12 @@ def test_learning_takes_a_sample_and_what_needs_every_example_says_so(db, crampe
     assert db.tune("d", metric="mixed", scale="std", k=3, vote="majority", folds=2).score > 0.95
     with pytest.raises(knndb.KnnError, match=r"all 3,000 examples of 'd' in memory at once\. Raise --memory"):
         db.evaluate("d")
+
+
+def test_the_select_for_a_file_is_the_same_in_any_batches(db, cramped):
+    examples = random_data.as_table(random_data.mixed(3, 300))
+    queries = random_data.as_table(random_data.mixed(4, 1500, is_query=True))
+    db.load("d", examples, label="label")
+    whole = db.classify("d", queries, show_sql=True).sql
+    cramped()
+    assert db.classify("d", queries, show_sql=True).sql == whole

@@ -10,34 +10,24 @@ import numpy as np
 import pyarrow as pa
 import pytest
 import random_data
-from conftest import ROOT
+from conftest import ROOT, rows, run
 from test_conformance import case_of, table
 from test_packaging import python
 
 import knndb
 from knndb import plain_sql
-from knndb.api import answering
 from knndb.distances import registry
-from knndb.options.commands import Evaluate
 from knndb.options.settings import CHOICES, METRICS
-from knndb.prediction.tasks import TASKS
-from knndb.search.queries import Queries
-from knndb.storage import runs
 
 WORDS_OFF = {"colour": 0, "town": 0, "grade": 0}
 
 
 def sql_for_search(db, task, dataset, source, **options):
-    with db._workspace.searching(Evaluate(dataset, **options)) as search, answering._reading(search, source) as asked:
-        (queries,) = map(Queries.from_rows, asked.batches())
-        plan = search.fit(TASKS[task]).plan(search.engine, queries)
-        return plain_sql.written(search.training, plan, queries)
+    return getattr(db, task)(dataset, source, show_sql=True, **options).sql
 
 
 def sql_for_run(db, name):
-    with db._workspace.using() as store:
-        run = runs.find(store, name)
-        return plain_sql.for_run(db._workspace.training(store, run.dataset, run.version), run)
+    return db.runs.sql(name)
 
 
 def result_of(found):
@@ -247,3 +237,16 @@ def test_too_many_queries_are_refused(db):
     db.load("d", [{"x": 1, "y": "a"}, {"x": 2, "y": "b"}], label="y")
     with pytest.raises(knndb.KnnError, match="the limit is 10,000"):
         sql_for_search(db, "classify", "d", pa.table({"x": np.arange(plain_sql.MOST_QUERIES + 1.0)}))
+
+
+def test_the_commands_print_a_select_and_store_nothing():
+    run(f"load penguins {ROOT}/examples/penguins.csv --label species")
+    search = f"classify penguins {ROOT}/examples/new_penguins.csv -k 3"
+    select = run(f"{search} --show-sql").stdout
+    assert rows("runs list") == []
+
+    expected = [{"query": row["query"], "prediction": row["prediction"]} for row in rows(f"{search} --run monday")]
+    assert rows(["sql", select]) == expected
+    assert rows(["sql", run("runs sql monday").stdout]) == expected
+    assert "Save it with > FILE" in run(f"{search} --show-sql -o select.sql", status=2).output
+    assert "does not go with" in run(f"{search} --show-sql --run tuesday", status=2).output

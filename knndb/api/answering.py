@@ -6,7 +6,9 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
+from knndb import plain_sql
 from knndb.api.workspace import Search, refuse_replacing
 from knndb.common.errors import UsageError
 from knndb.common.spool import Spool
@@ -43,6 +45,15 @@ def run(search: Search, model: Model, call: RunCall, shares: bool) -> Run:
             table = results.joined()
     notes = asked.notes + remarks.on_slips() + remarks.on_outliers()
     return Run(table, None if writer is None else writer.name, dataclasses.asdict(found.settings), notes)
+
+
+def as_sql(search: Search, model: Model, call: RunCall) -> Run:
+    with _reading(search, _source(call)) as asked:
+        plain_sql.check_query_count(asked.size)
+        queries = Queries.joined([Queries.from_rows(rows) for rows in asked.batches()])
+    plan = model.plan(search.engine, queries)
+    select = plain_sql.written(search.training, plan, queries)
+    return Run(pa.table({}), None, dataclasses.asdict(plan.settings), asked.notes, select)
 
 
 def trial_on_file(search: Search, task: Prediction, source: Any) -> trials.Trial:

@@ -2,6 +2,7 @@
 
 import pyarrow as pa
 
+from knndb import plain_sql
 from knndb.api.workspace import Workspace
 from knndb.common.errors import KnnError
 from knndb.prediction.tasks import TASKS
@@ -36,6 +37,16 @@ class RunCommands:
             found = runs.find(store, run)
             report = "run_predictions" if TASKS[found.task].predicts else "run_neighbours"
             return describe_run(found, runs.weights_of(store, found), store.report(report, run=run, key=found.key))
+
+    def sql(self, run: str) -> str:
+        """One plain SELECT over the public views that gives a run's own result, in any DuckDB client.
+
+        >>> db.sql(db.runs.sql("monday"))["prediction"][0]
+        'Gentoo'
+        """
+        with self._workspace.using() as store:
+            found = runs.find(store, run)
+            return plain_sql.for_run(self._workspace.training(store, found.dataset, found.version), found)
 
     def diff(self, first: str, second: str) -> DiffReport:
         """Which answers changed from one run to another, and which settings, weights or data differ.

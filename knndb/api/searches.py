@@ -12,7 +12,9 @@ def run(workspace: Workspace, task: Task, call: RunCall, shares: bool = False) -
     if call.run is not None:
         check_name("run", call.run)
         if not call.is_stored:
-            raise UsageError("--run names a stored run, so it does not go with --no-save.")
+            raise UsageError("--run names a stored run, so it does not go with --no-save or --show-sql.")
     with workspace.searching(call, writes=call.is_stored) as search:
         model = search.fit(task)
+        if call.show_sql:
+            return answering.as_sql(search, model, call)
         return answering.run(search, model, call, shares)

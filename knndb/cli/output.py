@@ -47,6 +47,9 @@ def prints_rows(command: Callable[..., "Table"]) -> Callable[..., None]:
     @functools.wraps(command)
     def run(format_: str | None, output: Path | None, **options: Any) -> None:
         output = None if output == Path("-") else output
+        if options.get("show_sql"):
+            _show_sql(command, options, asks_for_rows=bool(format_ or output))
+            return
         if output is not None:
             format_ = _file_format(output, format_)
         for path in filter(None, [output, options.get("plot")]):
@@ -54,6 +57,14 @@ def prints_rows(command: Callable[..., "Table"]) -> Callable[..., None]:
         _emit(command(**options), format_, output)
 
     return run
+
+
+def _show_sql(command: Callable[..., "Table"], options: dict[str, Any], asks_for_rows: bool) -> None:
+    if asks_for_rows:
+        raise UsageError("--show-sql prints a SELECT, not rows, so it takes no --format or -o. Save it with > FILE.")
+    result = command(**options)
+    click.echo(str(result))
+    say(*result.notes)
 
 
 def _file_format(path: Path, asked: str | None) -> str:

@@ -46,6 +46,19 @@ def show(run: str) -> Any:
         return db.runs.show(run)
 
 
+@runs.command("sql")
+@click.argument("run")
+def run_sql(run: str) -> None:
+    """Print one plain SELECT that gives a run's result in any DuckDB client.
+
+    \b
+    Example:
+      knndb runs sql monday
+    """
+    with database() as db:
+        click.echo(db.runs.sql(run))
+
+
 @runs.command()
 @click.argument("first", metavar="A")
 @click.argument("second", metavar="B")

@@ -83,10 +83,11 @@ class RunCall(SearchCall, Storing, Reading, Spelling, Selection):
     source: Any = None
     _: KW_ONLY
     query: _Query = None
+    show_sql: Annotated[bool, Option("Run nothing, and give one plain SELECT that has the same result.")] = False
 
     @property
     def is_stored(self) -> bool:
-        return self.save and not self.no_save
+        return self.save and not self.no_save and not self.show_sql
 
 
 class Classify(RunCall, ClassPrototypes, Voting, ClassVoting):

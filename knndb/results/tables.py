@@ -100,15 +100,23 @@ class Run(Table):
     Attributes:
         name: The name that it is stored under, or None if it was not stored.
         settings: Every search option, as it was used.
+        sql: With `show_sql=True`, the SELECT, in place of any rows. It is also what `print` shows.
     """
 
     name: str | None
     settings: dict[str, Any]
+    sql: str | None
 
-    def __init__(self, arrow: pa.Table, name: str | None, settings: dict[str, Any], notes: Sequence[str]) -> None:
+    def __init__(
+        self, arrow: pa.Table, name: str | None, settings: dict[str, Any], notes: Sequence[str], sql: str | None = None
+    ) -> None:
         super().__init__(arrow, notes)
         self.name = name
         self.settings = settings
+        self.sql = sql
+
+    def __str__(self) -> str:
+        return self.sql or super().__str__()
 
 
 Section = str | Table

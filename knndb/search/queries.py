@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -38,6 +39,17 @@ class Queries:
         return cls(
             training.schema, chosen.cells, chosen.labels, chosen.targets, lambda: training.names(chosen.keys), own
         )
+
+    @classmethod
+    def joined(cls, batches: Sequence["Queries"]) -> "Queries":
+        """The batches of one source."""
+        cells = np.concatenate([batch.cells for batch in batches])
+        labels = pa.concat_arrays([batch.labels for batch in batches])
+        targets = np.concatenate([batch.targets for batch in batches])
+        names = pa.concat_arrays([batch.names() for batch in batches])
+        columns = zip(*(batch.texts for batch in batches), strict=True)
+        texts = [None if parts[0] is None else pa.concat_arrays(parts) for parts in columns]
+        return cls(batches[0].schema, cells, labels, targets, lambda: names, texts=texts)
 
     def __len__(self) -> int:
         return len(self.cells)
