@@ -18,6 +18,7 @@ import knndb
 from knndb.columns.schema import Attribute
 from knndb.distances import local, registry
 from knndb.index import layout
+from knndb.options import local_distances
 from knndb.search.batch import Batch
 from knndb.search.shortlists.scan import Shortlist
 from knndb.storage import formats, templates
@@ -43,7 +44,7 @@ def case_of(kind):
             f"Add {file}, with CASE = Case(values, reference=...) for the distance {kind!r}; edit.py shows how."
         )
     case = importlib.import_module(f"distance_cases.{kind}").CASE
-    if kind in registry.NAMED and case.reference is None:
+    if kind in local_distances.NAMED and case.reference is None:
         pytest.fail(f"Give the CASE of {file} a `reference`: the distance between two values, in plain Python.")
     return case
 
@@ -93,7 +94,7 @@ class Trial:
         return self.db.neighbours("d", asked, weights=weights, save=save, **form, **options)
 
 
-@pytest.fixture(scope="module", params=registry.KINDS)
+@pytest.fixture(scope="module", params=local_distances.KINDS)
 def kind(request):
     return request.param
 
@@ -189,7 +190,7 @@ def test_the_shortlists_leave_pairs_out_of_these_searches(trial, monkeypatch):
         assert 0 < compared[shortlist] < 0.8 * EXAMPLES * QUERIES
 
 
-@pytest.mark.parametrize("wide_kind", [kind for kind in registry.KINDS if registry.class_of(kind).wide_kind])
+@pytest.mark.parametrize("wide_kind", [kind for kind in local_distances.KINDS if registry.class_of(kind).wide_kind])
 def test_a_distance_that_can_go_as_rows_is_the_same_there(db, wide_kind, monkeypatch):
     trial = Trial(db, wide_kind, case_of(wide_kind), gaps=0.05)
     monkeypatch.setattr(layout, "WIDE", 0)
@@ -198,8 +199,8 @@ def test_a_distance_that_can_go_as_rows_is_the_same_there(db, wide_kind, monkeyp
 
 
 def test_each_registered_distance_has_its_class_and_its_sql_file():
-    assert [registry.class_of(kind).kind for kind in registry.KINDS] == list(registry.KINDS)
-    assert sorted(registry.KINDS) == [path.stem for path in templates.distance_files()]
+    assert [registry.class_of(kind).kind for kind in local_distances.KINDS] == list(local_distances.KINDS)
+    assert sorted(local_distances.KINDS) == [path.stem for path in templates.distance_files()]
 
 
 def test_a_distance_without_a_case_is_told_what_to_add():

@@ -16,7 +16,7 @@ from test_packaging import python
 
 import knndb
 from knndb import plain_sql
-from knndb.distances import registry
+from knndb.options import local_distances
 from knndb.options.settings import CHOICES, METRICS
 
 WORDS_OFF = {"colour": 0, "town": 0, "grade": 0}
@@ -154,7 +154,7 @@ def test_regress(bench, options):
     bench.check("regress", "amounts", QUERIES, **options)
 
 
-@pytest.mark.parametrize("kind", registry.KINDS)
+@pytest.mark.parametrize("kind", local_distances.KINDS)
 def test_every_local_distance(bench, kind):
     case = case_of(kind)
     examples = random_data.as_table(table(case, 1, 100, 0.1, is_query=False))

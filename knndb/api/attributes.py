@@ -9,10 +9,11 @@ from knndb.columns.column import Columns
 from knndb.columns.inference import retyped
 from knndb.columns.schema import Attribute
 from knndb.common.errors import UsageError
-from knndb.datasets import corrections
+from knndb.datasets.attributes import change_attribute
+from knndb.distances import registry
 from knndb.options.call import takes
 from knndb.options.commands import SetAttribute
-from knndb.options.sources import Reading, ReadOptions, Spelling, checked_range
+from knndb.options.sources import Reading, ReadOptions, Spelling, checked_period, checked_range
 from knndb.reports.dataset import describe
 from knndb.results.named import DatasetReport
 
@@ -33,8 +34,11 @@ class AttributeCommands:
         '3: 2007, 2008, 2009'
         """
         compared = _whether_compared(call)
-        if all(each is None for each in (call.type, call.levels, call.range, call.distance, call.table, compared)):
-            raise UsageError("Say what to change: --type, --levels, --range, --distance, --table, --compare or --keep.")
+        changes = call.type, call.levels, call.range, call.distance, call.table, call.period, compared
+        if all(change is None for change in changes):
+            raise UsageError(
+                "Say what to change: --type, --levels, --range, --distance, --table, --period, --compare or --keep."
+            )
         reading = ReadOptions(**call.given(Reading), **call.given(Spelling))
         with self._workspace.using(writes=True) as store, store.transaction():
             before = self._workspace.training(store, call.name)
@@ -43,7 +47,7 @@ class AttributeCommands:
             if compared is not None:
                 changed = dataclasses.replace(changed, compared=compared)
             distances = None if call.table is None else Columns(readers.read(call.table, reading), reading)
-            return describe(corrections.change_attribute(before, slot, changed, distances, reading))
+            return describe(change_attribute(before, slot, changed, distances, reading))
 
 
 def _whether_compared(call: SetAttribute) -> bool | None:
@@ -60,8 +64,8 @@ def _changed(attribute: Attribute, call: SetAttribute, case: str | None) -> Attr
         attribute = retyped(attribute, call.type or "ordinal", call.levels, case)
     if call.range is not None:
         attribute = _with_range(attribute, call.range)
-    if call.distance is not None or call.table is not None:
-        attribute = _with_distance(attribute, call.distance or "table", has_table=call.table is not None)
+    if call.distance is not None or call.table is not None or call.period is not None:
+        attribute = _with_distance(attribute, call)
     return attribute
 
 
@@ -71,11 +75,17 @@ def _with_range(attribute: Attribute, bounds: Sequence[float]) -> Attribute:
     return dataclasses.replace(attribute, range=checked_range(attribute.name, bounds) if len(bounds) else None)
 
 
-def _with_distance(attribute: Attribute, distance: str, has_table: bool) -> Attribute:
-    if (distance == "table") != has_table:
+def _with_distance(attribute: Attribute, call: SetAttribute) -> Attribute:
+    """--table and --period each imply the distance that takes them."""
+    kind = call.distance or ("cyclic" if call.table is None else "table")
+    local = None if kind == "default" else registry.class_of(kind)
+    if (local is not None and local.needs_table) != (call.table is not None):
         raise UsageError("--distance table and --table FILE go together.")
-    if distance in ("edit", "table") and not attribute.has_words:
-        raise UsageError(f"--distance {distance} compares words. Add --type nominal to treat {attribute.name!r} so.")
-    if distance == "default":
-        return dataclasses.replace(attribute, distance=None)
-    return dataclasses.replace(attribute, distance=distance, compared=True)
+    if call.period is not None and (local is None or local.parameter is None):
+        raise UsageError(f"--period does not go with --distance {kind}.")
+    if local is None:
+        return dataclasses.replace(attribute, distance=None, parameter=None)
+    period = None if call.period is None else checked_period(attribute.name, call.period)
+    attribute = dataclasses.replace(attribute, distance=kind, parameter=period, compared=True)
+    local.check(attribute)
+    return attribute

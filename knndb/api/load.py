@@ -101,7 +101,8 @@ def _files_of(source: Any) -> list[Path]:
 
 def _check_same_meaning(before: StoredTraining, given: LoadOptions) -> None:
     """An append may repeat the options of the first load, but cannot change them."""
-    conventions, stored = (before.schema.conventions, {fold(each.name): each for each in before.schema.attributes})
+    conventions = before.schema.conventions
+    stored = {fold(attribute.name): attribute for attribute in before.schema.attributes}
 
     def holds(names: Iterable[str], test: Any) -> bool:
         return all(fold(name) in stored and test(stored[fold(name)], name) for name in names)
@@ -117,11 +118,12 @@ def _check_same_meaning(before: StoredTraining, given: LoadOptions) -> None:
         "ordinal": holds(
             given.ordinal, lambda attribute, name: attribute.words.spellings.to_pylist() == given.levels(name)
         ),
-    } | {
-        kind: holds(getattr(given, kind), lambda attribute, _, kind=kind: attribute.type == kind)
-        for kind in ("numeric", "nominal")
+        "cyclic": holds(given.cyclic, lambda attribute, name: attribute.parameter == given.cyclic[name]),
+        "numeric": holds(given.numeric, lambda attribute, _: attribute.type == "numeric"),
+        "nominal": holds(given.nominal, lambda attribute, _: attribute.type == "nominal"),
     }
-    if changed := [option for option, is_same in same.items() if not is_same]:
+    changed = [option for option, is_same in same.items() if not is_same]
+    if changed:
         raise UsageError(
             f"--{changed[0]} differs from the dataset's, which --append keeps. To change it, load all with --replace."
         )

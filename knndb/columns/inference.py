@@ -16,7 +16,7 @@ from knndb.columns.types import infer_type, note_compact_dates
 from knndb.columns.words import Words, text_array
 from knndb.common.errors import KnnError, UsageError
 from knndb.common.text import Names
-from knndb.options.sources import LoadOptions, checked_range, level_list
+from knndb.options.sources import LoadOptions, checked_period, checked_range, level_list
 
 
 def infer_schema(file: Source, options: LoadOptions) -> Schema:
@@ -30,6 +30,7 @@ def infer_schema(file: Source, options: LoadOptions) -> Schema:
     conventions = _stated_conventions(file, options, roles)
     levels = {names[name]: values for name, values in {**sheet.levels, **options.ordinal}.items()}
     ranges = {names[name]: checked_range(name, bounds) for name, bounds in options.range.items()}
+    periods = {names[name]: checked_period(name, period) for name, period in options.cyclic.items()}
 
     attributes: list[Attribute] = []
     reasons: dict[str, Reason] = {}
@@ -46,7 +47,10 @@ def infer_schema(file: Source, options: LoadOptions) -> Schema:
         words = ordinal_words(column.name, levels[position], conventions.case) if kind == "ordinal" else Words()
         is_pixel = sheet.image_size is not None and column.type == pa.uint8()
         bounds = ranges.get(position, (0.0, 255.0) if is_pixel else None)
-        attributes.append(Attribute(column.name, kind, compared=role != "keep", words=words, range=bounds))
+        attribute = Attribute(column.name, kind, compared=role != "keep", words=words, range=bounds)
+        if position in periods:
+            attribute = dataclasses.replace(attribute, distance="cyclic", parameter=periods[position])
+        attributes.append(attribute)
         if role != "keep" and not is_pixel:
             reason = reason_to_set_aside(column, kind, missing, is_stated=position in declared)
             if reason is not None:
@@ -121,9 +125,11 @@ def _declared_types(options: LoadOptions, names: Names) -> dict[int, str]:
         for name in columns:
             if declared.setdefault(names[name], kind) != kind:
                 raise UsageError(f"Column {name!r} is given both --{declared[names[name]]} and --{kind}.")
-    for name in options.range:
-        if declared.setdefault(names[name], "numeric") != "numeric":
-            raise UsageError(f"--range is for numeric columns, and {name!r} is declared {declared[names[name]]}.")
+    for option, numbers in ("range", options.range), ("cyclic", options.cyclic):
+        for name in numbers:
+            kind = declared.setdefault(names[name], "numeric")
+            if kind != "numeric":
+                raise UsageError(f"--{option} is for numeric columns, and {name!r} is declared {kind}.")
     return declared
 
 
@@ -140,4 +146,4 @@ def retyped(attribute: Attribute, kind: str, levels: Sequence[str] | None, case:
         raise UsageError("An ordinal attribute needs --levels, and no other type takes them.")
     words = Words() if levels is None else ordinal_words(attribute.name, levels, case)
     same_range = attribute.range if kind == attribute.type else None
-    return dataclasses.replace(attribute, type=kind, words=words, range=same_range, distance=None)
+    return dataclasses.replace(attribute, type=kind, words=words, range=same_range, distance=None, parameter=None)

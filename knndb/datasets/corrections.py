@@ -13,7 +13,6 @@ from knndb.columns.words import text_array
 from knndb.common.arrays import Ints, mask, whole
 from knndb.common.errors import KnnError, unknown
 from knndb.datasets import versions
-from knndb.datasets.attributes import change_attribute as change_attribute
 from knndb.examples import reading, writing
 from knndb.examples.arrivals import arriving
 from knndb.examples.hashing import ContentHasher

@@ -8,11 +8,11 @@ from functools import cached_property
 import numpy as np
 
 from knndb.common.arrays import Floats, Ints
-from knndb.distances import registry
 from knndb.distances.frequent import COMMON_VALUES, common_values, position_among
 from knndb.distances.local.base import Floor, LocalDistance
 from knndb.distances.measure import Measure
 from knndb.examples.training import Training
+from knndb.options import local_distances
 
 _BITS_IN_A_COLUMN = 64
 # DuckDB's planning time grows with the square of the columns; beyond this many, numbers go as rows.
@@ -24,7 +24,7 @@ def wide_locals(measure: Measure, training: Training) -> list[LocalDistance]:
     if len(measure.active) <= WIDE:
         return []
     numeric = [local for local in measure.active if not training.schema.attributes[local.slot].has_words]
-    for kind in registry.KINDS:
+    for kind in local_distances.KINDS:
         alike = [local for local in numeric if local.wide_kind == kind]
         if len(alike) > WIDE:
             return alike

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY
 from typing import Annotated, Any
 
+from knndb.options import local_distances
 from knndb.options.call import Call
 from knndb.options.declaration import Option, group
 from knndb.options.search import (
@@ -18,7 +19,6 @@ from knndb.options.search import (
     Voting,
 )
 from knndb.options.sources import (
-    LOCAL_DISTANCES,
     TYPES,
     ColumnRoles,
     ColumnTypes,
@@ -180,7 +180,8 @@ class SetAttribute(Call, Reading, Spelling):
     range: Annotated[
         Sequence[float] | None, Option("Scale it by this range; 'auto' goes back to the data's.", "LOW:HIGH")
     ] = None
-    distance: Annotated[str | None, Option("Its local distance.", choices=LOCAL_DISTANCES)] = None
+    distance: Annotated[str | None, Option("Its local distance.", choices=local_distances.CHOICES)] = None
+    period: Annotated[float | None, Option("Compare it the shorter way round a cycle of this length.", "NUMBER")] = None
     table: Annotated[Any, Option("Your own distances: rows of value, value, distance, or a square.", "FILE")] = None
     compare: Annotated[bool | None, Option("Compare it, or only keep it.", flags="--compare/--keep")] = None
     keep: Annotated[bool | None, Option("The opposite of compare.", python_only=True)] = None

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from numbers import Real
 from typing import Annotated, Any
 
 from knndb.common.errors import UsageError
@@ -13,7 +14,6 @@ DECIMALS = ("point", "comma")
 DATE_ORDERS = ("day-first", "month-first", "year-first")
 CASES = ("ignore", "keep")
 TYPES = ("numeric", "ordinal", "nominal", "date", "datetime", "time")
-LOCAL_DISTANCES = ("default", "overlap", "edit", "table")
 
 _COLUMN_AND_CODE = re.compile(r"([^=].*)=([^=]+)")
 
@@ -78,6 +78,9 @@ class ColumnTypes:
     range: Annotated[Mapping[str, tuple[float, float]], Option("Scale a column by this range.", "COL=LOW:HIGH")] = (
         field(default_factory=dict)
     )
+    cyclic: Annotated[Mapping[str, float], Option("Read a column as numbers that wrap round.", "COL=PERIOD")] = field(
+        default_factory=dict
+    )
     case: Annotated[str | None, Option("Whether values such as 'a' and 'A' are the same.", choices=CASES)] = None
 
 
@@ -120,8 +123,9 @@ class LoadOptions(MissingValues, ColumnTypes, ColumnRoles):
 
     @property
     def columns_named(self) -> list[str]:
-        lists = ([self.label, self.id], self.ignore, self.keep, self.numeric, self.nominal, self.ordinal, self.range)
-        return [str(name) for names in lists for name in names if name is not None]
+        roles = [self.label, self.id, *self.ignore, *self.keep]
+        types = [*self.numeric, *self.nominal, *self.ordinal, *self.range, *self.cyclic]
+        return [str(name) for name in roles + types if name is not None]
 
     @property
     def na_everywhere(self) -> list[str] | None:
@@ -160,3 +164,9 @@ def checked_range(column: str, bounds: Sequence[float]) -> tuple[float, float]:
     if len(bounds) != 2 or not -math.inf < bounds[0] < bounds[1] < math.inf:
         raise UsageError(f"The range of {column!r} must be two finite numbers, the lower one first.")
     return float(bounds[0]), float(bounds[1])
+
+
+def checked_period(column: str, period: Any) -> float:
+    if isinstance(period, bool) or not isinstance(period, Real) or not 0 < float(period) < math.inf:
+        raise UsageError(f"The period of {column!r} must be a number above 0, such as 24 for hours, not {period!r}.")
+    return float(period)

@@ -10,6 +10,7 @@ from knndb.columns.spelling import spelled_ends
 from knndb.columns.units import PERCENT
 from knndb.common.display import count
 from knndb.common.errors import listing
+from knndb.distances import registry
 from knndb.examples.stored import StoredTraining
 from knndb.reports import classes_by_size
 from knndb.reports.doubts import doubts
@@ -90,7 +91,7 @@ def _column_rows(training: StoredTraining, unlabelled: int) -> list[Row]:
     conventions = training.schema.conventions
     rows = {name: _row(name, "ignored", "", None, "") for name in conventions.columns}
     for each in training.schema.attributes:
-        rows[each.name] = _row(each.name, _role(each), each.type, each.missing, _values(training, each))
+        rows[each.name] = _row(each.name, _role(each), _type(each), each.missing, _values(training, each))
     if conventions.id is not None:
         rows[conventions.id] = _row(conventions.id, "id", "text", 0, "")
     if conventions.label is not None:
@@ -109,6 +110,11 @@ def _role(attribute: Attribute) -> str:
     return f"compared by {attribute.distance}" if attribute.distance else "compared"
 
 
+def _type(attribute: Attribute) -> str:
+    """A distance with a parameter, such as a period, says what kind of number this is."""
+    return attribute.distance if attribute.distance and attribute.parameter is not None else attribute.type
+
+
 def _values(training: StoredTraining, attribute: Attribute) -> str:
     if attribute.missing == training.size:
         return ""
@@ -120,6 +126,8 @@ def _values(training: StoredTraining, attribute: Attribute) -> str:
         values += f" {unit}"
     if attribute.range:
         values += " (declared)"
+    if attribute.distance and attribute.parameter is not None:
+        values += f", {registry.class_of(attribute.distance).parameter} {attribute.parameter:g}"
     return values
 
 

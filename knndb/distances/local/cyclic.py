@@ -1,0 +1,37 @@
+"""For hours, months and compass bearings: the shorter way round, over half the period."""
+
+import math
+
+import numpy as np
+
+from knndb.columns.schema import Attribute
+from knndb.common.arrays import Floats
+from knndb.distances.local.base import NUMBER_TYPES, Floor, LocalDistance
+
+# Values that pull less than this, for each, in any direction have no mean but rounding error.
+_LEAST_PULL = 1e-9
+
+
+class Cyclic(LocalDistance):
+    kind = "cyclic"
+    types = NUMBER_TYPES
+    parameter = "period"
+    floor = Floor.RANGES
+    slope = 2.0
+
+    @classmethod
+    def centre(cls, attribute: Attribute, known: Floats) -> float:
+        """The circular mean, or the least value if they balance all round the circle."""
+        assert attribute.parameter is not None
+        period = attribute.parameter
+        angles = (known - known[0]) % period * math.tau / period
+        across, up = np.cos(angles).mean(), np.sin(angles).mean()
+        if math.hypot(across, up) < _LEAST_PULL:
+            return float(known[0])
+        turns = math.atan2(up, across) / math.tau
+        return float(known[0] + turns * period) % period
+
+    def relief_differences(self, firsts: Floats, seconds: Floats) -> Floats:
+        one_way = (firsts - seconds) % self.scale
+        shorter: Floats = np.minimum(one_way, self.scale - one_way)
+        return shorter / (self.scale / 2)

@@ -1,0 +1,12 @@
+"""The names of the local distances. Runs store them.
+
+The kind `edit` is the class `Edit` in distances/local/edit.py, with its SQL in sql/distances/edit.sql.
+"""
+
+# These follow from an attribute's type and the search's settings.
+IMPLIED = ("difference", "rank", "vdm", "hvdm")
+# A user can name these for an attribute.
+NAMED = ("overlap", "edit", "table", "cyclic")
+
+KINDS = (*IMPLIED, *NAMED)
+CHOICES = ("default", *NAMED)
