@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Self, cast
+from typing import Any, Self
 
 from knndb.api import audit, evaluate, explain, files, load, plot, prototypes, searches, sql, tuning
 from knndb.api.attributes import AttributeCommands
@@ -18,7 +18,6 @@ from knndb.options import commands
 from knndb.options.call import takes
 from knndb.options.commands import FilePath
 from knndb.options.declaration import amount, whole_number
-from knndb.options.sources import LoadOptions, ReadOptions
 from knndb.prediction import tasks
 from knndb.results import named
 from knndb.results.tables import Run, Table
@@ -79,12 +78,7 @@ class Database:
         >>> db.load("shapes", "examples/shapes.csv", label="class").examples
         5
         """
-        meaning = LoadOptions(**call.given(LoadOptions))
-        reading = ReadOptions(**call.given(ReadOptions))
-        report = load.load(
-            self._workspace, call.name, call.source, meaning, reading, call.append, call.again, call.replace
-        )
-        return cast(named.DatasetReport, report)
+        return load.load(self._workspace, call)
 
     @takes(commands.Classify)
     def classify(self, call: commands.Classify) -> Run:
