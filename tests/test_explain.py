@@ -12,7 +12,7 @@ from PIL import Image
 from test_search import DISTANCES, name_of, with_weight_set
 
 import knndb
-from knndb.options.settings import METRICS
+from knndb.options.metrics import METRICS
 
 VIEWS = {
     "datasets": "dataset label examples version",

@@ -17,7 +17,8 @@ from test_packaging import python
 import knndb
 from knndb import plain_sql
 from knndb.options import local_distances
-from knndb.options.settings import CHOICES, METRICS
+from knndb.options.metrics import METRICS
+from knndb.options.settings import CHOICES
 
 WORDS_OFF = {"colour": 0, "town": 0, "grade": 0}
 

@@ -15,7 +15,8 @@ from knndb.common.text import fold
 from knndb.distances import registry
 from knndb.distances.local.base import Fitting, LocalDistance
 from knndb.examples.training import Training
-from knndb.options.settings import METRICS, Settings
+from knndb.options.metrics import METRICS
+from knndb.options.settings import Settings
 
 _FORMS = {"chebyshev": "largest", "cosine": "cosine"}
 

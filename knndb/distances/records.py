@@ -13,7 +13,8 @@ from knndb.common.text import fold
 from knndb.distances.local.base import LocalDistance
 from knndb.distances.measure import Measure, fit, is_plain_number
 from knndb.examples.training import Training
-from knndb.options.settings import METRICS, Settings
+from knndb.options.metrics import METRICS
+from knndb.options.settings import Settings
 
 Tables = dict[str, pa.Table]
 NumbersOf = Callable[[LocalDistance], Floats]

@@ -7,9 +7,8 @@ from typing import Any
 from knndb.common import limits
 from knndb.common.errors import UsageError
 from knndb.options import search
-from knndb.options.declaration import check_choice as check_choice
 from knndb.options.declaration import check_fields, declared
-from knndb.options.metrics import METRICS as METRICS
+from knndb.options.metrics import METRICS
 
 DEFAULT_K = 5
 EXTRA_TIES = 200

@@ -11,7 +11,8 @@ from knndb.common.arrays import Floats
 from knndb.common.errors import UsageError
 from knndb.distances.pieces import Piece, Space
 from knndb.examples.training import Training
-from knndb.options.settings import METRICS, Settings
+from knndb.options.metrics import METRICS
+from knndb.options.settings import Settings
 
 NUMBER_TYPES: tuple[str, ...] = ("numeric", "date", "datetime", "time")
 WORD_TYPES: tuple[str, ...] = ("nominal", "ordinal")

@@ -10,7 +10,7 @@ from knndb.columns.schema import Attribute
 from knndb.common.arrays import Floats
 from knndb.distances.local.base import NUMBER_TYPES, Fitting, Floor, LocalDistance
 from knndb.distances.pieces import Centring, Piece, Space
-from knndb.options.settings import METRICS
+from knndb.options.metrics import METRICS
 
 
 class Difference(LocalDistance):
