@@ -21,7 +21,8 @@ def unknown(kind: str, name: str, known: Iterable[str], place: str = "") -> KnnE
 
 def suggestion(name: str, known: Iterable[str]) -> str:
     spellings = {candidate.casefold(): candidate for candidate in known}
-    if closest := difflib.get_close_matches(name.casefold(), spellings, n=1):
+    closest = difflib.get_close_matches(name.casefold(), spellings, n=1)
+    if closest:
         return f" Did you mean {spellings[closest[0]]!r}?"
     return f" Choose from {listing(spellings.values())}." if spellings else ""
 

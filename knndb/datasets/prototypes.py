@@ -14,7 +14,7 @@ from knndb.distances.measure import fit
 from knndb.examples import reading, writing
 from knndb.examples.batch import Examples
 from knndb.examples.stored import StoredTraining
-from knndb.examples.training import Tally
+from knndb.examples.training import ValueCounts
 from knndb.options.settings import Settings
 from knndb.prediction import centres
 from knndb.prediction.tasks import CLASSIFY
@@ -54,7 +54,9 @@ def store_as(parent: StoredTraining, name: str, chosen: Prototypes, replaced: Da
     examples = writing.add_with_values(store, dataset, chosen.examples, chosen.ids, chosen.texts)
     for slot in old.compared:
         key = dataset.schema.attributes[slot].key
-        store.append("inherited_counts", _counted(parent.tally(slot), old.attributes[slot].has_words), attribute=key)
+        store.append(
+            "inherited_counts", _counted(parent.value_counts(slot), old.attributes[slot].has_words), attribute=key
+        )
         store.append("word_distances", parent.word_distances(slot).drop_columns("attribute"), attribute=key)
     for set_name, weights in stored_weights.read_all(store, parent.dataset).items():
         stored_weights.write(store, dataset, set_name, stored_weights.WeightSet({**weights.learned, **weights.given}))
@@ -62,12 +64,12 @@ def store_as(parent: StoredTraining, name: str, chosen: Prototypes, replaced: Da
     return versions.finish(store, dataset, examples=examples)
 
 
-def _counted(tally: Tally, by_class: bool) -> pa.Table:
-    numbers, positions = np.unique(tally.numbers, return_inverse=True)
-    width = len(tally.classes) + 1
-    pairs, inverse = np.unique(positions * width + (tally.class_codes + 1) * by_class, return_inverse=True)
+def _counted(counted: ValueCounts, by_class: bool) -> pa.Table:
+    numbers, positions = np.unique(counted.numbers, return_inverse=True)
+    width = len(counted.classes) + 1
+    pairs, inverse = np.unique(positions * width + (counted.class_codes + 1) * by_class, return_inverse=True)
     codes = pairs % width - 1
-    labels = tally.classes.take(pa.array(codes, mask=codes < 0))
+    labels = counted.classes.take(pa.array(codes, mask=codes < 0))
     return pa.table(
-        {"number": numbers[pairs // width], "label": labels, "examples": np.bincount(inverse, tally.counts)}
+        {"number": numbers[pairs // width], "label": labels, "examples": np.bincount(inverse, counted.counts)}
     )

@@ -12,7 +12,7 @@ from knndb.common.errors import KnnError
 from knndb.examples import counting, reading
 from knndb.examples.batch import Examples
 from knndb.examples.reading import Selection
-from knndb.examples.training import Tally, Training
+from knndb.examples.training import Training, ValueCounts
 from knndb.storage.datasets import Dataset
 from knndb.storage.store import Store
 
@@ -101,18 +101,20 @@ class StoredTraining(Training):
     def _rows_about(self, table: str, slot: int) -> pa.Table:
         return self.remember((table, slot), lambda: self.store.table(table, attribute=self.schema.attributes[slot].key))
 
-    def tally(self, slot: int) -> Tally:
+    def value_counts(self, slot: int) -> ValueCounts:
         if self.keeps_parent_scales:
-            return Tally.from_arrow(self._rows_about("inherited_counts", slot))
+            return ValueCounts.from_arrow(self._rows_about("inherited_counts", slot))
         if self.is_in_memory:
-            return super().tally(slot)
+            return super().value_counts(slot)
         key = self.schema.attributes[slot].key
         counts = self._cached_counts.filter(pc.equal(self._cached_counts["attribute"], key))
         if len(counts):
-            return Tally.from_arrow(counts, self.classes["label"])
+            return ValueCounts.from_arrow(counts, self.classes["label"])
         if self.size <= self.room:
-            return super().tally(slot)
-        return Tally.from_arrow(counting.count(self.store, Selection.of(self.dataset), [key]), self.classes["label"])
+            return super().value_counts(slot)
+        return ValueCounts.from_arrow(
+            counting.count(self.store, Selection.of(self.dataset), [key]), self.classes["label"]
+        )
 
     @cached_property
     def _cached_counts(self) -> pa.Table:

@@ -24,7 +24,7 @@ _MOST_NUMBERED_CLASSES = 20
 
 
 @dataclass(frozen=True)
-class Tally:
+class ValueCounts:
     """How often an attribute's known values occur with each class. A class code of -1 is no label."""
 
     numbers: Floats
@@ -33,7 +33,7 @@ class Tally:
     classes: pa.Array
 
     @classmethod
-    def from_arrow(cls, counts: pa.Table, labels: pa.ChunkedArray | None = None) -> "Tally":
+    def from_arrow(cls, counts: pa.Table, labels: pa.ChunkedArray | None = None) -> "ValueCounts":
         """`counts` has number, label and examples. `labels` are the classes, if it may lack some."""
         classes = whole(pc.unique(counts["label"] if labels is None else labels).drop_null().sort())
         codes = pc.index_in(counts["label"], classes).fill_null(-1).to_numpy()
@@ -122,18 +122,18 @@ class Training:
         """Whether the label looks like a quantity. That only ever sets a default or prompts a hint."""
         return len(self.classes) > _MOST_NUMBERED_CLASSES and bool(pc.all(self.classes["is_number"]).as_py())
 
-    def tally(self, slot: int) -> Tally:
+    def value_counts(self, slot: int) -> ValueCounts:
         numbers = self.examples.cells[:, slot]
         known = ~np.isnan(numbers)
         ones = np.ones(known.sum(), np.int64)
-        return Tally(numbers[known], self.examples.class_codes[known], ones, self.examples.classes)
+        return ValueCounts(numbers[known], self.examples.class_codes[known], ones, self.examples.classes)
 
     def wild_values(self, slot: int) -> pa.Table:
         """An attribute's numbers outside its usual range, rising, with how many `examples` have each."""
-        tally, summary = self.tally(slot), self.schema.attributes[slot].summary
-        is_wild = (tally.numbers < summary.usual_low) | (tally.numbers > summary.usual_high)
-        numbers, positions = np.unique(tally.numbers[is_wild], return_inverse=True)
-        return pa.table({"number": numbers, "examples": np.bincount(positions, tally.counts[is_wild]).astype(int)})
+        counted, summary = self.value_counts(slot), self.schema.attributes[slot].summary
+        is_wild = (counted.numbers < summary.usual_low) | (counted.numbers > summary.usual_high)
+        numbers, positions = np.unique(counted.numbers[is_wild], return_inverse=True)
+        return pa.table({"number": numbers, "examples": np.bincount(positions, counted.counts[is_wild]).astype(int)})
 
     def refitted_to(self, examples: Examples) -> "Training":
         """Some of the examples, measured by their own statistics, as a fold's training part must be."""
@@ -172,5 +172,5 @@ class _Derived(Training):
     def word_distances(self, slot: int) -> pa.Table:
         return self._parent.word_distances(slot)
 
-    def tally(self, slot: int) -> Tally:
-        return super().tally(slot) if self._refit else self._parent.tally(slot)
+    def value_counts(self, slot: int) -> ValueCounts:
+        return super().value_counts(slot) if self._refit else self._parent.value_counts(slot)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -42,12 +43,19 @@ class Axis:
 
 @dataclass(frozen=True)
 class Layout:
-    """Databases store these fields by name."""
-
     boxed: list[str]  # the columns whose range a box keeps
     common: dict[str, list[float]]  # for each column compared by overlap, the values that have a bit
-    crowded: list[str]  # those of them that also have rarer values
+    with_rare_values: list[str]  # those of them that also have rarer values
     axes: list[Axis]
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Layout":
+        return cls(stored["boxed"], stored["common"], stored["crowded"], [Axis(**axis) for axis in stored["axes"]])
+
+    def to_json(self) -> dict[str, Any]:
+        """Databases of every format have these keys."""
+        axes = [vars(axis) for axis in self.axes]
+        return {"boxed": self.boxed, "common": self.common, "crowded": self.with_rare_values, "axes": axes}
 
     @classmethod
     def of(cls, measure: Measure, locals_: list[LocalDistance], columns: Mapping[str, Floats]) -> "Layout":
@@ -65,7 +73,7 @@ class Layout:
         frequent, has_others = common_values(values, COMMON_VALUES)
         self.common[name] = frequent.tolist()
         if has_others:
-            self.crowded.append(name)
+            self.with_rare_values.append(name)
         self.axes.append(Axis(name, "category", 0.0, stretch, stretch))
 
     def _add_range(self, name: str, values: Floats, measure: Measure, local: LocalDistance) -> None:

@@ -76,7 +76,7 @@ class Points:
 
 
 def knowing_of(layout: Layout, with_rare_values: Collection[str]) -> Layout:
-    return dataclasses.replace(layout, crowded=sorted({*layout.crowded, *with_rare_values}))
+    return dataclasses.replace(layout, with_rare_values=sorted({*layout.with_rare_values, *with_rare_values}))
 
 
 def coordinates_of(training: Training, measure: Measure) -> dict[str, Floats]:

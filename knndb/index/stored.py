@@ -1,6 +1,5 @@
 """The index that is kept with a dataset in the database."""
 
-import dataclasses
 import json
 from typing import Any
 
@@ -14,7 +13,7 @@ from knndb.examples.reading import Selection
 from knndb.examples.stored import StoredTraining
 from knndb.examples.training import Training
 from knndb.index.index import Index
-from knndb.index.layout import WIDE, Axis, Layout
+from knndb.index.layout import WIDE, Layout
 from knndb.index.pieces import Pieces
 from knndb.index.points import Points, knowing_of
 from knndb.index.tree import FAN_OUT, LEAF_SIZE, Tree, grafted
@@ -41,8 +40,7 @@ def _read(training: StoredTraining) -> Index | None:
     described = _description(training)
     if described is None:
         return None
-    axes = [Axis(**axis) for axis in described["layout"]["axes"]]
-    layout = dataclasses.replace(Layout(**described["layout"]), axes=axes)
+    layout = Layout.from_json(described["layout"])
     points, boxes, nodes = index_tables.names(training.dataset.key)
     return Index(layout, points, Tree.from_arrow(training.store.table(nodes)), boxes, described["removed"])
 
@@ -60,7 +58,7 @@ def _describe(training: StoredTraining, layout: Layout, built_for: int, removed:
         "token": training.token,
         "built_for": built_for,
         "removed": removed,
-        "layout": dataclasses.asdict(layout),
+        "layout": layout.to_json(),
     }
     index_tables.describe(training.store, training.dataset.key, json.dumps(described))
 

@@ -41,11 +41,13 @@ class Tree:
         """The leaf node of each point. `points` has a row for each axis."""
         nodes = np.zeros(points.shape[1], np.int64)
         moving = np.arange(points.shape[1])
-        while len(moving := moving[self.axis[nodes[moving]] >= 0]):
+        while True:
+            moving = moving[self.axis[nodes[moving]] >= 0]
+            if not len(moving):
+                return nodes
             at = nodes[moving]
             left = _goes_left(points[self.axis[at], moving], self.threshold[at], self.is_category[at])
             nodes[moving] = np.where(left, self.left[at], self.right[at])
-        return nodes
 
     def leaves_of(self, points: Floats) -> Ints:
         return self.start[self.descend(points)]
@@ -57,8 +59,11 @@ class Tree:
     def around(self, homes: Ints, width: int) -> tuple[Ints, Ints]:
         """For each home node, the leaves nearby that hold at least `width` examples: (home's row, leaf)."""
         groups = homes.copy()
-        while len(small := np.flatnonzero((self.size[groups] < width) & (groups > 0))):
-            groups[small] = self.parent[groups[small]]
+        while True:
+            is_small = (self.size[groups] < width) & (groups > 0)
+            if not is_small.any():
+                break
+            groups[is_small] = self.parent[groups[is_small]]
         length = np.minimum(self.size[groups], 2 * width)
         middle = self.start[homes] + self.size[homes] // 2
         first = np.clip(middle - width, self.start[groups], self.start[groups] + self.size[groups] - length)

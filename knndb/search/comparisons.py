@@ -36,7 +36,8 @@ def compared_constants(where: str) -> tuple[Constant, ...]:
         paths = [each.get("column_names", ()) for each in operands]
         columns = [path[1] for path in paths if len(path) == 2 and path[0].lower() in ("example", "query")]
         for each in operands if columns else ():
-            if (literal := each.get("literal", {})).get("kind") not in (None, "NULL_LITERAL"):
+            literal = each.get("literal", {})
+            if literal.get("kind") not in (None, "NULL_LITERAL"):
                 start, end = each["query_location"], each["query_location"] + each["query_location_length"]
                 is_quoted = literal["kind"] == "STRING"
                 found[start] = Constant(offset(start), offset(end), literal.get("text", ""), is_quoted, columns[0])

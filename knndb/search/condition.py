@@ -70,10 +70,13 @@ def translate(where: str, training: Training, queries: Queries, for_spark: bool)
         return _attribute_column(condition, side, slot, attributes[slot])
 
     for constant in reversed(compared_constants(where)):
-        if (slot := slot_of(constant.column)) != id_slot:
-            subject = _label_as_attribute(training) if slot == label_slot else attributes[slot]
-            if (value := _value(subject, constant, conventions.keep_case)) is not None:
-                where = f"{where[: constant.start]} {value} {where[constant.end :]}"
+        slot = slot_of(constant.column)
+        if slot == id_slot:
+            continue
+        subject = _label_as_attribute(training) if slot == label_slot else attributes[slot]
+        value = _value(subject, constant, conventions.keep_case)
+        if value is not None:
+            where = f"{where[: constant.start]} {value} {where[constant.end :]}"
     for_duckdb = _TOKEN.sub(functools.partial(rewrite, for_spark=False), where)
     if not sandbox.is_self_contained(f"SELECT 1 FROM {_empty_pair(condition)} WHERE ({for_duckdb})"):
         raise KnnError("--where can use only example.COL, query.COL and its own values: no file, table or setting.")
@@ -149,8 +152,9 @@ def _value(subject: Attribute, constant: Constant, keep_case: bool) -> str | Non
         return repr(_level_numbers(subject)[code])
     if subject.type == "nominal" and constant.is_quoted and code >= 0:
         return templates.text_literal(subject.words.spellings[code].as_py())
-    if subject.type == "time" and not np.isnan(seconds := float(time_seconds(text)[0])):
-        return repr(seconds)
+    if subject.type == "time":
+        seconds = float(time_seconds(text)[0])
+        return None if np.isnan(seconds) else repr(seconds)
     return None
 
 

@@ -29,7 +29,7 @@ class Packing:
             self.query_columns[self.uncommon] = without_bit
 
         for name, values in columns.items():
-            if name in layout.crowded:
+            if name in layout.with_rare_values:
                 self._add_rare(name, np.where(positions[name] < 0, values, np.nan))
 
     def _add_rare(self, name: str, rare_values: Floats) -> None:

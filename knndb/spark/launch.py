@@ -22,7 +22,8 @@ def session_for(master: str | None) -> Any:
     """A session that knndb starts stays up for later calls, since starting one takes seconds."""
     from pyspark.sql import SparkSession
 
-    if (running := _running_session()) is not None:
+    running = _running_session()
+    if running is not None:
         context = running.sparkContext
         is_ours = context.appName == _OURS
         if context.master == (master or (LOCAL if is_ours else context.master)) and not context._jsc.sc().isStopped():
@@ -62,7 +63,7 @@ def _configuration(master: str | None) -> dict[str, str]:
     }
     if is_on_this_machine(master):
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
-        configuration |= {"spark.driver.host": "127.0.0.1", "spark.driver.bindAddress": "127.0.0.1"}
+        configuration.update({"spark.driver.host": "127.0.0.1", "spark.driver.bindAddress": "127.0.0.1"})
     if (master or LOCAL).startswith("local"):
         configuration["spark.driver.memory"] = "3g"
     return configuration

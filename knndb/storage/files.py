@@ -124,7 +124,8 @@ def replacing(path: Path) -> Iterator[Path]:
         if is_device_or_pipe(path):
             yield path
             return
-        with draft_beside(target := path.resolve()) as draft:
+        target = path.resolve()
+        with draft_beside(target) as draft:
             yield draft
             if target.exists():
                 shutil.copymode(target, draft)

@@ -56,7 +56,8 @@ class DuckDBSession:
     @contextmanager
     def holding(self, name: str, rows: pa.Table) -> Iterator[None]:
         """Like `put`, for the length of a block. A transaction would keep the rows alive until it ends."""
-        self.connection.register(name, stream := _Stream(rows))
+        stream = _Stream(rows)
+        self.connection.register(name, stream)
         yield
         self.connection.unregister(name)
         stream.empty()

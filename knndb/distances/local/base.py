@@ -89,7 +89,7 @@ class LocalDistance(ABC):
 
     @classmethod
     def fit(cls, fitting: Fitting) -> Self:
-        """It may read the schema's statistics, `training.classes` and `training.tally`, but no example."""
+        """It may read the schema's statistics, `training.classes` and `training.value_counts`, but no example."""
         given = fitting.attribute.parameter if cls.parameter else None
         return cls(fitting.slot, fitting.weight, 1.0 if given is None else given, fitting.gap)
 

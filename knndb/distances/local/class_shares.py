@@ -29,11 +29,11 @@ class ClassShares(Categorical):
     @classmethod
     def fit(cls, fitting: Fitting) -> Self:
         """Smoothing adds that many examples to each word, divided as the classes are overall."""
-        tally = fitting.training.tally(fitting.slot)
-        words, classes = len(fitting.attribute.words), len(tally.classes)
-        is_labelled = tally.class_codes >= 0
-        cells = tally.numbers[is_labelled].astype(np.int64) * classes + tally.class_codes[is_labelled]
-        counts = np.bincount(cells, tally.counts[is_labelled], (words + 1) * classes).reshape(-1, classes)
+        counted = fitting.training.value_counts(fitting.slot)
+        words, classes = len(fitting.attribute.words), len(counted.classes)
+        is_labelled = counted.class_codes >= 0
+        cells = counted.numbers[is_labelled].astype(np.int64) * classes + counted.class_codes[is_labelled]
+        counts = np.bincount(cells, counted.counts[is_labelled], (words + 1) * classes).reshape(-1, classes)
         overall = counts.sum(0) / counts.sum() if counts.any() else np.full(classes, 1 / classes)
 
         smoothed = counts + fitting.settings.smoothing * overall

@@ -22,9 +22,9 @@ class Rank(Difference):
     @classmethod
     def fit(cls, fitting: Fitting) -> Self:
         """A value's quantile is its mean position among the sorted values, from 0 to 1."""
-        tally = fitting.training.tally(fitting.slot)
-        numbers, inverse = np.unique(tally.numbers, return_inverse=True)
-        counts = np.bincount(inverse, tally.counts)
+        counted = fitting.training.value_counts(fitting.slot)
+        numbers, inverse = np.unique(counted.numbers, return_inverse=True)
+        counts = np.bincount(inverse, counted.counts)
         mean_positions = np.cumsum(counts) - (counts + 1) / 2
         quantiles = mean_positions / max(counts.sum() - 1, 1)
         scale = 1.0 if len(numbers) > 1 else math.inf
