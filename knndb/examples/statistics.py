@@ -56,7 +56,8 @@ def _summaries(store: Store, dataset: Dataset, attributes: Sequence[Attribute]) 
     if not attributes:
         return {}
     keys = [attribute.key for attribute in attributes]
-    with store.scratch("ended"):
+    # DuckDB would copy all the values once, which costs more than reading them three times.
+    with store.scratch("ended"), store.working(disabled_optimizers="common_subplan"):
         store.keep("ended", "examples/ended", dataset=dataset.key)
         bands = store.fetch("examples/statistics", attributes=keys)
     starts, ends = (np.searchsorted(bands["attribute"].to_numpy(), keys, side) for side in ("left", "right"))

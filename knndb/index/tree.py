@@ -139,8 +139,16 @@ def grow(points: Floats, category_stretches: Floats, rows: Ints, leaf_size: int 
         leaves[rows[~goes_on]] = np.repeat(start[~splits], size[~splits])
         child = first_node + len(size) + np.cumsum(splits) - 1
         levels.append(
-            {"axis": np.where(splits, axis, -1), "left": child, "right": child + splits.sum()}
-            | {"parent": parent, "start": start, "size": size, "is_category": is_category, "threshold": threshold}
+            {
+                "axis": np.where(splits, axis, -1),
+                "left": child,
+                "right": child + splits.sum(),
+                "parent": parent,
+                "start": start,
+                "size": size,
+                "is_category": is_category,
+                "threshold": threshold,
+            }
         )
         rows = np.concatenate([rows[goes_on & left], rows[goes_on & ~left]])
         parent = np.tile(first_node + np.flatnonzero(splits), 2)
