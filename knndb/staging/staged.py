@@ -16,6 +16,7 @@ from knndb.columns.schema import Conventions
 from knndb.columns.source import Batch, Source
 from knndb.common.arrays import Ints
 from knndb.common.resources import Resources
+from knndb.common.threads import mapped_ahead
 from knndb.options.sources import ReadOptions
 from knndb.readers.sheet import Sheet
 from knndb.staging.counting import Counter
@@ -44,12 +45,15 @@ class _StagedSheet:
 class StagedSource(Source):
     def __init__(self, sheets: Iterable[Sheet], options: ReadOptions, usual: Conventions | None, stage: Stage) -> None:
         self._stage = stage
-        self._sheets: list[_StagedSheet] = []
         heading = Heading()
-        for sheet in sheets:
-            heading.add(sheet)
-            if len(sheet):
-                self._sheets.append(self._put(sheet))
+
+        def with_rows() -> Iterator[Sheet]:
+            for sheet in sheets:
+                heading.add(sheet)
+                if len(sheet):
+                    yield sheet
+
+        self._sheets = list(mapped_ahead(self._put, with_rows(), ahead=1))
         super().__init__(heading.sheet(), sum(sheet.size for sheet in self._sheets), options, usual)
         self.all = [Profile(self, position) for position in range(len(self.sheet.names))]
         self._value_counts: dict[int, Iterable[Values]] = {}
