@@ -63,7 +63,7 @@ def small_commands(folder):
         "`explain`, in a run of 100,000 queries": ["explain", "big", "54321"],
         "`weights set`": ["weights", "set", "d", "w", "x0=5", "c0=0"],
         "`classify -q --weights`": ["classify", "d", *typed, "--weights", "w"],
-        "`load --append` of 10 rows": ["load", "d", "more.csv", "--append"],
+        "`load --append` of 10 rows": ["load", "d", "more.csv", "--append", "--again"],
     }.items():
         row(name, median(KNNDB, "--db", "million.duckdb", *command, cwd=folder))
 
