@@ -1,5 +1,6 @@
 """Makes docs/api.md from the signatures, the docstrings and the declared options."""
 
+import functools
 import inspect
 import re
 
@@ -38,11 +39,13 @@ def page():
 def commands():
     """Every public method of a database and of its groups, by the name that it is called by."""
     db = knndb.open(":memory:")
-    owners = {"db": knndb.Database}
-    for name, value in vars(db).items():
-        if type(value).__name__.endswith("Commands"):
-            owners[f"db.{name}"] = type(value)
-    return {f"{path}.{name}": method for path, owner in owners.items() for name, method in public(owner).items()}
+    members = public(knndb.Database)
+    groups = [name for name, member in members.items() if isinstance(member, functools.cached_property)]
+    found = {f"db.{name}": member for name, member in members.items() if name not in groups}
+    for group in groups:
+        methods = public(type(getattr(db, group)))
+        found.update({f"db.{group}.{name}": method for name, method in methods.items()})
+    return found
 
 
 def results():

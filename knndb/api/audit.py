@@ -1,5 +1,6 @@
 """`audit`."""
 
+from knndb.api.searching import searching
 from knndb.api.workspace import Workspace
 from knndb.options.commands import Audit
 from knndb.prediction.tasks import CLASSIFY
@@ -9,7 +10,7 @@ from knndb.validation.audit import duplicates, isolated, outvoted
 
 
 def audit(workspace: Workspace, call: Audit) -> Table:
-    with workspace.searching(call) as search:
+    with searching(workspace, call) as search:
         engine, training = search.engine, search.training
         notes: list[str] = []
         if call.check == "duplicates":

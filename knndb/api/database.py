@@ -1,27 +1,31 @@
-"""`Database`: a method for each command. Their parameters are declared in `knndb.options.commands`."""
+"""`Database`: a method for each command. Their parameters are declared in `knndb.options.commands`.
+
+Each imports its own module, so that no command waits for the imports of all the others.
+"""
 
 import os
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
-from knndb.api import audit, evaluate, explain, files, load, plot, prototypes, searches, sql, tuning
-from knndb.api.attributes import AttributeCommands
-from knndb.api.datasets import DatasetCommands
-from knndb.api.examples import ExampleCommands
-from knndb.api.models import ModelCommands
-from knndb.api.runs import RunCommands
-from knndb.api.weights import WeightCommands
 from knndb.api.workspace import Workspace
 from knndb.common.resources import Progress, Resources, cores, memory_in_bytes
 from knndb.options import commands
 from knndb.options.call import takes
 from knndb.options.commands import FilePath
 from knndb.options.declaration import amount, whole_number
-from knndb.prediction import tasks
 from knndb.results import named
 from knndb.results.tables import Run, Table
 from knndb.storage.opening import Access
+
+if TYPE_CHECKING:
+    from knndb.api.attributes import AttributeCommands
+    from knndb.api.datasets import DatasetCommands
+    from knndb.api.examples import ExampleCommands
+    from knndb.api.models import ModelCommands
+    from knndb.api.runs import RunCommands
+    from knndb.api.weights import WeightCommands
 
 
 class Database:
@@ -54,12 +58,6 @@ class Database:
         threads = cores() if threads is None else whole_number("threads", threads, least=1)
         resources = Resources(memory_in_bytes(memory), threads, progress)
         self._workspace = Workspace(Access(self.path, read_only, amount("wait", wait), resources))
-        self.datasets = DatasetCommands(self._workspace)
-        self.examples = ExampleCommands(self._workspace)
-        self.attributes = AttributeCommands(self._workspace)
-        self.weights = WeightCommands(self._workspace)
-        self.models = ModelCommands(self._workspace)
-        self.runs = RunCommands(self._workspace)
 
     def __enter__(self) -> Self:
         return self
@@ -78,6 +76,8 @@ class Database:
         >>> db.load("shapes", "examples/shapes.csv", label="class").examples
         5
         """
+        from knndb.api import load
+
         return load.load(self._workspace, call)
 
     @takes(commands.Classify)
@@ -87,7 +87,9 @@ class Database:
         >>> db.classify("penguins", "examples/new_penguins.csv", k=7, vote="dudani")["prediction"][0]
         'Gentoo'
         """
-        return searches.run(self._workspace, tasks.CLASSIFY, call, shares=call.shares)
+        from knndb.api import searches
+
+        return searches.classify(self._workspace, call)
 
     @takes(commands.Regress)
     def regress(self, call: commands.Regress) -> Run:
@@ -97,7 +99,9 @@ class Database:
         >>> db.regress("sizes", query={"colour": "blue", "class": "large"}, k=2)["prediction"]
         [7.5]
         """
-        return searches.run(self._workspace, tasks.REGRESS, call)
+        from knndb.api import searches
+
+        return searches.regress(self._workspace, call)
 
     @takes(commands.Neighbours)
     def neighbours(self, call: commands.Neighbours) -> Run:
@@ -106,7 +110,9 @@ class Database:
         >>> db.neighbours("penguins", query={"body_mass_g": 6300}, k=1)["label"]
         ['Gentoo']
         """
-        return searches.run(self._workspace, tasks.NEIGHBOURS, call)
+        from knndb.api import searches
+
+        return searches.neighbours(self._workspace, call)
 
     @takes(commands.Evaluate)
     def evaluate(self, call: commands.Evaluate) -> named.ClassificationReport | named.RegressionReport:
@@ -115,6 +121,8 @@ class Database:
         >>> db.evaluate("penguins", folds=5, k=3).accuracy > 0.95
         True
         """
+        from knndb.api import evaluate
+
         return evaluate.evaluate(self._workspace, call)
 
     @takes(commands.Tune)
@@ -124,6 +132,8 @@ class Database:
         >>> db.tune("penguins", metric="heom", scale="std", vdm=False, equal_weights=True, save="best").model
         'best'
         """
+        from knndb.api import tuning
+
         return tuning.tune(self._workspace, call)
 
     @takes(commands.MakePrototypes)
@@ -133,6 +143,8 @@ class Database:
         >>> db.prototypes("penguins", "centres", method="centroid").kept
         3
         """
+        from knndb.api import prototypes
+
         return prototypes.make(self._workspace, call)
 
     @takes(commands.Explain)
@@ -144,16 +156,22 @@ class Database:
         >>> db.explain("monday", 1).prediction
         'Gentoo'
         """
+        from knndb.api import explain
+
         return explain.explain(self._workspace, call)
 
     @takes(commands.Plot)
     def plot(self, call: commands.Plot) -> Any:
         """Draw two attributes with the classes, the decision regions and a query. Returns a matplotlib figure."""
+        from knndb.api import plot
+
         return plot.plot(self._workspace, call)
 
     @takes(commands.Audit)
     def audit(self, call: commands.Audit) -> Table:
         """The examples whose neighbours disagree with their label; or conflicting `duplicates`, or `isolated` ones."""
+        from knndb.api import audit
+
         return audit.audit(self._workspace, call)
 
     def sql(self, select: str, parameters: Sequence[Any] | Mapping[str, Any] | None = None) -> Table:
@@ -162,13 +180,55 @@ class Database:
         >>> db.sql("SELECT count(*) AS queries FROM predictions WHERE run = ?", ["monday"])[0]
         {'queries': 4}
         """
+        from knndb.api import sql
+
         with self._workspace.using() as store:
             return Table(sql.select(store, select, parameters))
 
     def check_output(self, path: FilePath) -> None:
         """Refuse a file to be written if that would replace what a dataset was loaded from."""
+        from knndb.api import files
+
         files.check_output(self._workspace, path)
 
     def compact(self) -> tuple[int, int]:
         """Return unused space, and erase what was dropped or removed. Returns the bytes before and after."""
+        from knndb.api import files
+
         return files.compact(self._workspace)
+
+    @cached_property
+    def datasets(self) -> "DatasetCommands":
+        from knndb.api.datasets import DatasetCommands
+
+        return DatasetCommands(self._workspace)
+
+    @cached_property
+    def examples(self) -> "ExampleCommands":
+        from knndb.api.examples import ExampleCommands
+
+        return ExampleCommands(self._workspace)
+
+    @cached_property
+    def attributes(self) -> "AttributeCommands":
+        from knndb.api.attributes import AttributeCommands
+
+        return AttributeCommands(self._workspace)
+
+    @cached_property
+    def weights(self) -> "WeightCommands":
+        from knndb.api.weights import WeightCommands
+
+        return WeightCommands(self._workspace)
+
+    @cached_property
+    def models(self) -> "ModelCommands":
+        from knndb.api.models import ModelCommands
+
+        return ModelCommands(self._workspace)
+
+    @cached_property
+    def runs(self) -> "RunCommands":
+        from knndb.api.runs import RunCommands
+
+        return RunCommands(self._workspace)

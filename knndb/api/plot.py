@@ -3,6 +3,7 @@
 from typing import Any
 
 from knndb.api import answering, files
+from knndb.api.searching import searching
 from knndb.api.workspace import Workspace
 from knndb.options.commands import Plot
 from knndb.pictures.regions import decision_regions
@@ -10,7 +11,7 @@ from knndb.pictures.regions import decision_regions
 
 def plot(workspace: Workspace, call: Plot) -> Any:
     picture = files.picture(workspace, call.output)
-    with workspace.searching(call) as search:
+    with searching(workspace, call) as search:
         query = None if call.query is None else answering.one_query(search, call.query)
         task = search.prediction(call.regress)
         plane = decision_regions(

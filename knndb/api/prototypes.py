@@ -1,5 +1,6 @@
 """`prototypes`."""
 
+from knndb.api.searching import searching
 from knndb.api.workspace import Workspace, check_name, refuse_replacing
 from knndb.common.errors import UsageError
 from knndb.datasets import prototypes
@@ -14,7 +15,7 @@ def make(workspace: Workspace, call: MakePrototypes) -> PrototypesReport:
     check_name("dataset", call.new)
     if call.new == call.name:
         raise UsageError("The prototypes need a name of their own.")
-    with workspace.searching(call, writes=True) as search:
+    with searching(workspace, call, writes=True) as search:
         search.check_task(CLASSIFY)
         parent, store = search.training, search.training.store
         replaced = None

@@ -2,7 +2,6 @@
 
 import pyarrow as pa
 
-from knndb import plain_sql
 from knndb.api.workspace import Workspace
 from knndb.common.errors import KnnError
 from knndb.prediction.tasks import TASKS
@@ -44,6 +43,8 @@ class RunCommands:
         >>> db.sql(db.runs.sql("monday"))["prediction"][0]
         'Gentoo'
         """
+        from knndb import plain_sql
+
         with self._workspace.using() as store:
             found = runs.find(store, run)
             return plain_sql.for_run(self._workspace.training(store, found.dataset, found.version), found)

@@ -1,20 +1,79 @@
 """`classify`, `regress` and `neighbours`: the commands that make runs."""
 
+import dataclasses
+from typing import Any
+
+import pyarrow as pa
+
 from knndb.api import answering
-from knndb.api.workspace import Workspace, check_name
+from knndb.api.searching import Search, searching
+from knndb.api.workspace import Workspace, check_name, refuse_replacing
 from knndb.common.errors import UsageError
-from knndb.options.commands import RunCall
-from knndb.prediction.tasks import Task
+from knndb.common.spool import Spool
+from knndb.options.commands import Classify, Neighbours, Regress, RunCall
+from knndb.prediction.model import Model
+from knndb.prediction.tasks import CLASSIFY, NEIGHBOURS, REGRESS, Task
+from knndb.reports import answers
 from knndb.results.tables import Run
+from knndb.runs import saving
+from knndb.search.queries import Queries
+from knndb.storage import runs
 
 
-def run(workspace: Workspace, task: Task, call: RunCall, shares: bool = False) -> Run:
+def classify(workspace: Workspace, call: Classify) -> Run:
+    return _run(workspace, CLASSIFY, call, shares=call.shares)
+
+
+def regress(workspace: Workspace, call: Regress) -> Run:
+    return _run(workspace, REGRESS, call)
+
+
+def neighbours(workspace: Workspace, call: Neighbours) -> Run:
+    return _run(workspace, NEIGHBOURS, call)
+
+
+def _run(workspace: Workspace, task: Task, call: RunCall, shares: bool = False) -> Run:
     if call.run is not None:
         check_name("run", call.run)
         if not call.is_stored:
             raise UsageError("--run names a stored run, so it does not go with --no-save or --show-sql.")
-    with workspace.searching(call, writes=call.is_stored) as search:
+    with searching(workspace, call, writes=call.is_stored) as search:
         model = search.fit(task)
         if call.show_sql:
-            return answering.as_sql(search, model, call)
-        return answering.run(search, model, call, shares)
+            return _as_sql(search, model, call)
+        return _answered(search, model, call, shares)
+
+
+def _answered(search: Search, model: Model, call: RunCall, shares: bool) -> Run:
+    training, store = search.training, search.training.store
+    if call.run is not None and not call.replace and runs.get(store, call.run):
+        raise refuse_replacing("run", call.run)
+    with answering.reading(search, _source(call)) as asked, store.transaction():
+        writer = saving.RunWriter(store, training.dataset, call.run, asked.size) if call.is_stored else None
+        remarks = answers.Remarks(training, typed_in=call.source is None)
+        with Spool(store.resources.result_bytes) as results:
+            for found in answering.answers(search, model, answering.batches(search, asked), asked.size):
+                results.add(answers.rows(store, found, training.classes if shares else None, asked.has_labels))
+                remarks.add(found)
+                if writer is not None:
+                    writer.add(found)
+            table = results.joined()
+    notes = asked.notes + remarks.on_slips() + remarks.on_outliers()
+    return Run(table, None if writer is None else writer.name, dataclasses.asdict(found.settings), notes)
+
+
+def _as_sql(search: Search, model: Model, call: RunCall) -> Run:
+    from knndb import plain_sql
+
+    with answering.reading(search, _source(call)) as asked:
+        plain_sql.check_query_count(asked.size)
+        queries = Queries.joined([Queries.from_rows(rows) for rows in asked.batches()])
+    plan = model.plan(search.engine, queries)
+    select = plain_sql.written(search.training, plan, queries)
+    return Run(pa.table({}), None, dataclasses.asdict(plan.settings), asked.notes, select)
+
+
+def _source(call: RunCall) -> Any:
+    if (call.source is None) == (call.query is None):
+        raise UsageError("Give either a file of queries or one query's values (-q attribute=value).")
+    return call.source if call.query is None else dict(call.query)

@@ -1,7 +1,8 @@
 """`tune`, and the saving of what it chose."""
 
 from knndb.api import files
-from knndb.api.workspace import Search, Workspace, check_name, refuse_replacing
+from knndb.api.searching import Search, searching
+from knndb.api.workspace import Workspace, check_name, refuse_replacing
 from knndb.common.errors import UsageError
 from knndb.common.text import fold
 from knndb.options.commands import Tune
@@ -16,7 +17,7 @@ from knndb.validation.held_out import relearned
 
 def tune(workspace: Workspace, call: Tune) -> TuningReport:
     picture = files.picture_if_asked(workspace, call.plot)
-    with workspace.searching(call, writes=call.save is not None) as search:
+    with searching(workspace, call, writes=call.save is not None) as search:
         space = _space(search, call)
         if call.save is not None:
             _check_free(search, call.save, call.replace)

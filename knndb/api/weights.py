@@ -12,9 +12,7 @@ from knndb.examples.stored import StoredTraining
 from knndb.options.call import takes
 from knndb.options.commands import LearnWeights
 from knndb.options.declaration import amount
-from knndb.prediction import weighting
 from knndb.results.tables import Table, table_of
-from knndb.search.engine import Engine
 from knndb.storage import datasets
 from knndb.storage import weights as stored
 from knndb.storage.store import Store
@@ -60,6 +58,9 @@ class WeightCommands:
         >>> max(db.weights.learn("penguins", "learned")["weight"])
         1.0
         """
+        from knndb.prediction import weighting
+        from knndb.search.engine import Engine
+
         check_name("weight set", call.weight_set)
         if call.power == 0:
             raise KnnError("--power must be above 0.")

@@ -2,16 +2,19 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from knndb.columns.rows import Rows
 from knndb.columns.schema import Schema
 from knndb.common.arrays import Floats, Ints, nullable
 from knndb.examples.batch import Examples
 from knndb.examples.training import Training
+
+if TYPE_CHECKING:
+    from knndb.columns.rows import Rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +28,7 @@ class Queries:
     texts: Sequence[pa.Array | None] = ()  # as in `Rows`
 
     @classmethod
-    def from_rows(cls, rows: Rows) -> "Queries":
+    def from_rows(cls, rows: "Rows") -> "Queries":
         labels = pa.nulls(len(rows), pa.large_string()) if rows.labels is None else rows.labels
         return cls(rows.schema, rows.cells, labels, rows.targets, rows.names, texts=rows.texts)
 
