@@ -49,6 +49,11 @@ class Examples:
         cells = self.cells.T.take(rows, axis=1).T
         return Examples(self.keys[rows], cells, self.labels.take(rows), self.targets[rows], self.draws[rows])
 
+    def slice(self, first: int, end: int) -> "Examples":
+        """Like `take`, without a copy."""
+        rows = slice(first, end)
+        return Examples(self.keys[rows], self.cells[rows], self.labels[rows], self.targets[rows], self.draws[rows])
+
     def rows_of(self, keys: Ints) -> Ints:
         return np.searchsorted(self.keys, keys)
 

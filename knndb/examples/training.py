@@ -72,9 +72,7 @@ class Training:
         size = size or self.size
         if self.size <= size:
             return iter([self.examples])
-        return (
-            self.examples.take(np.arange(first, min(first + size, self.size))) for first in range(0, self.size, size)
-        )
+        return (self.examples.slice(first, first + size) for first in range(0, self.size, size))
 
     def take(self, keys: Ints) -> Examples:
         """The examples with these rising keys."""

@@ -59,12 +59,26 @@ class Pieces:
             yield self._grown(self._sample)
             return
         with Spool(self._resources.spool_bytes) as spool:
-            members = [self._loads(spool, parts) for parts in self._dealt_out(spool, self.top)]
+            members = self._taken(self.top) if self._training.is_in_memory else self._spooled(self.top, spool)
             firsts = (next(loads) for loads in members)
             for loads, piece in zip(members, mapped_ahead(self._grown, firsts, self._resources.threads), strict=True):
                 assert piece.tree is not None
                 yield piece
                 yield from (self._placed(examples, piece.tree) for examples in loads)
+
+    def _taken(self, top: Tree) -> list[Iterator[Examples]]:
+        """For each piece, its examples, straight from memory."""
+        examples, batches = self._training.examples, self._training.batches(self._batch_size)
+        found = mapped_ahead(functools.partial(self._leaves_in, top), batches, self._resources.threads)
+        leaves = np.concatenate(list(found))
+        return [map(examples.take, [np.flatnonzero(leaves == leaf)]) for leaf in top.leaves]
+
+    def _spooled(self, top: Tree, spool: Spool) -> list[Iterator[Examples]]:
+        """For each piece, its examples, by way of the spool."""
+        return [self._loads(spool, parts) for parts in self._dealt_out(spool, top)]
+
+    def _leaves_in(self, top: Tree, batch: Examples) -> Ints:
+        return top.leaves_of(self.layout.space(self._measure.coordinates(batch.cells), len(batch)))
 
     def _dealt_out(self, spool: Spool, top: Tree) -> list[list[int]]:
         """Spool each batch in parts, one for each piece. Returns each piece's numbers in the spool."""
@@ -79,7 +93,7 @@ class Pieces:
         return [parts[leaf] for leaf in top.leaves]
 
     def _sorted_by_piece(self, top: Tree, batch: Examples) -> tuple[pa.Table, Ints]:
-        leaves = top.leaves_of(self.layout.space(self._measure.coordinates(batch.cells), len(batch)))
+        leaves = self._leaves_in(top, batch)
         rows = np.argsort(leaves, kind="stable")
         return batch.take(rows).to_arrow(), leaves[rows]
 
