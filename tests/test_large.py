@@ -156,3 +156,14 @@ def test_the_select_for_a_file_is_the_same_in_any_batches(db, cramped):
     whole = db.classify("d", queries, show_sql=True).sql
     cramped()
     assert db.classify("d", queries, show_sql=True).sql == whole
+
+
+def test_compact_erases_a_removed_value_from_the_index():
+    numbers = np.r_[np.arange(3000.0) % 997 / 7, 987654321.0]
+    with knndb.open() as db:
+        db.load("d", pa.table({"x": numbers}))
+        db.examples.remove("d", [3001])
+        db.compact()
+        (widest,) = db.sql("SELECT max(a0 + a0_reach) AS widest FROM _knndb_index.boxes_1")["widest"]
+        assert widest == pytest.approx(996 / 7)
+        assert set(db.neighbours("d", query={"x": 1000}, k=1)["example"]) == {"997", "1994", "2991"}

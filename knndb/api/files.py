@@ -5,10 +5,12 @@ from pathlib import Path
 
 from knndb.api.workspace import Workspace
 from knndb.common.errors import KnnError
+from knndb.index.stored import build_index, stored_index
 from knndb.options.commands import FilePath
 from knndb.pictures import Picture
-from knndb.storage import compaction, sources
+from knndb.storage import compaction, datasets, sources
 from knndb.storage.opening import NothingStoredError
+from knndb.storage.store import Store
 
 
 def check_output(workspace: Workspace, path: FilePath) -> None:
@@ -36,6 +38,17 @@ def compact(workspace: Workspace) -> tuple[int, int]:
         raise KnnError("A database in memory has no file to compact.")
     with workspace.using(writes=True) as store:
         before = compaction.size_on_disk(store, path)
+        _rebuild_patched_indexes(workspace, store)
         compaction.compact(store, path)
     workspace.close()
     return before, path.stat().st_size
+
+
+def _rebuild_patched_indexes(workspace: Workspace, store: Store) -> None:
+    """Boxes never narrow, so they still hold the values of removed examples."""
+    for name in datasets.names(store):
+        index = stored_index(workspace.training(store, name))
+        if index is not None and index.removed:
+            with store.large_transaction():
+                build_index(workspace.training(store, name))
+            workspace.forget_datasets()

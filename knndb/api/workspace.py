@@ -26,7 +26,7 @@ class Workspace:
 
     def close(self) -> None:
         store, self._store = self._store, None
-        self._trainings.clear()
+        self.forget_datasets()
         if store is not None:
             store.close()
 
@@ -66,6 +66,9 @@ class Workspace:
             if token not in self._trainings:
                 self.remember(StoredTraining(store, datasets.read(store, name, version)))
         return self._trainings[token]
+
+    def forget_datasets(self) -> None:
+        self._trainings.clear()
 
     def remember(self, training: StoredTraining) -> None:
         others = [each for each in self._trainings.values() if each.dataset.key != training.dataset.key]

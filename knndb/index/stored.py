@@ -105,7 +105,7 @@ def update_index(training: StoredTraining, before: StoredTraining) -> None:
     if index is None or index.tree is None or described is None:
         build_index(training)
         return
-    built_for = described.get("built_for", int(index.tree.size[0]))
+    built_for = described.get("built_for", int(index.tree.size[0]))  # format 1 did not record it
     if abs(training.size / built_for - 1) > _GROWTH_BEFORE_REBUILD:
         build_index(training)
         return
