@@ -18,7 +18,7 @@ from knndb.examples.stored import StoredTraining
 from knndb.options.sources import ReadOptions
 from knndb.readers import Sheet
 from knndb.staging import incoming
-from knndb.storage import datasets
+from knndb.storage import datasets, models
 
 
 def change_attribute(
@@ -37,6 +37,7 @@ def change_attribute(
     schema = Schema(tuple(attributes), conventions)
     if not schema.compared:
         raise KnnError("That would leave no attribute to compare.")
+    models.drop_fences(before.store, before.dataset)
     return versions.finish(before.store, before.dataset.next_version(schema=schema), before.dataset)
 
 

@@ -11,7 +11,7 @@ from knndb.examples.reading import Selection
 from knndb.examples.stored import StoredTraining
 from knndb.examples.training import summarised
 from knndb.index import stored
-from knndb.storage import datasets, runs, sources
+from knndb.storage import datasets, models, runs, sources
 from knndb.storage.datasets import Dataset
 from knndb.storage.store import Store
 
@@ -26,6 +26,7 @@ def start(store: Store, name: str, schema: Schema, replaced: Dataset | None, par
     if replaced is not None:
         writing.end_all(store, dataset)
         sources.forget_rows(store, dataset)
+        models.drop_fences(store, dataset)
     return dataset
 
 

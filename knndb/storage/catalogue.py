@@ -43,6 +43,9 @@ class Catalogue:
     def insert(self, table: sa.Table, /, **values: Any) -> None:
         self._core.execute(table.insert().values(values))
 
+    def update(self, table: sa.Table, changes: dict[str, Any], /, **where: Any) -> None:
+        self._core.execute(table.update().where(*_matching(table, where)).values(changes))
+
     def delete(self, table: sa.Table, /, **where: Any) -> None:
         self._core.execute(table.delete().where(*_matching(table, where)))
 

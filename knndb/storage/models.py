@@ -66,6 +66,11 @@ def drop(store: Store, dataset: Dataset, name: str) -> None:
     store.catalogue.delete(tables.models, dataset=dataset.key, name=name)
 
 
+def drop_fences(store: Store, dataset: Dataset) -> None:
+    """For when distances no longer mean what they did at tuning."""
+    store.catalogue.update(tables.models, {"fence": None}, dataset=dataset.key)
+
+
 def protect_weights(store: Store, dataset: Dataset, weight_set: str, but_of: str | None = None) -> None:
     """A model's weights are part of it, and nothing but `tune` changes a model."""
     users = [model.name for model in read_all(store, dataset) if model.settings.get("weights") == weight_set]
