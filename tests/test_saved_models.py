@@ -21,3 +21,16 @@ def test_a_fence_does_not_outlive_the_distances_that_it_was_drawn_in(tuned):
     assert tuned.classify("d", query={"x": 1.5, "y": 1.5}, model="m")["outlier"] == [True]
     tuned.load("d", points(unit=1000), label="side", replace=True)
     assert tuned.classify("d", query={"x": 500, "y": 300}, model="m")["outlier"] == [False]
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ({"metric": "gower"}, {"metric": "gower", "p": None, "fuzzifier": 3}),
+        ({"vote": "dudani"}, {"vote": "dudani", "p": 3, "fuzzifier": 2}),
+        ({"metric": "minkowski", "vote": "fuzzy"}, {"p": 3, "fuzzifier": 3}),
+    ],
+)
+def test_overriding_an_option_drops_those_that_went_with_it(tuned, options, expected):
+    settings = tuned.classify("d", query={"x": 0.2, "y": 0.2}, model="m", **options).settings
+    assert {name: settings[name] for name in expected} == expected

@@ -19,6 +19,9 @@ from knndb.search.engine import Engine
 from knndb.storage import datasets, models, weights
 from knndb.storage.store import Store
 
+# A model's value for one of these means nothing once the option that it goes with is overridden.
+_DEPENDANTS = {"metric": ("p",), "vote": ("fuzzifier", "memberships"), "vdm": ("smoothing",)}
+
 
 @dataclass(frozen=True)
 class Search:
@@ -75,14 +78,16 @@ def searching(workspace: Workspace, call: SearchCall, writes: bool = False) -> I
 
 def _chosen_options(call: SearchCall, model: models.SavedModel | None) -> dict[str, Any]:
     """Those of a model that the command uses, and over them those given outright."""
-    chosen: dict[str, Any] = {}
     given = call.given(Settings)
-    if model is not None:
-        chosen = {name: value for name, value in model.settings.items() if name in declared(call.__class__)}
-        if given.get("vdm") is False:
-            chosen["smoothing"] = 0
     if call.spark is not None:
-        chosen["engine"] = "spark"
+        given.setdefault("engine", "spark")
+    if model is None:
+        return given
+    chosen = {name: value for name, value in model.settings.items() if name in declared(call.__class__)}
+    for option, dependants in _DEPENDANTS.items():
+        is_overridden = option in given and given[option] != chosen.get(option, getattr(Settings, option))
+        for dependant in dependants if is_overridden else ():
+            chosen.pop(dependant, None)
     chosen.update(given)
     return chosen
 
