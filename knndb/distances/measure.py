@@ -18,8 +18,6 @@ from knndb.examples.training import Training
 from knndb.options.metrics import METRICS
 from knndb.options.settings import Settings
 
-_FORMS = {"chebyshev": "largest", "cosine": "cosine"}
-
 
 @dataclass(frozen=True)
 class Measure:
@@ -94,13 +92,14 @@ def fit(training: Training, settings: Settings, weights: Mapping[str, float]) ->
 
     skip = (settings.missing or metric.missing) == "skip"
     gap = None if skip else 1.0
-    if settings.metric == "cosine":  # the terms of known values are of unit vectors, whatever the weights' size
+    if metric.form == "cosine":
+        # The terms of known values are of unit vectors, whatever the weights' size. `nearest` does the same in SQL.
         gap = math.sqrt(len(weighted) / math.fsum(weight_of.values()))
     fittings = [Fitting(training, settings, slot, weight_of[slot], gap) for slot in slots]
     return Measure(
         metric=settings.metric,
-        form=_FORMS.get(settings.metric, "sum"),
-        power=1.0 if math.isinf(settings.power) else settings.power,
+        form=metric.form,
+        power=settings.power,
         average=metric.average or settings.average,
         skip=skip,
         smoothing=settings.smoothing,
@@ -120,12 +119,13 @@ def is_plain_number(attribute: Attribute) -> bool:
 
 def _kind_for(fitting: Fitting) -> str:
     attribute, settings = fitting.attribute, fitting.settings
-    if settings.metric == "hamming":
-        return "overlap"
+    metric = METRICS[settings.metric]
+    if metric.only_kind:
+        return metric.only_kind
     if attribute.distance:
         return attribute.distance
     if attribute.type == "nominal" and settings.uses_class_shares and fitting.weight > 0:
-        return "hvdm" if settings.metric == "hvdm" else "vdm"
+        return metric.nominal_kind or "vdm"
     if fitting.scaling == "rank" and is_plain_number(attribute) and not attribute.is_empty:
         return "rank"
     return usual_kind(attribute)
@@ -134,7 +134,7 @@ def _kind_for(fitting: Fitting) -> str:
 def _check(training: Training, settings: Settings, weighted: list[Attribute]) -> None:
     if not weighted:
         raise KnnError("Every attribute has weight 0, so there is nothing to compare.")
-    if settings.metric == "cosine":
+    if METRICS[settings.metric].form == "cosine":
         others = [attribute.name for attribute in weighted if not is_plain_number(attribute)]
         if others:
             raise KnnError(f"cosine compares numbers only. Give weight 0 to {listing(others)}, or use another metric.")

@@ -1,6 +1,5 @@
 """What each metric's name means."""
 
-import math
 from typing import NamedTuple
 
 
@@ -12,17 +11,20 @@ class Metric(NamedTuple):
     missing: str = "far"
     average: bool = False
     unit_gap: bool = False  # a missing value is at distance 1, as published
+    form: str = "sum"  # how terms combine: sum, largest or cosine
+    only_kind: str | None = None  # the local distance of every attribute, whatever its own
+    nominal_kind: str | None = None  # of nominal attributes, if it is a value difference
 
 
 METRICS = {
     "mixed": Metric(1, "robust", average=True),
     "gower": Metric(1, "range", missing="skip", average=True),
-    "hamming": Metric(1, "none"),
+    "hamming": Metric(1, "none", only_kind="overlap"),
     "manhattan": Metric(1, "none"),
     "euclidean": Metric(2, "none"),
     "minkowski": Metric(None, "none"),
-    "chebyshev": Metric(math.inf, "none"),
-    "cosine": Metric(2, "none", unit_gap=True),
+    "chebyshev": Metric(1, "none", form="largest"),
+    "cosine": Metric(2, "none", unit_gap=True, form="cosine"),
     "heom": Metric(2, "range", unit_gap=True),
-    "hvdm": Metric(2, "4std", unit_gap=True),
+    "hvdm": Metric(2, "4std", unit_gap=True, nominal_kind="hvdm"),
 }

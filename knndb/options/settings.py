@@ -39,18 +39,19 @@ class Settings(
             raise UsageError("--master and --staging go with --engine spark.")
 
     def _check_distance(self) -> None:
-        if self.p is not None and self.metric != "minkowski":
+        metric = METRICS[self.metric]
+        if self.p is not None and metric.power is not None:
             raise UsageError("-p goes with --metric minkowski.")
-        if self.metric == "minkowski" and not 0 < self.power <= limits.LARGEST_POWER:
+        if not 0 < self.power <= limits.LARGEST_POWER:
             raise UsageError(f"-p must be above 0 and at most {limits.LARGEST_POWER}; --metric chebyshev is its limit.")
         if self.smoothing > 0 and not self.uses_class_shares:
             raise UsageError("--smoothing goes with --vdm or hvdm.")
-        if self.average and self.metric in ("chebyshev", "cosine"):
+        if self.average and metric.form != "sum":
             raise UsageError(f"{self.metric} has no sum to --average.")
-        if self.missing == "skip" and self.metric == "cosine":
+        if self.missing == "skip" and metric.form == "cosine":
             raise UsageError("cosine cannot skip missing values.")
-        if self.vdm and self.metric == "hamming":
-            raise UsageError("hamming counts disagreements, so it does not take --vdm.")
+        if self.vdm and metric.only_kind:
+            raise UsageError(f"{self.metric} counts disagreements, so it does not take --vdm.")
 
     def _check_voting(self) -> None:
         if self.fuzzifier <= 1:
@@ -69,7 +70,7 @@ class Settings(
 
     @property
     def uses_class_shares(self) -> bool:
-        return self.vdm or self.metric == "hvdm"
+        return self.vdm or METRICS[self.metric].nominal_kind is not None
 
     @property
     def distance_options(self) -> dict[str, Any]:

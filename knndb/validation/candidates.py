@@ -10,7 +10,7 @@ from knndb.common import limits
 from knndb.common.errors import KnnError
 from knndb.distances.measure import is_plain_number
 from knndb.examples.training import Training
-from knndb.options.settings import Settings
+from knndb.options.settings import CHOICES, Settings
 from knndb.prediction.tasks import Prediction
 from knndb.storage.weights import Recipe, WeightSet
 
@@ -37,7 +37,7 @@ class Space:
             yield self.base.but(metric=metric, scale=scale, vdm=vdm, smoothing=smoothing), weights
 
     def votes(self) -> list[dict[str, Any]]:
-        rules = self._either("vote", ["majority", "dudani", "inverse", "fuzzy"])
+        rules = self._either("vote", list(CHOICES["vote"]))
         rewards_rare_classes = self.score in ("balanced-accuracy", "macro-f1")
         balances = self._either("balance", [False, True] if rewards_rare_classes else [False])
         return [{"vote": rule, "balance": balance} for balance in balances for rule in rules]
