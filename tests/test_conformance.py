@@ -19,7 +19,7 @@ from knndb.columns.schema import Attribute
 from knndb.distances import local, registry
 from knndb.index import layout
 from knndb.options import local_distances
-from knndb.search.batch import Batch
+from knndb.search.batch import QueryBatch
 from knndb.search.shortlists.scan import Shortlist
 from knndb.storage import formats, templates
 
@@ -171,7 +171,7 @@ def test_the_views_give_the_true_distances(trial):
 
 def test_the_shortlists_leave_pairs_out_of_these_searches(trial, monkeypatch):
     """Otherwise the tests above could not tell a wrong floor or embedding."""
-    compared, ranked, pair = Counter(), Batch._ranked, Shortlist.pair
+    compared, ranked, pair = Counter(), QueryBatch._ranked, Shortlist.pair
 
     def counting_leaves(batch, sources):
         if "leaves" in sources:
@@ -182,7 +182,7 @@ def test_the_shortlists_leave_pairs_out_of_these_searches(trial, monkeypatch):
         compared["matrix"] += len(query_rows)
         return pair(shortlist, session, query_rows, example_rows)
 
-    monkeypatch.setattr(Batch, "_ranked", counting_leaves)
+    monkeypatch.setattr(QueryBatch, "_ranked", counting_leaves)
     monkeypatch.setattr(Shortlist, "pair", counting_pairs)
     for shortlist in "tree", "matrix":
         force_shortlist(monkeypatch, shortlist)

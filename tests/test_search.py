@@ -10,7 +10,7 @@ import reference
 from conftest import force_shortlist
 
 import knndb
-from knndb.search.batch import Batch
+from knndb.search.batch import QueryBatch
 
 WEIGHTS = {"x": 2.5, "constant": 0, "colour": 0.5, "town": 0.25, "grade": 0}
 DISTANCES = [
@@ -153,13 +153,13 @@ def test_numeric_and_wide_data(db, width, gaps, offset, distance, monkeypatch):
 def test_the_index_compares_a_small_share_of_the_pairs(db, monkeypatch):
     data, queries = random_data.numeric(1, 30_000, 4), random_data.numeric(2, 300, 4)
     random_data.load(db, "d", data)
-    reached, ranked = [], Batch._ranked
+    reached, ranked = [], QueryBatch._ranked
 
     def counting(batch, sources):
         reached.append(batch._session.fetch("search/reached")["examples"][0].as_py())
         return ranked(batch, sources)
 
-    monkeypatch.setattr(Batch, "_ranked", counting)
+    monkeypatch.setattr(QueryBatch, "_ranked", counting)
     found = db.neighbours("d", random_data.as_table(queries), save=False)
     check_neighbours(found, data, queries, {}, k=5)
     assert 0 < sum(reached) < 0.03 * 30_000 * 300

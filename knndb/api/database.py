@@ -87,9 +87,9 @@ class Database:
         >>> db.classify("penguins", "examples/new_penguins.csv", k=7, vote="dudani")["prediction"][0]
         'Gentoo'
         """
-        from knndb.api import searches
+        from knndb.api import running
 
-        return searches.classify(self._workspace, call)
+        return running.classify(self._workspace, call)
 
     @takes(commands.Regress)
     def regress(self, call: commands.Regress) -> Run:
@@ -99,9 +99,9 @@ class Database:
         >>> db.regress("sizes", query={"colour": "blue", "class": "large"}, k=2)["prediction"]
         [7.5]
         """
-        from knndb.api import searches
+        from knndb.api import running
 
-        return searches.regress(self._workspace, call)
+        return running.regress(self._workspace, call)
 
     @takes(commands.Neighbours)
     def neighbours(self, call: commands.Neighbours) -> Run:
@@ -110,9 +110,9 @@ class Database:
         >>> db.neighbours("penguins", query={"body_mass_g": 6300}, k=1)["label"]
         ['Gentoo']
         """
-        from knndb.api import searches
+        from knndb.api import running
 
-        return searches.neighbours(self._workspace, call)
+        return running.neighbours(self._workspace, call)
 
     @takes(commands.Evaluate)
     def evaluate(self, call: commands.Evaluate) -> named.ClassificationReport | named.RegressionReport:

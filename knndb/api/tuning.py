@@ -11,7 +11,7 @@ from knndb.reports.tuning import describe
 from knndb.results.named import TuningReport
 from knndb.storage import models, weights
 from knndb.validation import tuning
-from knndb.validation.candidates import Space
+from knndb.validation.candidates import CandidateGrid
 from knndb.validation.held_out import relearned
 
 
@@ -29,7 +29,7 @@ def tune(workspace: Workspace, call: Tune) -> TuningReport:
     return report
 
 
-def _space(search: Search, call: Tune) -> Space:
+def _space(search: Search, call: Tune) -> CandidateGrid:
     task = search.prediction(call.regress)
     score = call.score or task.scores[0]
     if score not in task.scores:
@@ -37,7 +37,7 @@ def _space(search: Search, call: Tune) -> Space:
     pinned = set(search.given)
     if call.equal_weights:
         pinned.add("weights")
-    return Space(search.training, task, score, search.settings, pinned, search.weights)
+    return CandidateGrid(search.training, task, score, search.settings, pinned, search.weights)
 
 
 def _check_free(search: Search, name: str, replace: bool) -> None:
@@ -53,7 +53,7 @@ def _check_free(search: Search, name: str, replace: bool) -> None:
         models.protect_weights(store, dataset, name, but_of=name)
 
 
-def _save(search: Search, name: str, space: Space, tuned: tuning.Tuned) -> Settings:
+def _save(search: Search, name: str, space: CandidateGrid, tuned: tuning.Tuned) -> Settings:
     best = tuned.candidates[0]
     store, dataset, settings = search.training.store, search.training.dataset, best.settings
     learned = None

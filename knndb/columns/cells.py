@@ -14,7 +14,7 @@ from knndb.readers.sheet import is_text
 
 
 @dataclass(frozen=True)
-class Reading:
+class Parsed:
     """Cells or distinct values, read as one type."""
 
     numbers: Floats  # NaN where a value is missing, or is a stray that has no number
@@ -65,9 +65,9 @@ class Picks:
             return np.zeros(len(self._indices), bool)
         return np.append(of_values, False).take(self._positions)
 
-    def reading(self, of_values: Reading) -> Reading:
+    def reading(self, of_values: Parsed) -> Parsed:
         texts = None if of_values.texts is None else self.texts(of_values.texts)
-        return Reading(self.numbers(of_values.numbers), texts, self.flags(of_values.are_strays))
+        return Parsed(self.numbers(of_values.numbers), texts, self.flags(of_values.are_strays))
 
 
 class Cells:

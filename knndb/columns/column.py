@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from knndb.columns.cells import Cells, Reading
+from knndb.columns.cells import Cells, Parsed
 from knndb.columns.distinct import Values
 from knndb.columns.numeric import NumberConverter
 from knndb.columns.profile import Cell, Profile
@@ -45,7 +45,7 @@ class Column(Profile):
     def describe(self, row: int) -> str:
         return str(Cell(self.source.place(row), self.name, self.text[row].as_py()))
 
-    def as_numbers(self, missing: Sequence[str]) -> Reading:
+    def as_numbers(self, missing: Sequence[str]) -> Parsed:
         converter = NumberConverter.settled_by(self, missing)
         return dataclasses.replace(converter.convert(self.cells), unit=converter.unit)
 

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from knndb.columns.cells import Cells, Reading
+from knndb.columns.cells import Cells, Parsed
 from knndb.columns.distinct import Test, Values, remembered
 from knndb.columns.equivalents import equal_codes
 from knndb.columns.missing import Missing
@@ -57,10 +57,10 @@ class WordConverter:
         words = with_words_of(column.respelled(respell), are_words, stored, conventions, asks)
         return cls(words, len(words if is_training else stored), False, missing.in_text, keep_case, respell)
 
-    def convert(self, cells: Cells) -> Reading:
+    def convert(self, cells: Cells) -> Parsed:
         return cells.picks.reading(self.of_values(cells.values))
 
-    def of_values(self, values: Values) -> Reading:
+    def of_values(self, values: Values) -> Parsed:
         values = self.respell(values)
         codes = codes_of(values, self.words, self.keep_case)
         are_words = codes >= 0
@@ -69,7 +69,7 @@ class WordConverter:
         are_unusual = are_words & ~are_usual
         texts = pc.if_else(are_unusual, values.text, None) if are_unusual.any() else None
         are_strays = values.is_known(self.missing) & ~are_words
-        return Reading(np.where(are_words, codes, np.nan), texts, are_strays)
+        return Parsed(np.where(are_words, codes, np.nan), texts, are_strays)
 
     def may_find_strays(self, column: Profile) -> bool:
         return self.is_ordinal

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from knndb.columns import plain
-from knndb.columns.cells import Cells, Reading
+from knndb.columns.cells import Cells, Parsed
 from knndb.columns.distinct import Respelling, Values, as_written, remembered
 from knndb.columns.profile import AmbiguityError, Profile
 from knndb.columns.units import PERCENT
@@ -40,13 +40,13 @@ class NumberConverter:
         """The numbers that stand for a missing value, however they are spelled."""
         return _sentinels(self.missing)
 
-    def convert(self, cells: Cells) -> Reading:
+    def convert(self, cells: Cells) -> Parsed:
         if not self.is_plain or cells.numbers is None:
             return cells.picks.reading(self.of_values(self.respell(cells.values)))
         numbers, texts = self.without_sentinels(cells.numbers, cells.unusual_texts)
-        return Reading(numbers, texts, _are_too_large(numbers))
+        return Parsed(numbers, texts, _are_too_large(numbers))
 
-    def of_values(self, values: Values) -> Reading:
+    def of_values(self, values: Values) -> Parsed:
         return _read_values(values, self)
 
     def may_find_strays(self, column: Profile) -> bool:
@@ -108,7 +108,7 @@ def _decimal_mark(column: Profile) -> str:
 
 
 @remembered
-def _read_values(values: Values, converter: NumberConverter) -> Reading:
+def _read_values(values: Values, converter: NumberConverter) -> Parsed:
     is_known = values.is_known(converter.missing)
     texts = _with_decimal_points(pc.if_else(is_known, values.text, None), converter.mark)
     numbers = plain.parsed(texts)
@@ -117,7 +117,7 @@ def _read_values(values: Values, converter: NumberConverter) -> Reading:
         numbers = floats(texts)
     are_no_numbers = is_known & mask(texts.is_null())
     numbers, unusual = converter.without_sentinels(numbers, plain.unusual_texts(texts, numbers))
-    return Reading(numbers, unusual, are_no_numbers | _are_too_large(numbers))
+    return Parsed(numbers, unusual, are_no_numbers | _are_too_large(numbers))
 
 
 def _with_decimal_points(texts: pa.Array, mark: str) -> pa.Array:

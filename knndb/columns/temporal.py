@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from knndb.columns import dates
-from knndb.columns.cells import Cells, Reading
+from knndb.columns.cells import Cells, Parsed
 from knndb.columns.distinct import Values, remembered
 from knndb.columns.profile import AmbiguityError, Cell, Profile
 from knndb.common.arrays import Floats, Mask
@@ -32,15 +32,15 @@ class DateConverter:
             )
         return cls(kind, tuple(missing), None)
 
-    def convert(self, cells: Cells) -> Reading:
+    def convert(self, cells: Cells) -> Parsed:
         reading = self.of_values(cells.values)
         texts = dates.spell(self.type, reading.numbers)
-        return cells.picks.reading(Reading(reading.numbers, texts, reading.are_strays))
+        return cells.picks.reading(Parsed(reading.numbers, texts, reading.are_strays))
 
-    def of_values(self, values: Values) -> Reading:
+    def of_values(self, values: Values) -> Parsed:
         """Without the texts, which only cells need."""
         numbers = _seconds(values, self.missing, self.order) / dates.SECONDS_PER_UNIT[self.type]
-        return Reading(numbers, None, values.is_known(self.missing) & np.isnan(numbers))
+        return Parsed(numbers, None, values.is_known(self.missing) & np.isnan(numbers))
 
     def may_find_strays(self, column: Profile) -> bool:
         return True

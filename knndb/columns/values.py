@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from knndb.columns import agreement
-from knndb.columns.cells import Reading
+from knndb.columns.cells import Parsed
 from knndb.columns.column import Column
 from knndb.columns.distinct import Values
 from knndb.columns.equivalents import truth_values
@@ -55,7 +55,7 @@ def settle_attribute(column: Profile, attribute: Attribute, conventions: Convent
 
 def read_attribute(
     column: Column, attribute: Attribute, conventions: Conventions, is_training: bool
-) -> tuple[Attribute, Reading]:
+) -> tuple[Attribute, Parsed]:
     """Returns the attribute with any words that the column adds to it."""
     settled = settle_attribute(column, attribute, conventions, is_training)
     reading = settled.converter.convert(column.cells)

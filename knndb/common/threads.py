@@ -1,10 +1,12 @@
-"""Keeps other cores busy with the next batches while this thread stores one."""
+"""Shares work among the cores."""
 
 import collections
+import functools
 import itertools
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from contextlib import AbstractContextManager
+from typing import Any, TypeVar
 
 _T = TypeVar("_T")
 _R = TypeVar("_R")
@@ -32,3 +34,16 @@ def prefetched(items: Iterable[_T]) -> Iterator[_T]:
         if item is None:
             return
         yield item
+
+
+def blas_threads(count: int) -> AbstractContextManager[Any]:
+    """Limit the threads of each matrix product, for the length of a block."""
+    limit: AbstractContextManager[Any] = _thread_controller().limit(limits=count, user_api="blas")
+    return limit
+
+
+@functools.cache
+def _thread_controller() -> Any:
+    import threadpoolctl
+
+    return threadpoolctl.ThreadpoolController()

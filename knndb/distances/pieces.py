@@ -17,7 +17,7 @@ class Piece(Protocol):
 
     @property
     def is_exact(self) -> bool:
-        """Whether pairs are as far apart here as the rule of `Space` allows, and never nearer."""
+        """Whether pairs are as far apart here as the rule of `EmbeddingSpace` allows, and never nearer."""
 
     def place(self, columns: Mapping[str, Floats], rows: Ints, are_examples: bool) -> Floats:
         """A row for each dimension, and a column for each of `rows`."""
@@ -89,7 +89,7 @@ class OneHot:
 
 
 @dataclass(frozen=True)
-class Space:
+class EmbeddingSpace:
     """The Euclidean space of the matrix shortlist.
 
     The rule: over an attribute's pieces, the squared distance between a query and an example is at most

@@ -12,9 +12,9 @@ from knndb.examples import reading
 from knndb.examples.reading import Selection
 from knndb.examples.stored import StoredTraining
 from knndb.examples.training import Training
+from knndb.index.branches import Branches
 from knndb.index.index import Index
 from knndb.index.layout import WIDE, Layout
-from knndb.index.pieces import Pieces
 from knndb.index.points import Points, knowing_of
 from knndb.index.tree import FAN_OUT, LEAF_SIZE, Tree, grafted
 from knndb.options.settings import Settings
@@ -83,20 +83,20 @@ def build_index(training: StoredTraining) -> None:
 
 
 def _write_points(training: StoredTraining, table: str) -> tuple[Layout, Tree]:
-    pieces = Pieces(training, fit(training, Settings(), {}))
-    layout, written, first_leaf = pieces.layout, 0, 0
+    branches = Branches(training, fit(training, Settings(), {}))
+    layout, written, first_leaf = branches.layout, 0, 0
     trees: list[Tree] = []
-    for piece in pieces:
-        if piece.tree is not None:
+    for branch in branches:
+        if branch.tree is not None:
             first_leaf += int(trees[-1].size[0]) if trees else 0
-            trees.append(piece.tree)
-        leaves = pc.add(piece.points["leaf"], np.int32(first_leaf))
-        index_tables.add(training.store, table, piece.points.set_column(1, "leaf", leaves))
-        layout = knowing_of(layout, piece.with_rare_values)
-        written += len(piece.points)
-        if pieces.top is not None:
+            trees.append(branch.tree)
+        leaves = pc.add(branch.points["leaf"], np.int32(first_leaf))
+        index_tables.add(training.store, table, branch.points.set_column(1, "leaf", leaves))
+        layout = knowing_of(layout, branch.with_rare_values)
+        written += len(branch.points)
+        if branches.top is not None:
             training.store.resources.report("Indexing", written, training.size)
-    return layout, trees[0] if pieces.top is None else grafted(pieces.top, trees)
+    return layout, trees[0] if branches.top is None else grafted(branches.top, trees)
 
 
 def update_index(training: StoredTraining, before: StoredTraining) -> None:

@@ -16,7 +16,7 @@ from knndb.examples.hashing import ContentHasher, draws_of
 from knndb.examples.training import Training
 from knndb.options.settings import TOLERANCE
 from knndb.search import finder, strategy
-from knndb.search.batch import Batch
+from knndb.search.batch import QueryBatch
 from knndb.search.engine import Engine
 from knndb.search.queries import Queries, Request
 
@@ -76,7 +76,7 @@ def _medoid(engine: Engine, members: Training, measure: Measure) -> int:
     shortlist = strategy.choose(engine, others, measure, everyone, Request(None, None), may_sample=False)
     means = np.full(members.size, np.inf)
 
-    def work_out(rows: Ints, step: Callable[[Batch], Floats], into: Floats, batch: int) -> None:
+    def work_out(rows: Ints, step: Callable[[QueryBatch], Floats], into: Floats, batch: int) -> None:
         if not len(rows):
             return
         for done, found in finder.in_batches(engine, shortlist, rows, step, batch):
@@ -87,11 +87,11 @@ def _medoid(engine: Engine, members: Training, measure: Measure) -> int:
         waiting = waiting[_has_most_in_common(members.examples, measure)[waiting]]
     for level in shortlist.mean_floor_levels():
         floors = np.zeros(members.size)
-        work_out(waiting, functools.partial(Batch.mean_floors, level=level), floors, 8192)
+        work_out(waiting, functools.partial(QueryBatch.mean_floors, level=level), floors, 8192)
         likeliest, waiting = np.split(waiting[np.argsort(floors[waiting])], [_TRIED_EARLY])
-        work_out(likeliest, Batch.mean_distances, means, shortlist.largest_scan)
+        work_out(likeliest, QueryBatch.mean_distances, means, shortlist.largest_scan)
         waiting = waiting[floors[waiting] <= means.min() * (1 + 1e-6)]
-    work_out(waiting, Batch.mean_distances, means, shortlist.largest_scan)
+    work_out(waiting, QueryBatch.mean_distances, means, shortlist.largest_scan)
     best = np.flatnonzero(means <= means.min() * (1 + TOLERANCE))
     return int(best[np.argmin(members.examples.draws[best])])
 

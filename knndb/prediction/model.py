@@ -12,7 +12,7 @@ from knndb.distances.measure import Measure
 from knndb.examples.training import Training
 from knndb.options.settings import DEFAULT_K, EXTRA_TIES, Settings
 from knndb.prediction import centres, voting
-from knndb.prediction.tasks import CLASSIFY, Task
+from knndb.prediction.tasks import CLASSIFY, Prediction, Task
 from knndb.prediction.voting import Outcome, Poll
 from knndb.search import finder
 from knndb.search.engine import Engine
@@ -79,11 +79,11 @@ class Model:
         settings = self.settled(searched, queries)
         request = dataclasses.replace(request_for(settings, self.task), but_class=but_class)
         neighbours = finder.find(engine, searched, self.measure, queries, request)
-        return Answer(self.task, settings, searched, self.measure, queries, Outcome(neighbours, None, None))
+        return Answer(self.task, settings, searched, self.measure, queries, Outcome(neighbours))
 
     def predict(self, engine: Engine, queries: Queries) -> Answer:
         found = self.search(engine, queries)
-        if not self.task.predicts:
+        if not isinstance(self.task, Prediction):
             return found
         poll = Poll(
             settings=found.settings,

@@ -28,9 +28,6 @@ class Task:
         if settings.prototypes:
             _require_labels(training)
 
-    def vote(self, session: Session, poll: Poll) -> Outcome:
-        return Outcome(poll.neighbours, None, None)
-
 
 class Prediction(Task, ABC):
     """A task whose answers can be right or wrong."""
@@ -38,6 +35,10 @@ class Prediction(Task, ABC):
     predicts = True
     column: str  # of the predictions
     scores: tuple[str, ...]  # that `tune` can aim for, the usual one first
+
+    @abstractmethod
+    def vote(self, session: Session, poll: Poll) -> Outcome:
+        """From neighbours to predictions."""
 
     @abstractmethod
     def strata(self, examples: Examples) -> Floats | Ints:

@@ -1,7 +1,6 @@
 """From neighbours to predictions. The steps are in sql/vote, and the vote rules in its rules.sql."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -23,7 +22,7 @@ class Poll:
     memberships: pa.Table | None = None
 
     @property
-    def has_outliers(self) -> bool:
+    def some_lack_neighbours(self) -> bool:
         """Whether some query has no neighbour."""
         neighbours_each = np.bincount(self.neighbours["query"].to_numpy(), minlength=len(self.is_blank))
         return not neighbours_each.all()
@@ -31,22 +30,24 @@ class Poll:
 
 @dataclass(frozen=True)
 class Outcome:
-    ballots: pa.Table  # the neighbours, with their votes
-    scores: Any  # a table of each class's score and share; None for regression
-    predictions: pa.Table  # a row for each query, in order
+    """A search that takes no vote has only the neighbours."""
+
+    ballots: pa.Table  # the neighbours, with any votes
+    scores: pa.Table = None  # each class's score and share; regression has none
+    predictions: pa.Table = None  # a row for each query, in order
 
 
 def elect(session: Session, poll: Poll) -> Outcome:
     """A class for each query."""
-    leaves_out, has_outliers = poll.own_labels is not None, poll.has_outliers
-    if leaves_out or has_outliers:
+    leaves_out, some_lack_neighbours = poll.own_labels is not None, poll.some_lack_neighbours
+    if leaves_out or some_lack_neighbours:
         session.put("asked", _asked(poll))
     ballots = _ballots(session, poll)
     if poll.memberships is not None:
         session.put("memberships", poll.memberships)
     scores = session.fetch("vote/scores", settings=poll.settings)
     session.put("scores", scores)
-    predictions = session.fetch("vote/classify", leaves_out=leaves_out, has_outliers=has_outliers)
+    predictions = session.fetch("vote/classify", leaves_out=leaves_out, some_lack_neighbours=some_lack_neighbours)
     return Outcome(ballots, scores, _in_order(predictions))
 
 
@@ -55,7 +56,7 @@ def estimate(session: Session, poll: Poll) -> Outcome:
     session.put("asked", _asked(poll))
     ballots = _ballots(session, poll)
     predictions = session.fetch("vote/regress", settings=poll.settings)
-    return Outcome(ballots, None, _in_order(predictions))
+    return Outcome(ballots, predictions=_in_order(predictions))
 
 
 def memberships(session: Session, keys: Ints, labels: pa.Array, neighbours: pa.Table) -> pa.Table:

@@ -8,7 +8,7 @@ from knndb.common.resources import Resources
 from knndb.options.sources import ReadOptions
 from knndb.readers.batching import in_batches
 from knndb.readers.lists import spread_lists
-from knndb.readers.reading import Reading
+from knndb.readers.request import ReadRequest
 from knndb.readers.sheet import Sheet
 from knndb.readers.sources import files_of, read_source
 
@@ -27,7 +27,7 @@ def batches(
     the names of the one before it and may add more at the end, and a column's type may differ between them. What they
     say of columns, such as `unreadable`, holds for the whole source, whichever sheet says it. Each note comes once.
     """
-    pieces = read_source(source, Reading(options, resources, expected, as_queries))
+    pieces = read_source(source, ReadRequest(options, resources, expected, as_queries))
     return in_batches(spread_lists(pieces, expected, resources), resources)
 
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from knndb.common.resources import Resources
 from knndb.readers.batching import groups, slices
-from knndb.readers.reading import Reading
+from knndb.readers.request import ReadRequest
 from knndb.readers.sheet import Sheet, is_list
 from knndb.readers.typed.arrow import from_arrow, from_table, with_levels
 from knndb.readers.typed.records import column_of, count_cells
@@ -20,7 +20,7 @@ def is_frame(source: Any) -> bool:
     return getattr(source, "ndim", 2) == 2 and (hasattr(source, "__arrow_c_stream__") or hasattr(source, "iloc"))
 
 
-def read_frame(frame: Any, reading: Reading) -> Iterator[Sheet]:
+def read_frame(frame: Any, reading: ReadRequest) -> Iterator[Sheet]:
     parts = (
         _pandas_parts(frame, reading.resources) if hasattr(frame, "iloc") else _arrow_parts(frame, reading.resources)
     )

@@ -13,7 +13,7 @@ from knndb.common.errors import KnnError, first_line, listing
 from knndb.options.sources import ReadOptions
 from knndb.readers.batching import slices
 from knndb.readers.choices import chosen_name
-from knndb.readers.reading import Reading
+from knndb.readers.request import ReadRequest
 from knndb.readers.sheet import Sheet, check_width
 from knndb.readers.typed.arrow import from_arrow
 from knndb.readers.typed.records import column_of
@@ -39,7 +39,7 @@ def read_arrays(path: Path, options: ReadOptions) -> Sheet:
     return from_matrix(origin, arrays[chosen], extras)
 
 
-def read_matrix(origin: str, matrix: Any, reading: Reading) -> Iterator[Sheet]:
+def read_matrix(origin: str, matrix: Any, reading: ReadRequest) -> Iterator[Sheet]:
     _check_rows(origin, matrix)
     width = math.prod(matrix.shape[1:])
     for rows in slices(len(matrix), reading.resources.batch_rows(width)):

@@ -15,7 +15,7 @@ from knndb.common.errors import KnnError, unknown
 from knndb.readers.frames import is_frame, read_frame
 from knndb.readers.images import is_image, read_image_folder, read_images
 from knndb.readers.matrices import read_arrays, read_matrix
-from knndb.readers.reading import Reading
+from knndb.readers.request import ReadRequest
 from knndb.readers.sheet import Sheet
 from knndb.readers.text.arff import read_arff
 from knndb.readers.text.delimited import read_delimited
@@ -32,7 +32,7 @@ _JSON_START = re.compile(r'\[?\s*\{\s*"|\[\s*\[')
 _ARFF_LINE = re.compile(r"^@relation\s", re.IGNORECASE | re.MULTILINE)
 
 
-def read_source(source: Any, reading: Reading) -> Iterable[Sheet]:
+def read_source(source: Any, reading: ReadRequest) -> Iterable[Sheet]:
     """At least one piece. A reader that cannot stream gives its source as one."""
     if isinstance(source, str | os.PathLike):
         source = [source]
@@ -63,14 +63,14 @@ def files_of(source: str) -> list[Path]:
     return sorted(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
 
 
-def _read_local(sources: list[str], reading: Reading) -> Iterator[Sheet]:
+def _read_local(sources: list[str], reading: ReadRequest) -> Iterator[Sheet]:
     try:
         yield from _read_text(None, reading) if sources == ["-"] else _read_paths(sources, reading)
     except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
         raise KnnError(f"Cannot read {sources[0]}: {getattr(error, 'strerror', None) or error}") from error
 
 
-def _read_paths(sources: list[str], reading: Reading) -> Iterable[Sheet]:
+def _read_paths(sources: list[str], reading: ReadRequest) -> Iterable[Sheet]:
     paths = [path for source in sources for path in _matches(source)]
     is_named_alone = paths == [Path(sources[0]).expanduser()]
     if any(path.is_dir() for path in paths):
@@ -107,7 +107,7 @@ def _is_hidden(path: Path) -> bool:
     return any(part.startswith(".") for part in path.parts)
 
 
-def _read_file(path: Path, reading: Reading) -> Iterable[Sheet]:
+def _read_file(path: Path, reading: ReadRequest) -> Iterable[Sheet]:
     suffix = path.suffix.lower()
     if suffix in _WORKBOOKS:
         from knndb.readers.workbooks.workbook import read_workbook
@@ -118,7 +118,7 @@ def _read_file(path: Path, reading: Reading) -> Iterable[Sheet]:
     return _read_text(path, reading)
 
 
-def _read_text(path: Path | None, reading: Reading) -> Iterator[Sheet]:
+def _read_text(path: Path | None, reading: ReadRequest) -> Iterator[Sheet]:
     with open_text(path, reading.options.encoding) as text:
         start = text.start[:10_000].lstrip()
         if text.suffix == ".arff" or (not text.suffix and _ARFF_LINE.search(start)):

@@ -12,7 +12,7 @@ from knndb.storage.session import Session
 _FEW_PAIRS = 100_000
 
 
-class Batch:
+class QueryBatch:
     def __init__(self, session: Session, shortlist: Shortlist, rows: Ints) -> None:
         self._session, self._shortlist, self._rows = session, shortlist, rows
         self._plan = shortlist.plan
@@ -30,8 +30,8 @@ class Batch:
         pending = np.arange(len(rows))
         for width in self._shortlist.seed_widths(request.k) if request.k else ():
             self.ask(rows[pending], bounds[pending])
-            sources = self._shortlist.seeds(self._session, rows[pending], width)
-            kth = self._kth(rows[pending], sources)
+            pairings = self._shortlist.seeds(self._session, rows[pending], width)
+            kth = self._kth(rows[pending], pairings)
             bounds[pending] = np.minimum(bounds[pending], kth)
             pending = np.flatnonzero(np.isinf(bounds))
             if not len(pending):
@@ -52,8 +52,8 @@ class Batch:
 
     def mean_distances(self) -> Floats:
         self.ask(self._rows, np.zeros(len(self._rows)))
-        sources = self._shortlist.everything(self._session, self._rows)
-        found = self._session.fetch("search/mean_distance", plan=self._plan, sources=sources)
+        pairings = self._shortlist.everything(self._session, self._rows)
+        found = self._session.fetch("search/mean_distance", plan=self._plan, pairings=pairings)
         return by_query(found, "mean", self._rows, np.inf)
 
     def mean_floors(self, level: int) -> Floats:
@@ -62,17 +62,17 @@ class Batch:
 
     def _scanned(self, rows: Ints) -> pa.Table:
         self.ask(rows, np.full(len(rows), np.inf))
-        sources = self._shortlist.everything(self._session, rows)
+        pairings = self._shortlist.everything(self._session, rows)
         if len(rows) * self._plan.training.size > _FEW_PAIRS:
-            self.ask(rows, self._kth(rows, sources))
-        return self._ranked(sources)
+            self.ask(rows, self._kth(rows, pairings))
+        return self._ranked(pairings)
 
-    def _kth(self, rows: Ints, sources: list[str]) -> Floats:
-        found = self._session.fetch("search/bound", plan=self._plan, sources=sources, k=self._plan.request.k)
+    def _kth(self, rows: Ints, pairings: list[str]) -> Floats:
+        found = self._session.fetch("search/bound", plan=self._plan, pairings=pairings, k=self._plan.request.k)
         return by_query(found, "bound", rows, np.inf)
 
-    def _ranked(self, sources: list[str]) -> pa.Table:
+    def _ranked(self, pairings: list[str]) -> pa.Table:
         request, limit = self._plan.request, limits.NEIGHBOURS_PER_RUN + 1
         return self._session.fetch(
-            "search/neighbours", plan=self._plan, sources=sources, k=request.k, most=request.most, limit=limit
+            "search/neighbours", plan=self._plan, pairings=pairings, k=request.k, most=request.most, limit=limit
         )

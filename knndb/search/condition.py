@@ -3,8 +3,10 @@
 import contextlib
 import functools
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+import duckdb
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -13,7 +15,7 @@ from knndb.columns.dates import time_seconds
 from knndb.columns.schema import Attribute
 from knndb.columns.words import Words, text_array
 from knndb.common.arrays import whole
-from knndb.common.errors import KnnError, unknown
+from knndb.common.errors import KnnError, first_line, unknown
 from knndb.common.text import Names
 from knndb.examples.training import Training
 from knndb.search.comparisons import Constant, compared_constants
@@ -164,3 +166,20 @@ def comparable_ids(example_ids: pa.Array, query_ids: pa.Array) -> tuple[pa.Array
         return example_ids, query_ids
     numbered = pc.if_else(pc.match_substring_regex(query_ids, _WHOLE_NUMBER), query_ids, "-1")
     return example_ids.cast(pa.int64()), numbered.cast(pa.int64())
+
+
+@contextlib.contextmanager
+def blaming(where: str | None) -> Iterator[None]:
+    """The user's condition is the only SQL here that can be wrong."""
+    try:
+        yield
+    except (duckdb.ProgrammingError, duckdb.DataError) as error:
+        if where is None:
+            raise
+        is_unknown_name = "Referenced" in first_line(error)
+        remedy = (
+            "Name columns as example.COL or query.COL, and put text in single quotes."
+            if is_unknown_name
+            else "In it, a nominal value is text, an ordinal or a time is a number, and a datetime is a timestamp."
+        )
+        raise KnnError(f"--where cannot be worked out: {first_line(error)} {remedy}") from error

@@ -1,25 +1,23 @@
 """Finds the neighbours of many queries, in batches of bounded memory."""
 
 import contextlib
-import functools
-from collections.abc import Callable, Generator, Iterator
-from typing import Any, TypeVar
+from collections.abc import Callable, Generator
+from typing import TypeVar
 
-import duckdb
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from knndb.common import limits
 from knndb.common.arrays import Ints, Mask, spread_sample
-from knndb.common.errors import KnnError, first_line
+from knndb.common.errors import KnnError
 from knndb.distances.measure import Measure
 from knndb.examples.training import Training
 from knndb.search import strategy
-from knndb.search.batch import Batch
+from knndb.search.batch import QueryBatch
+from knndb.search.condition import blaming
 from knndb.search.engine import Engine
 from knndb.search.queries import Queries, Request
-from knndb.search.shortlists.matrix import MatrixShortlist
 from knndb.search.shortlists.scan import Shortlist
 
 _T = TypeVar("_T")
@@ -57,10 +55,10 @@ def find(engine: Engine, training: Training, measure: Measure, queries: Queries,
     if training.size > training.room and not strategy.can_use_stored_index(training, measure):
         return _find_part_by_part(engine, training, measure, queries, request)
     tables, total = [], 0
-    with engine.store.joining_as_written(), _blaming(request.where):
+    with engine.store.joining_as_written(), blaming(request.where):
         shortlist = strategy.choose(engine, training, measure, queries, request)
         most = max(1, int(_NEIGHBOURS_IN_A_BATCH / max(_neighbours_each(engine, shortlist, rows), 1)))
-        with contextlib.closing(in_batches(engine, shortlist, rows, Batch.neighbours, most)) as results:
+        with contextlib.closing(in_batches(engine, shortlist, rows, QueryBatch.neighbours, most)) as results:
             for _, found in results:
                 tables += [table.cast(NEIGHBOURS) for table in found]
                 total += sum(map(len, found))
@@ -101,52 +99,19 @@ def _check_none_lost(neighbours: pa.Table, rows: Ints, expected: int) -> None:
         raise KnnError("The index lost some neighbours, which is a fault in knndb. --search scan avoids it.")
 
 
-@contextlib.contextmanager
-def _blaming(where: str | None) -> Iterator[None]:
-    """The user's condition is the only SQL here that can be wrong."""
-    try:
-        yield
-    except (duckdb.ProgrammingError, duckdb.DataError) as error:
-        if where is None:
-            raise
-        is_unknown_name = "Referenced" in first_line(error)
-        remedy = (
-            "Name columns as example.COL or query.COL, and put text in single quotes."
-            if is_unknown_name
-            else "In it, a nominal value is text, an ordinal or a time is a number, and a datetime is a timestamp."
-        )
-        raise KnnError(f"--where cannot be worked out: {first_line(error)} {remedy}") from error
-
-
 def in_batches(
-    engine: Engine, shortlist: Shortlist, rows: Ints, step: Callable[[Batch], _T], most: int
+    engine: Engine, shortlist: Shortlist, rows: Ints, step: Callable[[QueryBatch], _T], most: int
 ) -> Generator[tuple[Ints, _T], None, None]:
     def work(batch: Ints) -> tuple[Ints, _T]:
         with engine.session() as session:
-            return batch, step(Batch(session, shortlist, batch))
+            return batch, step(QueryBatch(session, shortlist, batch))
 
     size = _CLUSTER_BATCH if engine.cluster else min(most, shortlist.largest_batch)
     count = -(-len(rows) // size)
     if len(rows) >= _SMALLEST_BATCH * engine.workers:
         count = -(-count // engine.workers) * engine.workers
-    shares_cores = isinstance(shortlist, MatrixShortlist) and engine.workers > 1 and count > 1
-    with (
-        blas_threads(1 if shares_cores else engine.workers)
-        if isinstance(shortlist, MatrixShortlist)
-        else contextlib.nullcontext()
-    ):
+    with shortlist.threads(1 if count > 1 else engine.workers):
         yield from engine.map(work, np.array_split(shortlist.arranged(rows), count), "Searching")
-
-
-def blas_threads(count: int) -> Any:
-    return _thread_controller().limit(limits=count, user_api="blas")
-
-
-@functools.cache
-def _thread_controller() -> Any:
-    import threadpoolctl
-
-    return threadpoolctl.ThreadpoolController()
 
 
 def _neighbours_each(engine: Engine, shortlist: Shortlist, rows: Ints) -> float:
@@ -159,7 +124,7 @@ def _neighbours_each(engine: Engine, shortlist: Shortlist, rows: Ints) -> float:
         return 1
     sample = rows[spread_sample(len(rows), max(1, min(64, _NEIGHBOURS_IN_A_BATCH // size)))]
     with engine.session() as session:
-        each = sum(map(len, Batch(session, shortlist, sample).neighbours())) / len(sample)
+        each = sum(map(len, QueryBatch(session, shortlist, sample).neighbours())) / len(sample)
     check_count(each * len(rows) / (1.2 if len(sample) > 16 else 3))
     return each
 

@@ -16,7 +16,7 @@ from knndb.index import points
 from knndb.index.index import Index
 from knndb.index.layout import WIDE, wide_locals
 from knndb.index.stored import stored_index
-from knndb.search.batch import Batch
+from knndb.search.batch import QueryBatch
 from knndb.search.condition import Condition, translate
 from knndb.search.engine import Engine
 from knndb.search.plan import Plan
@@ -116,7 +116,7 @@ def _sampled_reach(engine: Engine, shortlist: TreeShortlist) -> tuple[float, flo
     """How many leaves and examples a query reaches, going by a few of them."""
     rows = spread_sample(len(shortlist.plan.query_cells), _SAMPLED_QUERIES)
     with engine.session() as session:
-        batch = Batch(session, shortlist, rows)
+        batch = QueryBatch(session, shortlist, rows)
         bounds = batch.bounds()
         batch.ask(rows, bounds)
         shortlist.within(session, rows, bounds)

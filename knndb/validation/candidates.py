@@ -20,7 +20,7 @@ _WEIGHT_POWERS = (0.5, 1.0)
 
 
 @dataclass(frozen=True)
-class Space:
+class CandidateGrid:
     training: Training
     task: Prediction
     score: str

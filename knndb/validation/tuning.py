@@ -12,15 +12,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from knndb.common.arrays import floats
+from knndb.common.threads import blas_threads
 from knndb.options.settings import Settings
 from knndb.prediction.model import request_for
 from knndb.prediction.voting import Poll
 from knndb.runs import outliers
-from knndb.search import finder
 from knndb.search.engine import Engine
 from knndb.storage.weights import WeightSet
 from knndb.validation import held_out
-from knndb.validation.candidates import Space
+from knndb.validation.candidates import CandidateGrid
 from knndb.validation.folds import Fold, Folds
 
 _FOLDS = 5
@@ -46,11 +46,11 @@ class Tuned:
     fence: float | None
 
 
-def tune(engine: Engine, space: Space, fold_count: int | None, group: str | None) -> Tuned:
+def tune(engine: Engine, space: CandidateGrid, fold_count: int | None, group: str | None) -> Tuned:
     space.task.check(space.training, space.base)
     space = dataclasses.replace(space, training=space.training.sample())
     contest = _Contest(Engine(engine.store, threads=1), space, _folds(space, fold_count, group))
-    with finder.blas_threads(1):
+    with blas_threads(1):
         # The sort is stable, so among equals the simpler setting, which comes first, stays first.
         ranked = sorted(_candidates(engine, contest), key=contest.loss)
     best = ranked[0]
@@ -66,7 +66,7 @@ def tune(engine: Engine, space: Space, fold_count: int | None, group: str | None
     )
 
 
-def _folds(space: Space, count: int | None, group: str | None) -> list[Fold]:
+def _folds(space: CandidateGrid, count: int | None, group: str | None) -> list[Fold]:
     """No more folds than it takes to hold out enough examples."""
     split = Folds(space.training, space.task, count, group, default_count=_FOLDS)
     folds, room = [], _VALIDATION_QUERIES
@@ -102,7 +102,7 @@ def _never_predicted(labels: pa.Array, predictions: pa.Table) -> list[str]:
 class _Contest:
     """Scores settings on the same held-out examples."""
 
-    def __init__(self, engine: Engine, space: Space, folds: list[Fold]) -> None:
+    def __init__(self, engine: Engine, space: CandidateGrid, folds: list[Fold]) -> None:
         self._engine, self.space, self.folds = engine, space, folds
         self.labels = pa.concat_arrays([fold.queries.labels for fold in folds])
         self._targets = np.concatenate([fold.queries.targets for fold in folds])

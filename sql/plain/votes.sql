@@ -1,7 +1,7 @@
 {# From `neighbours` to `predictions`, by the very files that the commands run. #}
 {% from "plain/steps.sql" import search, written_out with context %}
 {% set leaves_out = false %}
-{% set has_outliers = true %}
+{% set some_lack_neighbours = true %}
 {% macro step(name, file) -%}
 {{ name }} AS (
     {% filter trim | indent(first=true) %}{% include file %}{% endfilter +%}

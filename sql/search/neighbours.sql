@@ -1,10 +1,10 @@
--- Step 3. Ranks the examples within each query's bound, and keeps the top k with their ties.
+-- Ranks the examples within each query's bound, and keeps the top k with their ties.
 -- In: as for pairs.sql. Out: query, rank, place, example, label, target, distance.
 {% from "dialect.sql" import at_most, kth_smallest %}
 {% from "distance.sql" import ranked, within %}
 {% from "search/pairs.sql" import compared %}
 WITH candidates AS (
-    {{ compared(plan, sources, only_within_bound=true) }}
+    {{ compared(plan, pairings, only_within_bound=true) }}
     {{ at_most(limit) if not k }}
 )
 {% if k %}

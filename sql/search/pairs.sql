@@ -1,13 +1,14 @@
 {# Pairs queries (q) with examples (x) and works out their distances.
-   In: `queries`, `points` (the examples, a column for each attribute), and what each source of pairs needs.
+   In: `queries`, `points` (the examples, a column for each attribute), and what each pairing needs.
+   A pairing is `all`, the `leaves` that a query reached, or examples `paired` with it.
    Out: query, bound, example, label, target, draw, distance. #}
 {% from "dialect.sql" import broadcast, computed_once, date, timestamp %}
 {% from "distance.sql" import within %}
 
-{# The pairs of all the sources, each once. With `only_within_bound`, those that can be neighbours. #}
-{% macro compared(plan, sources, only_within_bound=false) -%}
-    {% for source in sources %}
-    SELECT * FROM ({{ pairs_from(plan, source) }})
+{# The pairs of all the pairings, each once. With `only_within_bound`, those that can be neighbours. #}
+{% macro compared(plan, pairings, only_within_bound=false) -%}
+    {% for pairing in pairings %}
+    SELECT * FROM ({{ pairs_from(plan, pairing) }})
     {% if only_within_bound %}
     WHERE {{ within("distance", "bound") }}
     {% endif %}
@@ -15,14 +16,14 @@
     {% endfor %}
 {%- endmacro %}
 
-{% macro pairs_from(plan, source) -%}
-    SELECT {{ broadcast("q") if source == "all" }}
+{% macro pairs_from(plan, pairing) -%}
+    SELECT {{ broadcast("q") if pairing == "all" }}
         {% for column in plan.listed %} {{ broadcast(column ~ "_table") }} {% endfor %}
         q.query, q.bound, x.example, x.label, x.target, x.draw, {{ plan.distance }} AS distance
     FROM {{ spelled_out("points", plan.spelled, plan.timestamps) }} x
-    {% if source == "all" %}
+    {% if pairing == "all" %}
     CROSS JOIN {{ spelled_out("queries", [], plan.timestamps) }} q
-    {% elif source == "leaves" %}
+    {% elif pairing == "leaves" %}
     JOIN ({{ with_queries("reached", plan) }}) q ON q.leaf = x.leaf
     {% else %}
     JOIN ({{ with_queries("paired", plan) }}) q ON q.example = x.example

@@ -1,4 +1,4 @@
--- Step 2. Walks down the tree of boxes, into those whose floor is within a query's bound.
+-- Walks down the tree of boxes, into those whose floor is within a query's bound.
 -- In: `queries`, `boxes`. Out: query, leaf, size.
 {% from "dialect.sql" import broadcast, computed_once %}
 WITH

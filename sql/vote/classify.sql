@@ -20,7 +20,7 @@ turnout AS (
 )
 SELECT query, winner.label, winner.share AS confidence, neighbours, nearest, false AS outlier
 FROM winners JOIN turnout USING (query)
-{% if has_outliers %}
+{% if some_lack_neighbours %}
 UNION ALL
 -- A query without neighbours gets the largest class, unless it has no known value.
 SELECT query, arg_min(label, (-{{ class_size() }}, label)) FILTER (NOT is_blank), NULL, 0, NULL, true

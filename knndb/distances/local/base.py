@@ -9,7 +9,7 @@ from typing import ClassVar, Self
 from knndb.columns.schema import Attribute
 from knndb.common.arrays import Floats
 from knndb.common.errors import UsageError
-from knndb.distances.pieces import Piece, Space
+from knndb.distances.pieces import EmbeddingSpace, Piece
 from knndb.examples.training import Training
 from knndb.options.metrics import METRICS
 from knndb.options.settings import Settings
@@ -111,8 +111,8 @@ class LocalDistance(ABC):
         """A row of `width` coordinates for each number, NaN where it is missing."""
         raise NotImplementedError
 
-    def embed(self, columns: Mapping[str, Floats], has_gaps: bool, space: Space) -> list[Piece]:
-        """Dimensions for the matrix shortlist, from the examples' columns for this attribute. `Space` has the rule."""
+    def embed(self, columns: Mapping[str, Floats], has_gaps: bool, space: EmbeddingSpace) -> list[Piece]:
+        """Dimensions for the matrix shortlist, from this attribute's columns. `EmbeddingSpace` has the rule."""
         return []
 
     @property

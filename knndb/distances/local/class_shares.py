@@ -10,7 +10,7 @@ import numpy as np
 from knndb.common.arrays import Floats
 from knndb.distances.local.base import Fitting, Floor
 from knndb.distances.local.categorical import Categorical
-from knndb.distances.pieces import Centring, Piece, Space
+from knndb.distances.pieces import Centring, EmbeddingSpace, Piece
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,7 +53,7 @@ class ClassShares(Categorical):
         return found
 
     def lines(
-        self, columns: Mapping[str, Floats], has_gaps: bool, space: Space, weight: float, is_exact: bool
+        self, columns: Mapping[str, Floats], has_gaps: bool, space: EmbeddingSpace, weight: float, is_exact: bool
     ) -> list[Piece]:
         """A line for each class. A missing value stands at 0, which is no farther from any shares than a gap is."""
         centring = Centring(0.0, has_gaps)

@@ -9,7 +9,7 @@ import numpy as np
 from knndb.columns.schema import Attribute
 from knndb.common.arrays import Floats
 from knndb.distances.local.base import NUMBER_TYPES, Fitting, Floor, LocalDistance
-from knndb.distances.pieces import Centring, Piece, Space
+from knndb.distances.pieces import Centring, EmbeddingSpace, Piece
 from knndb.options.metrics import METRICS
 
 
@@ -54,7 +54,7 @@ class Difference(LocalDistance):
         apart: Floats = np.abs(firsts - seconds)
         return apart / self.scale
 
-    def embed(self, columns: Mapping[str, Floats], has_gaps: bool, space: Space) -> list[Piece]:
+    def embed(self, columns: Mapping[str, Floats], has_gaps: bool, space: EmbeddingSpace) -> list[Piece]:
         [(column, values)] = columns.items()
         known = space.known_sample(values)
         # A missing value stands in the middle, and no known value may be farther from there than the gap.

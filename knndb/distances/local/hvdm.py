@@ -6,7 +6,7 @@ import numpy as np
 
 from knndb.common.arrays import Floats
 from knndb.distances.local.class_shares import ClassShares
-from knndb.distances.pieces import Piece, Space
+from knndb.distances.pieces import EmbeddingSpace, Piece
 
 
 class Hvdm(ClassShares):
@@ -16,6 +16,6 @@ class Hvdm(ClassShares):
     def shares_of_unseen(overall: Floats) -> Floats:
         return np.zeros_like(overall)
 
-    def embed(self, columns: Mapping[str, Floats], has_gaps: bool, space: Space) -> list[Piece]:
+    def embed(self, columns: Mapping[str, Floats], has_gaps: bool, space: EmbeddingSpace) -> list[Piece]:
         assert not space.is_linear, "only the metric hvdm, which adds squares, has this distance"
         return self.lines(columns, has_gaps, space, space.weight(self.weight), is_exact=True)

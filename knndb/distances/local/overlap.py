@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from knndb.common.arrays import Floats
 from knndb.distances.local.base import NUMBER_TYPES, WORD_TYPES, Floor
 from knndb.distances.local.categorical import Categorical
-from knndb.distances.pieces import Piece, Space
+from knndb.distances.pieces import EmbeddingSpace, Piece
 
 
 class Overlap(Categorical):
@@ -14,5 +14,5 @@ class Overlap(Categorical):
     floor = Floor.BITS
     wide_kind = "overlap"
 
-    def embed(self, columns: Mapping[str, Floats], has_gaps: bool, space: Space) -> list[Piece]:
+    def embed(self, columns: Mapping[str, Floats], has_gaps: bool, space: EmbeddingSpace) -> list[Piece]:
         return [space.one_hot(column, values, space.weight(self.weight)) for column, values in columns.items()]

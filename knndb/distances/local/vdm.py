@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from knndb.common.arrays import Floats
 from knndb.distances.local.class_shares import ClassShares
-from knndb.distances.pieces import Piece, Space
+from knndb.distances.pieces import EmbeddingSpace, Piece
 
 
 class Vdm(ClassShares):
@@ -15,6 +15,6 @@ class Vdm(ClassShares):
     def shares_of_unseen(overall: Floats) -> Floats:
         return overall
 
-    def embed(self, columns: Mapping[str, Floats], has_gaps: bool, space: Space) -> list[Piece]:
+    def embed(self, columns: Mapping[str, Floats], has_gaps: bool, space: EmbeddingSpace) -> list[Piece]:
         # Shares sum to 1, so half their absolute differences is at least their Euclidean distance over √2.
         return self.lines(columns, has_gaps, space, space.weight(self.weight) * 0.5, is_exact=self.width <= 2)

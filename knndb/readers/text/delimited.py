@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from knndb.common import limits
 from knndb.common.errors import KnnError, first_line
 from knndb.readers.grids.grid import Cells, sheets_from_grid, with_empty_rows
-from knndb.readers.reading import Reading
+from knndb.readers.request import ReadRequest
 from knndb.readers.sheet import Sheet, check_width
 from knndb.readers.text import dialect
 from knndb.readers.text.body import Body, Format
@@ -15,7 +15,7 @@ from knndb.readers.text.files import Block, TextFile
 from knndb.readers.text.layout import find_layout, without_header
 
 
-def read_delimited(text: TextFile, reading: Reading) -> Iterator[Sheet]:
+def read_delimited(text: TextFile, reading: ReadRequest) -> Iterator[Sheet]:
     table = _Table(text, reading)
     if not reading.as_queries:
         return table.sheets()
@@ -25,7 +25,7 @@ def read_delimited(text: TextFile, reading: Reading) -> Iterator[Sheet]:
 class _Table:
     """What the first rows of a file say about all of it."""
 
-    def __init__(self, text: TextFile, reading: Reading) -> None:
+    def __init__(self, text: TextFile, reading: ReadRequest) -> None:
         self._text, self._reading = text, reading
         origin, start, options = text.origin, text.start, reading.options
         if "\0" in start:

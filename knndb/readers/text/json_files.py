@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from knndb.common.errors import KnnError
-from knndb.readers.reading import Reading
+from knndb.readers.request import ReadRequest
 from knndb.readers.sheet import Sheet
 from knndb.readers.text.files import TextFile
 from knndb.readers.text.json_layouts import from_document, from_lists, from_rows
@@ -17,7 +17,7 @@ _BETWEEN_DOCUMENTS = re.compile(r"[}\]][ \t]*[\r\n]\s*[{\[]")
 _BLANKS = re.compile(r"\s*")
 
 
-def read_json(text: TextFile, reading: Reading) -> Iterable[Sheet]:
+def read_json(text: TextFile, reading: ReadRequest) -> Iterable[Sheet]:
     if _BETWEEN_DOCUMENTS.search(text.start):
         return _read_lines(text, reading)
     documents = _Parser(text.origin).documents(text.whole(), is_last=True)
@@ -26,7 +26,7 @@ def read_json(text: TextFile, reading: Reading) -> Iterable[Sheet]:
     return [from_rows(text.origin, documents)]
 
 
-def _read_lines(text: TextFile, reading: Reading) -> Iterator[Sheet]:
+def _read_lines(text: TextFile, reading: ReadRequest) -> Iterator[Sheet]:
     """Each line is an object, or each is a list."""
     parser = _Parser(text.origin)
     rows: list[Any] = []

@@ -17,7 +17,7 @@ _HEADERLESS_SUFFIXES = (".data", ".test", ".trn", ".tst", ".tra", ".tes")
 
 
 @dataclass(frozen=True)
-class Layout:
+class TextLayout:
     names: list[str] | None
     skipped: int  # the rows above the body
     width: int
@@ -25,15 +25,15 @@ class Layout:
     notes: list[str] = field(default_factory=list)
 
 
-def without_header(head: Head) -> Layout:
-    return Layout(None, 0, usual_width(head.rows))
+def without_header(head: Head) -> TextLayout:
+    return TextLayout(None, 0, usual_width(head.rows))
 
 
-def find_layout(origin: str, head: Head, suffix: str, expected: Collection[str]) -> Layout:
+def find_layout(origin: str, head: Head, suffix: str, expected: Collection[str]) -> TextLayout:
     if _has_row_names(head, expected):
         note = f"The header of {origin} is one field short, so the first column is taken for row names, as in R."
         notes = [] if head.lines[0].startswith('"') else [f"{note} If it is not, name every column."]
-        return Layout(["", *head.rows[0]], 1, len(head.rows[0]) + 1, notes=notes)
+        return TextLayout(["", *head.rows[0]], 1, len(head.rows[0]) + 1, notes=notes)
     try:
         position = header_position(origin, head.rows, expected)
     except NoHeaderError as error:
@@ -44,15 +44,15 @@ def find_layout(origin: str, head: Head, suffix: str, expected: Collection[str])
     below = head.rows[position + 1 :]
     orange = orange_header(names, below, suffix)
     if orange is not None:
-        return Layout(orange.names, position + 1 + orange.extra_rows, len(names), orange)
+        return TextLayout(orange.names, position + 1 + orange.extra_rows, len(names), orange)
     width = _body_width(names, below)
     units = units_note(origin, head.rows, position + 1)
     if units is not None:
-        return Layout(names[:width], position + 2, width, notes=[units])
-    return Layout(names[:width], position + 1, width)
+        return TextLayout(names[:width], position + 2, width, notes=[units])
+    return TextLayout(names[:width], position + 1, width)
 
 
-def _of_uci(origin: str, head: Head, position: int, expected: Collection[str]) -> Layout:
+def _of_uci(origin: str, head: Head, position: int, expected: Collection[str]) -> TextLayout:
     """Rows with gaps above the first full one are data too. Those of another width are a title."""
     width = len(head.rows[position])
     start = next(at for at, row in enumerate(head.rows) if len(row) == width)
@@ -61,7 +61,7 @@ def _of_uci(origin: str, head: Head, position: int, expected: Collection[str]) -
         "If that row is a header, give one of its names, as with --label."
     )
     is_known = start == 0 and any(re.fullmatch(r"column\d+", name) for name in expected)
-    return Layout(None, start, width, notes=[] if is_known else [note])
+    return TextLayout(None, start, width, notes=[] if is_known else [note])
 
 
 def _has_row_names(head: Head, expected: Collection[str]) -> bool:

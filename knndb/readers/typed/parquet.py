@@ -12,7 +12,7 @@ import pyarrow as pa
 from knndb.common.errors import KnnError, first_line, listing
 from knndb.common.text import fold
 from knndb.readers.batching import groups
-from knndb.readers.reading import Reading
+from knndb.readers.request import ReadRequest
 from knndb.readers.sheet import Sheet
 from knndb.readers.typed.arrow import from_table
 
@@ -27,7 +27,7 @@ def is_parquet(path: Path) -> bool:
     return path.suffix.lower() in _SUFFIXES
 
 
-def read_parquet_folder(origin: str, files: Sequence[Path], root: Path | None, reading: Reading) -> Iterator[Sheet]:
+def read_parquet_folder(origin: str, files: Sequence[Path], root: Path | None, reading: ReadRequest) -> Iterator[Sheet]:
     files = [path for path in files if not _is_writers_own(path, root)]
     others = [str(path) for path in files if not (is_parquet(path) or _begins_like_parquet(path))]
     if len(others) == len(files):
@@ -50,7 +50,7 @@ def _begins_like_parquet(path: Path) -> bool:
         return file.read(len(_MAGIC)) == _MAGIC
 
 
-def read_parquet(origin: str, paths: Sequence[Path], root: Path | None, reading: Reading) -> Iterator[Sheet]:
+def read_parquet(origin: str, paths: Sequence[Path], root: Path | None, reading: ReadRequest) -> Iterator[Sheet]:
     """Folders named KEY=VALUE give a column: those below `root`, and others if the caller expects it."""
     parts = [_Part(path, root, reading.expected) for path in paths]
     for part in parts:

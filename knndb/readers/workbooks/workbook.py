@@ -12,7 +12,7 @@ from knndb.common.text import fold
 from knndb.readers.choices import chosen_name
 from knndb.readers.grids.grid import Cells, sheets_from_grid, with_empty_rows
 from knndb.readers.grids.header import HEAD_ROWS, units_note
-from knndb.readers.reading import Reading
+from knndb.readers.request import ReadRequest
 from knndb.readers.sheet import Sheet, trimmed
 from knndb.readers.typed.records import column_of, has_fractions
 from knndb.readers.typed.spelling import as_text
@@ -20,7 +20,7 @@ from knndb.readers.workbooks.merged import Merge, fill_down, find_header
 from knndb.readers.workbooks.padding import padded_cells
 
 
-def read_workbook(path: Path, reading: Reading) -> Iterator[Sheet]:
+def read_workbook(path: Path, reading: ReadRequest) -> Iterator[Sheet]:
     origin = str(path)
     name, values, merges, notes = _read_sheet(path, reading)
     padded = padded_cells(path, name)
@@ -42,7 +42,7 @@ def read_workbook(path: Path, reading: Reading) -> Iterator[Sheet]:
     yield from with_empty_rows([sheet], skipped + 1) if reading.as_queries else [sheet]
 
 
-def _read_sheet(path: Path, reading: Reading) -> tuple[str, list[list[Any]], list[Merge], list[str]]:
+def _read_sheet(path: Path, reading: ReadRequest) -> tuple[str, list[list[Any]], list[Merge], list[str]]:
     """The chosen sheet's name, its rows of values and its merged cells, and any note on the choice."""
     try:
         with CalamineWorkbook.from_path(path) as book:

@@ -8,7 +8,7 @@ from knndb.common.arrays import Floats, Ints, spread_sample
 from knndb.distances.frequent import COMMON_VALUES
 from knndb.distances.local.base import LocalDistance
 from knndb.distances.measure import Measure
-from knndb.distances.pieces import Centring, Line, Piece, Space
+from knndb.distances.pieces import Centring, EmbeddingSpace, Line, Piece
 
 _LARGEST_MATRIX = 200_000_000
 _STEPS, _WIDE_STEPS = 8, 4
@@ -67,9 +67,9 @@ class Embedding:
         return float(measure.divisor ** (1 / measure.power) * len(measure.active) ** exponent)
 
 
-def _space_for(measure: Measure, examples: Mapping[str, Floats], is_wide: bool) -> Space:
+def _space_for(measure: Measure, examples: Mapping[str, Floats], is_wide: bool) -> EmbeddingSpace:
     count = len(next(iter(examples.values())))
     affordable_steps = max(1, _LARGEST_MATRIX // (count * len(examples)))
     steps = min(_WIDE_STEPS if is_wide else _STEPS, affordable_steps)
     most_values = steps if is_wide else COMMON_VALUES
-    return Space(measure.is_linear, measure.power, steps, most_values, spread_sample(count, _SAMPLE))
+    return EmbeddingSpace(measure.is_linear, measure.power, steps, most_values, spread_sample(count, _SAMPLE))

@@ -1,10 +1,13 @@
 """The shortlist for many dimensions, where boxes stop pruning: floors for all pairs by a matrix product."""
 
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
+from typing import Any
 
 import numpy as np
 
 from knndb.common.arrays import Floats, Ints
+from knndb.common.threads import blas_threads
 from knndb.index.points import coordinates_of, copy_numbers
 from knndb.search.plan import Plan
 from knndb.search.shortlists.embedded import EmbeddedExamples, Floors
@@ -40,6 +43,9 @@ class MatrixShortlist(Shortlist):
         self._reduce = self._examples.components is not None
         self._factor(self._reduce)  # once, before the threads start
         self._block = int(np.clip(_FLOORS_AT_ONCE // len(self._examples.rows), 64, 512))
+
+    def threads(self, count: int) -> AbstractContextManager[Any]:
+        return blas_threads(count)
 
     @property
     def largest_batch(self) -> int:

@@ -1,6 +1,8 @@
 """The shortlist that leaves nothing out, which the others build on."""
 
 from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +17,7 @@ _WIDENING = 8
 
 
 class Shortlist:
-    """Leaves nothing out. Each method that returns sources has put what sql/search/pairs.sql reads for them."""
+    """Leaves nothing out. Each method that returns pairings has put what sql/search/pairs.sql reads for them."""
 
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
@@ -29,6 +31,10 @@ class Shortlist:
     def largest_scan(self) -> int:
         pairs = _PAIRS_IN_MEMORY if self._wide else 50 * _PAIRS_IN_MEMORY
         return max(1, pairs // self.plan.training.size)
+
+    def threads(self, count: int) -> AbstractContextManager[Any]:
+        """For the length of a block, let its own work on each batch use so many threads."""
+        return nullcontext()
 
     def arranged(self, rows: Ints) -> Ints:
         """The queries in an order that makes batches cheap."""

@@ -8,7 +8,7 @@ from knndb.options.sources import ReadOptions
 
 
 @dataclass(frozen=True)
-class Reading:
+class ReadRequest:
     """The arguments of `readers.batches`."""
 
     options: ReadOptions
