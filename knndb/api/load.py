@@ -3,19 +3,17 @@
 import contextlib
 import dataclasses
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from knndb import readers
 from knndb.api.workspace import Workspace, check_name, refuse_replacing
-from knndb.columns.missing import repeats_na
+from knndb.columns.meaning import check_same_meaning
 from knndb.columns.schema import Schema
 from knndb.common.display import count
 from knndb.common.errors import UsageError
-from knndb.common.text import fold
 from knndb.datasets import loading
-from knndb.examples.stored import StoredTraining
 from knndb.options.commands import Load
 from knndb.options.sources import LoadOptions, ReadOptions
 from knndb.reports.dataset import describe
@@ -70,7 +68,7 @@ def _create(workspace: Workspace, store: Store, call: Load, new: incoming.Incomi
 def _append(workspace: Workspace, call: Load, meaning: LoadOptions, reading: ReadOptions) -> DatasetReport:
     with workspace.using(writes=True) as store:
         before = workspace.training(store, call.name)
-        _check_same_meaning(before, meaning)
+        check_same_meaning(before.schema, meaning)
         case = meaning.case or before.schema.conventions.case
         schema = Schema(before.schema.attributes, dataclasses.replace(before.schema.conventions, case=case))
         arriving = incoming.more_examples(call.source, reading, schema, before.class_words, store.resources)
@@ -88,33 +86,3 @@ def _append(workspace: Workspace, call: Load, meaning: LoadOptions, reading: Rea
 def _files_of(source: Any) -> list[Path]:
     given = source if isinstance(source, list | tuple) else [source]
     return [path for each in given if isinstance(each, str | os.PathLike) for path in readers.files_of(str(each))]
-
-
-def _check_same_meaning(before: StoredTraining, given: LoadOptions) -> None:
-    """An append may repeat the options of the first load, but cannot change them."""
-    conventions = before.schema.conventions
-    stored = {fold(attribute.name): attribute for attribute in before.schema.attributes}
-
-    def holds(names: Iterable[str], test: Any) -> bool:
-        return all(fold(name) in stored and test(stored[fold(name)], name) for name in names)
-
-    same = {
-        "label": given.label is None or fold(given.label) == fold(conventions.label or ""),
-        "id": given.id is None or fold(given.id) == fold(conventions.id or ""),
-        "case": given.case in (None, conventions.case or "ignore"),
-        "na": repeats_na(conventions, given),
-        "ignore": not any(fold(name) in stored for name in given.ignore),
-        "keep": holds(given.keep, lambda attribute, _: not attribute.compared),
-        "range": holds(given.range, lambda attribute, name: attribute.range == tuple(given.range[name])),
-        "ordinal": holds(
-            given.ordinal, lambda attribute, name: attribute.words.spellings.to_pylist() == given.levels(name)
-        ),
-        "cyclic": holds(given.cyclic, lambda attribute, name: attribute.parameter == given.cyclic[name]),
-        "numeric": holds(given.numeric, lambda attribute, _: attribute.type == "numeric"),
-        "nominal": holds(given.nominal, lambda attribute, _: attribute.type == "nominal"),
-    }
-    changed = [option for option, is_same in same.items() if not is_same]
-    if changed:
-        raise UsageError(
-            f"--{changed[0]} differs from the dataset's, which --append keeps. To change it, load all with --replace."
-        )
