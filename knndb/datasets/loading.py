@@ -110,7 +110,7 @@ def _refuse_repeat(before: StoredTraining, digest: str) -> None:
     if version is not None:
         raise KnnError(
             f"Version {version} of {before.dataset.name!r} added these very rows, and a copy is its original's "
-            "nearest neighbour. If they are new cases all the same, pass --again."
+            "nearest neighbour. If they are new cases all the same, or were removed since, pass --again."
         )
 
 

@@ -14,7 +14,9 @@ class Neighbourhood:
 
     k: Annotated[int | None, Option("How many neighbours.", otherwise="5")] = None
     radius: Annotated[float | None, Option("Take the examples within this distance; with -k, the nearest k.")] = None
-    ties: Annotated[str, Option("Keep every example tied with the k-th, or cut at k.", choices=("all", "cut"))] = "all"
+    ties: Annotated[str, Option("Keep up to 200 more that tie with the k-th, or cut at k.", choices=("all", "cut"))] = (
+        "all"
+    )
 
 
 @group

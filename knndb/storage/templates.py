@@ -1,4 +1,4 @@
-"""Finds and renders the SQL files. Templates take enums and numbers, never users' text."""
+"""Finds and renders the SQL files. Templates take enums, numbers and knndb's own SQL, never users' text."""
 
 import contextlib
 import functools
