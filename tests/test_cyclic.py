@@ -1,5 +1,7 @@
 """--cyclic and --period. test_conformance.py checks the distance itself, through every kind of search."""
 
+from datetime import date
+
 import pyarrow as pa
 import pytest
 from conftest import rows, run
@@ -78,3 +80,32 @@ def test_the_command_line_reads_a_column_and_its_period(tmp_path):
     assert rows("load shifts shifts.csv --label shift --cyclic hour=24")[0]["type"] == "cyclic"
     assert rows("classify shifts -q hour=1 -k 1")[0]["prediction"] == "night"
     assert "'day' is not a valid float" in run("load days shifts.csv --cyclic hour=day", status=2).output
+
+
+def test_times_and_dates_wrap_round_at_load_and_are_never_out_of_range(db):
+    rota = pa.table({"at": ["23:30", "12:00"], "on": ["2024-01-01", "2024-01-04"], "shift": ["night", "day"]})
+    db.load("rota", rota, label="shift", cyclic={"at": 86_400, "on": 7})
+    found = db.classify("rota", query={"at": "00:30", "on": "2024-01-15"}, k=1)
+    assert found["nearest"] == pytest.approx([(1 / 12 + 0) / 2])
+    assert db.explain(found, 1).warnings == []
+
+
+def test_a_centroid_lies_in_the_turn_of_its_least_value(db):
+    rota = pa.table({"hour": [23, 1], "on": ["2024-01-05", "2024-01-14"], "shift": ["night", "night"]})
+    db.load("rota", rota, label="shift", cyclic={"hour": 24, "on": 7})
+    db.prototypes("rota", "centres", method="centroid")
+    values = db.sql("SELECT number FROM example_values WHERE dataset = 'centres' ORDER BY attribute")["number"]
+    assert values == [0, pytest.approx((date(2024, 1, 6) - date(1970, 1, 1)).days, abs=1e-6)]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"label": "hour", "cyclic": {"hour": 24}}, "--cyclic is for attributes"),
+        ({"nominal": "hour", "cyclic": {"hour": 24}}, "'hour' is declared nominal"),
+        ({"cyclic": {"shift": 24}}, "'night' in column 'shift' is not a number"),
+    ],
+)
+def test_only_an_attribute_of_numbers_dates_or_times_can_wrap_round(db, options, message):
+    with pytest.raises(knndb.KnnError, match=message):
+        db.load("shifts", SHIFTS, **options)

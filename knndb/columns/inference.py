@@ -30,7 +30,7 @@ def infer_schema(file: Source, options: LoadOptions) -> Schema:
     conventions = _stated_conventions(file, options, roles)
     levels = {names[name]: values for name, values in {**sheet.levels, **options.ordinal}.items()}
     ranges = {names[name]: checked_range(name, bounds) for name, bounds in options.range.items()}
-    periods = {names[name]: checked_period(name, period) for name, period in options.cyclic.items()}
+    periods = _periods(options, names, roles, declared)
 
     attributes: list[Attribute] = []
     reasons: dict[str, Reason] = {}
@@ -44,6 +44,8 @@ def infer_schema(file: Source, options: LoadOptions) -> Schema:
         missing = missing_in(column, column.name, conventions).in_numbers
         stated = declared.get(position) or sheet.declared_types.get(column.name)
         kind = stated or _inferred_type(column, missing, is_kept=role == "keep")
+        if position in periods and kind in ("nominal", "ordinal"):
+            kind = "numeric"
         words = ordinal_words(column.name, levels[position], conventions.case) if kind == "ordinal" else Words()
         is_pixel = sheet.image_size is not None and column.type == pa.uint8()
         bounds = ranges.get(position, (0.0, 255.0) if is_pixel else None)
@@ -51,7 +53,7 @@ def infer_schema(file: Source, options: LoadOptions) -> Schema:
         if position in periods:
             attribute = dataclasses.replace(attribute, distance="cyclic", parameter=periods[position])
         attributes.append(attribute)
-        if role != "keep" and not is_pixel:
+        if role != "keep" and not is_pixel and position not in periods:
             reason = reason_to_set_aside(column, kind, missing, is_stated=position in declared)
             if reason is not None:
                 reasons[column.name] = reason
@@ -125,12 +127,24 @@ def _declared_types(options: LoadOptions, names: Names) -> dict[int, str]:
         for name in columns:
             if declared.setdefault(names[name], kind) != kind:
                 raise UsageError(f"Column {name!r} is given both --{declared[names[name]]} and --{kind}.")
-    for option, numbers in ("range", options.range), ("cyclic", options.cyclic):
-        for name in numbers:
-            kind = declared.setdefault(names[name], "numeric")
-            if kind != "numeric":
-                raise UsageError(f"--{option} is for numeric columns, and {name!r} is declared {kind}.")
+    for name in options.range:
+        if declared.setdefault(names[name], "numeric") != "numeric":
+            raise UsageError(f"--range is for numeric columns, and {name!r} is declared {declared[names[name]]}.")
     return declared
+
+
+def _periods(options: LoadOptions, names: Names, roles: dict[int, str], declared: dict[int, str]) -> dict[int, float]:
+    periods = {}
+    for name, period in options.cyclic.items():
+        position = names[name]
+        if roles.get(position) in ("label", "id", "ignore"):
+            raise UsageError(f"--cyclic is for attributes, and {name!r} is given --{roles[position]}.")
+        if declared.get(position, "numeric") != "numeric":
+            raise UsageError(
+                f"--cyclic is for numbers, dates and times, and {name!r} is declared {declared[position]}."
+            )
+        periods[position] = checked_period(name, period)
+    return periods
 
 
 def ordinal_words(name: str, levels: Sequence[str], case: str | None) -> Words:

@@ -78,7 +78,7 @@ class ColumnTypes:
     range: Annotated[Mapping[str, tuple[float, float]], Option("Scale a column by this range.", "COL=LOW:HIGH")] = (
         field(default_factory=dict)
     )
-    cyclic: Annotated[Mapping[str, float], Option("Read a column as numbers that wrap round.", "COL=PERIOD")] = field(
+    cyclic: Annotated[Mapping[str, float], Option("Compare a column the shorter way round.", "COL=PERIOD")] = field(
         default_factory=dict
     )
     case: Annotated[str | None, Option("Whether values such as 'a' and 'A' are the same.", choices=CASES)] = None

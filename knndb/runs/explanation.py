@@ -120,6 +120,8 @@ def _problem(attribute: Attribute, number: float | None) -> str | None:
         return "missing"
     if attribute.has_words:
         return "never seen" if number < 0 else None
+    if attribute.parameter is not None:  # a cycle has no ends
+        return None
     ends = attribute.range or (attribute.summary.low, attribute.summary.high)
     if not (number < ends[0] or number > ends[1]):
         return None

@@ -21,15 +21,16 @@ class Cyclic(LocalDistance):
 
     @classmethod
     def centre(cls, attribute: Attribute, known: Floats) -> float:
-        """The circular mean, or the least value if they balance all round the circle."""
+        """The circular mean, in the same turn as the least value; or that value, if they balance all round."""
         assert attribute.parameter is not None
         period = attribute.parameter
         angles = (known - known[0]) % period * math.tau / period
         across, up = np.cos(angles).mean(), np.sin(angles).mean()
         if math.hypot(across, up) < _LEAST_PULL:
             return float(known[0])
-        turns = math.atan2(up, across) / math.tau
-        return float(known[0] + turns * period) % period
+        start, into_turn = divmod(float(known[0]), period)
+        turns = into_turn / period + math.atan2(up, across) / math.tau
+        return (start + round(turns, 12) % 1) * period
 
     def relief_differences(self, firsts: Floats, seconds: Floats) -> Floats:
         one_way = (firsts - seconds) % self.scale
