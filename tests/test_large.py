@@ -167,3 +167,10 @@ def test_compact_erases_a_removed_value_from_the_index():
         (widest,) = db.sql("SELECT max(a0 + a0_reach) AS widest FROM _knndb_index.boxes_1")["widest"]
         assert widest == pytest.approx(996 / 7)
         assert set(db.neighbours("d", query={"x": 1000}, k=1)["example"]) == {"997", "1994", "2991"}
+
+
+def test_tune_says_when_it_took_a_sample(db, cramped):
+    cramped()
+    db.load("d", random_data.as_table(random_data.mixed(3, 1500)), label="label")
+    notes = db.tune("d", k=3, metric="mixed", vote="majority", scale="std", vdm=False, equal_weights=True).notes
+    assert "of 1,500 examples" in notes[-1]

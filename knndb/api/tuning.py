@@ -23,7 +23,10 @@ def tune(workspace: Workspace, call: Tune) -> TuningReport:
             _check_free(search, call.save, call.replace)
         tuned = tuning.tune(search.engine, space, call.folds, call.group)
         saved = None if call.save is None else _save(search, call.save, space, tuned)
+        sampled, size = search.training.sample().size, search.training.size
     report = describe(tuned, space.score, saved, call.save)
+    if sampled < size:
+        report.notes.append(f"Tuned on {sampled:,} of {size:,} examples. A smaller --memory takes fewer.")
     if picture:
         picture.draw("tuning", report)
     return report
