@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 
 from knndb.api.searching import Search
-from knndb.options.settings import DEFAULT_K
+from knndb.options.settings import DEFAULT_K, EXTRA_TIES
 from knndb.prediction.model import Answer, Model
 from knndb.runs import outliers
 from knndb.search import finder
 from knndb.search.queries import Queries
 from knndb.staging import incoming
 
-# From finding a neighbour to storing it, with room to spare for the ties that may double their number.
-_BYTES_PER_NEIGHBOUR = 1500
+# From finding a neighbour to storing it. Among many copies, every query has as many ties as are kept.
+_BYTES_PER_NEIGHBOUR = 170
 
 
 def one_query(search: Search, query: Mapping[str, Any]) -> Queries:
@@ -33,7 +33,8 @@ def reading(search: Search, source: Any) -> AbstractContextManager[incoming.Inco
 
 def batches(search: Search, asked: incoming.Incoming) -> Iterator[Queries]:
     """No more queries at once than their neighbours have room for."""
-    size = max(1, search.training.store.resources.memory // (_BYTES_PER_NEIGHBOUR * (search.settings.k or DEFAULT_K)))
+    most_neighbours = (search.settings.k or DEFAULT_K) + EXTRA_TIES
+    size = max(1, search.training.store.resources.memory // (_BYTES_PER_NEIGHBOUR * most_neighbours))
     for rows in asked.batches():
         queries = Queries.from_rows(rows)
         if len(queries) <= size:
