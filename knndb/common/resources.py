@@ -13,6 +13,7 @@ _PREFIXES = {"": 0, "k": 1, "m": 2, "g": 3, "t": 4}
 _ASSUMED_MACHINE = 8 * 10**9
 _MEMORY_PER_BATCH_CELL = 700
 _FEWEST_BATCH_CELLS, _MOST_BATCH_CELLS = 100_000, 3_000_000
+_WIDE_BATCH_ROWS = 10_000
 _MOST_SPOOL_BYTES = 100_000_000
 
 
@@ -44,7 +45,11 @@ class Resources:
         return self.memory // 10
 
     def batch_rows(self, columns: int) -> int:
-        return max(1, self.batch_cells // max(columns, 1))
+        """Each column costs some time in every batch, so a wide table takes more cells, if there is room."""
+        cells = self.batch_cells
+        if cells == _MOST_BATCH_CELLS:
+            cells = min(max(cells, _WIDE_BATCH_ROWS * columns), self.memory // _MEMORY_PER_BATCH_CELL)
+        return max(1, cells // max(columns, 1))
 
     def report(self, task: str, done: int, total: int) -> None:
         if self.progress is not None:
