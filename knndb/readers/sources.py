@@ -17,10 +17,7 @@ from knndb.readers.images import is_image, read_image_folder, read_images
 from knndb.readers.matrices import read_arrays, read_matrix
 from knndb.readers.request import ReadRequest
 from knndb.readers.sheet import Sheet
-from knndb.readers.text.arff import read_arff
-from knndb.readers.text.delimited import read_delimited
 from knndb.readers.text.files import open_text
-from knndb.readers.text.json_files import read_json
 from knndb.readers.typed.parquet import is_parquet, read_parquet, read_parquet_folder
 from knndb.readers.typed.records import from_records
 from knndb.readers.typed.remote import read_database
@@ -119,11 +116,18 @@ def _read_file(path: Path, reading: ReadRequest) -> Iterable[Sheet]:
 
 
 def _read_text(path: Path | None, reading: ReadRequest) -> Iterator[Sheet]:
+    """Each format's reader is imported only when it is wanted, to shorten the start of every command."""
     with open_text(path, reading.options.encoding) as text:
         start = text.start[:10_000].lstrip()
         if text.suffix == ".arff" or (not text.suffix and _ARFF_LINE.search(start)):
+            from knndb.readers.text.arff import read_arff
+
             yield read_arff(text.origin, text.whole())
         elif text.suffix in _JSON_SUFFIXES or (not text.suffix and _JSON_START.match(start)):
+            from knndb.readers.text.json_files import read_json
+
             yield from read_json(text, reading)
         else:
+            from knndb.readers.text.delimited import read_delimited
+
             yield from read_delimited(text, reading)
