@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from knndb.common.arrays import Floats, Ints, Mask, floats, mask, nullable
+from knndb.common.arrays import Floats, Ints, Mask, floats, mask, nullable, text_offsets
 
 _GLANCE = 256
 _NOT_THOUSANDS = r"\.(\d\d?|\d{4,})$|^-?0\."
@@ -121,7 +121,6 @@ def _characters(texts: pa.Array) -> tuple[Ints, Ints]:
     """The bytes of all the texts, and where each text starts and the last one ends."""
     if not len(texts):
         return np.empty(0, np.uint8), np.zeros(1, np.int64)
-    _, offsets, data = texts.buffers()
-    bounds = np.frombuffer(offsets, np.int64, len(texts) + 1, 8 * texts.offset)
+    bounds, data = text_offsets(texts), texts.buffers()[2]
     characters = np.frombuffer(data or b"", np.uint8)[bounds[0] : bounds[-1]]
     return characters, bounds - bounds[0] if bounds[0] else bounds

@@ -53,3 +53,10 @@ def spread_sample(count: int, size: int) -> Ints:
     """At most `size` evenly spaced positions below `count`."""
     size = min(count, size)
     return np.arange(size) * count // max(size, 1)
+
+
+def text_offsets(text: pa.Array) -> Ints:
+    """Where each cell of a large string array begins among its bytes, and where the last one ends."""
+    if not len(text):
+        return np.zeros(1, np.int64)
+    return np.frombuffer(text.buffers()[1], np.int64, text.offset + len(text) + 1)[text.offset :]

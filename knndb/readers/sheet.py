@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from knndb.common import limits
-from knndb.common.arrays import Ints
+from knndb.common.arrays import Ints, text_offsets
 from knndb.common.errors import KnnError
 from knndb.common.text import fold
 
@@ -127,7 +127,7 @@ def trimmed(column: pa.Array | pa.ChunkedArray) -> pa.Array:
 
 def _may_hold_blanks(text: pa.Array) -> bool:
     """A look at the bytes is many times faster than a look at each cell."""
-    offsets = _offsets(text)
+    offsets = text_offsets(text)
     if offsets[0] == offsets[-1]:
         return False
     # As signed bytes, all that is not ASCII lies below the blank too.
@@ -136,13 +136,6 @@ def _may_hold_blanks(text: pa.Array) -> bool:
 
 
 def _byte_lengths(text: pa.Array) -> Ints:
-    offsets = _offsets(text)
+    offsets = text_offsets(text)
     lengths: Ints = offsets[1:] - offsets[:-1]
     return lengths
-
-
-def _offsets(text: pa.Array) -> Ints:
-    """Where each cell of a large string array begins among its bytes, and where the last one ends."""
-    if not len(text):
-        return np.zeros(1, np.int64)
-    return np.frombuffer(text.buffers()[1], np.int64, text.offset + len(text) + 1)[text.offset :]
