@@ -31,6 +31,8 @@ def configure(connection: duckdb.DuckDBPyConnection, resources: Resources) -> No
     spill = Path(tempfile.gettempdir()) / f"{_SPILL_PREFIX}{secrets.token_hex(8)}"
     with contextlib.suppress(duckdb.NotImplementedException):  # another connection has spilled already
         _set(connection, {"temp_directory": str(spill)})
+    # A long load leaves many part-filled row groups. Merging them all would hold up the next small change for seconds.
+    _set(connection, {"max_vacuum_tasks": 1})
     _set(connection, {**NO_EXTENSIONS, "threads": resources.threads, "memory_limit": f"{resources.database_memory}B"})
 
 
