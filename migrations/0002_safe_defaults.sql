@@ -19,7 +19,14 @@ ALTER TABLE _knndb.models ADD COLUMN fence DOUBLE;          -- a query whose nea
 CREATE TABLE _knndb.source_files (dataset INTEGER NOT NULL, path_digest VARCHAR NOT NULL);
 CREATE TABLE _knndb.loads (dataset INTEGER NOT NULL, version INTEGER NOT NULL, rows_digest VARCHAR NOT NULL);
 
--- A cache, so that a change to a large dataset need not count all its examples again.
+-- Caches, so that a change to a large dataset need not count all its examples again.
+CREATE TABLE _knndb.class_counts (
+    dataset INTEGER NOT NULL,
+    version INTEGER NOT NULL,
+    label VARCHAR NOT NULL,
+    size BIGINT NOT NULL,
+    is_number BOOLEAN NOT NULL
+);
 CREATE TABLE _knndb.value_counts (
     dataset INTEGER NOT NULL,
     version INTEGER NOT NULL,

@@ -5,7 +5,7 @@ import dataclasses
 from knndb.columns.schema import Schema
 from knndb.common import limits
 from knndb.distances import records
-from knndb.examples import counting, reading, statistics, writing
+from knndb.examples import classes, counting, reading, statistics, writing
 from knndb.examples.batch import Examples
 from knndb.examples.reading import Selection
 from knndb.examples.stored import StoredTraining
@@ -40,6 +40,7 @@ def finish(
     else:
         schema = summarised(dataset.schema, examples.cells, keep_scales=dataset.parent is not None)
     training = _recorded(store, dataclasses.replace(dataset, schema=schema), before, examples)
+    _keep_classes(training)
     counting.cache(store, training.dataset, _worth_counting(training), before=None)
     stored.build_index(training)
     _replace_measures(training)
@@ -56,8 +57,12 @@ def finish_change(dataset: Dataset, before: StoredTraining, keeps_values: bool =
         schema = statistics.after_change(store, dataset)
     else:
         schema = summarised(dataset.schema, examples.cells, keep_scales=dataset.parent is not None)
+    classes_before = classes.cached(store, before.dataset)
     counts_before = counting.cached(store, before.dataset)
     training = _recorded(store, dataclasses.replace(dataset, schema=schema), before.dataset, examples)
+    if len(classes_before):
+        training.classes = classes.patched(store, training.dataset, classes_before)
+    _keep_classes(training)
     counting.cache(store, training.dataset, _worth_counting(training), counts_before)
     stored.update_index(training, before)
     _replace_measures(training)
@@ -78,6 +83,11 @@ def _recorded(store: Store, dataset: Dataset, before: Dataset | None, examples: 
     if examples is not None:
         training.examples = examples
     return training
+
+
+def _keep_classes(training: StoredTraining) -> None:
+    if not _is_small(training.dataset):
+        classes.cache(training.store, training.dataset, training.classes)
 
 
 def _worth_counting(training: StoredTraining) -> list[int]:

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from knndb.common.arrays import Ints
 from knndb.common.errors import KnnError
-from knndb.examples import counting, reading
+from knndb.examples import classes, counting, reading
 from knndb.examples.batch import Examples
 from knndb.examples.reading import Selection
 from knndb.examples.training import Training, ValueCounts
@@ -89,7 +89,7 @@ class StoredTraining(Training):
     def classes(self) -> pa.Table:
         if self.is_in_memory:
             return super().classes
-        return self.store.fetch("examples/classes", selection=Selection.of(self.dataset))
+        return classes.count(self.store, self.dataset)
 
     def names(self, keys: Ints) -> pa.Array:
         with self._lock:  # tune asks from several threads

@@ -119,6 +119,7 @@ def write(store: Store, dataset: Dataset, previous: Dataset | None) -> None:
     """Record a version and make it the current one. Counts that were kept for the last one go."""
     catalogue = store.catalogue
     catalogue.delete(tables.datasets, dataset=dataset.key)
+    catalogue.delete(tables.class_counts, dataset=dataset.key)
     catalogue.delete(tables.value_counts, dataset=dataset.key)
     catalogue.insert(tables.datasets, dataset=dataset.key, name=dataset.name, version=dataset.version)
     catalogue.insert(

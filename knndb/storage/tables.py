@@ -76,6 +76,7 @@ examples = _table(
     run=_INTEGER,
 )
 example_values = _table("example_values", attribute=_INTEGER, example=_INTEGER, value=_TEXT, number=_DOUBLE)
+class_counts = _table("class_counts", dataset=_INTEGER, version=_INTEGER, label=_TEXT, size=_BIGINT, is_number=_BOOLEAN)
 value_counts = _table(
     "value_counts",
     dataset=_INTEGER,
