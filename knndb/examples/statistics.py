@@ -1,7 +1,8 @@
 """Works out a stored dataset's statistics: by SQL over all its values, or from what a version changed."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import numpy as np
 import pyarrow as pa
@@ -17,11 +18,10 @@ from knndb.storage.store import Store
 
 def of_all(store: Store, dataset: Dataset) -> Schema:
     attributes = dataset.schema.attributes
-    with store.scratch("ended"):
-        store.keep("ended", "examples/ended", dataset=dataset.key)
+    with _knowing_ended(store, dataset):
         counted = store.fetch("examples/missing", attributes=[attribute.key for attribute in attributes])
+        summaries = _summaries(store, _scaled(dataset))
     missing = dict(zip(counted["attribute"].to_pylist(), counted["missing"].to_pylist(), strict=True))
-    summaries = _summaries(store, dataset, _scaled(dataset))
     return _with_statistics(dataset.schema, summaries, missing)
 
 
@@ -40,7 +40,9 @@ def after_change(store: Store, dataset: Dataset) -> Schema:
                 if after is not None:
                     summaries[attribute.key] = after
     unpatched = [attribute for attribute in _scaled(dataset) if attribute.key not in summaries]
-    summaries.update(_summaries(store, dataset, unpatched))
+    if unpatched:
+        with _knowing_ended(store, dataset):
+            summaries.update(_summaries(store, unpatched))
     return _with_statistics(dataset.schema, summaries, missing)
 
 
@@ -51,14 +53,21 @@ def _scaled(dataset: Dataset) -> list[Attribute]:
     return [attribute for attribute in dataset.schema.attributes if not attribute.has_words]
 
 
-def _summaries(store: Store, dataset: Dataset, attributes: Sequence[Attribute]) -> dict[int, Summary]:
+@contextmanager
+def _knowing_ended(store: Store, dataset: Dataset) -> Iterator[None]:
+    """Gives SQL the table `ended`: the examples whose values are stored, but no longer count."""
+    with store.scratch("ended"):
+        store.keep("ended", "examples/ended", dataset=dataset.key)
+        yield
+
+
+def _summaries(store: Store, attributes: Sequence[Attribute]) -> dict[int, Summary]:
     """By the attributes' keys."""
     if not attributes:
         return {}
     keys = [attribute.key for attribute in attributes]
     # DuckDB would copy all the values once, which costs more than reading them three times.
-    with store.scratch("ended"), store.working(disabled_optimizers="common_subplan"):
-        store.keep("ended", "examples/ended", dataset=dataset.key)
+    with store.working(disabled_optimizers="common_subplan"):
         bands = store.fetch("examples/statistics", attributes=keys)
     starts, ends = (np.searchsorted(bands["attribute"].to_numpy(), keys, side) for side in ("left", "right"))
     return {key: _summary(bands[start:end]) for key, start, end in zip(keys, starts, ends, strict=True)}
