@@ -193,9 +193,9 @@ class Database:
 
     def compact(self) -> tuple[int, int]:
         """Return unused space, and erase what was dropped or removed. Returns the bytes before and after."""
-        from knndb.api import files
+        from knndb.api import compact
 
-        return files.compact(self._workspace)
+        return compact.compact(self._workspace)
 
     @cached_property
     def datasets(self) -> "DatasetCommands":
