@@ -51,6 +51,6 @@ def answers(search: Search, model: Model, parts: Iterable[Queries], total: int) 
         engine = search.engine.for_part(done, len(queries), total)
         found = model.predict(engine, queries)
         done += len(queries)
-        neighbours += len(found.outcome.ballots)
+        neighbours += len(found.outcome.neighbours)
         finder.check_count(neighbours)
         yield outliers.marked(found, training, search.fence) if model.task.predicts else found

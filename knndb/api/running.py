@@ -68,9 +68,9 @@ def _as_sql(search: Search, model: Model, call: RunCall) -> Run:
     with answering.reading(search, _source(call)) as asked:
         plain_sql.check_query_count(asked.size)
         queries = Queries.joined([Queries.from_rows(rows) for rows in asked.batches()])
-    plan = model.plan(search.engine, queries)
-    select = plain_sql.written(search.training, plan, queries)
-    return Run(pa.table({}), None, dataclasses.asdict(plan.settings), asked.notes, select)
+    unanswered = model.empty_answer(search.engine, queries)
+    select = plain_sql.written(search.training, unanswered, queries)
+    return Run(pa.table({}), None, dataclasses.asdict(unanswered.settings), asked.notes, select)
 
 
 def _source(call: RunCall) -> Any:

@@ -60,9 +60,9 @@ def _is_wrong(outcome: Outcome, labels: pa.Array) -> Mask:
 
 def _has_kept_twin(judged: Answer) -> Mask:
     """Copies with conflicting labels cannot all be got right; one of each label is enough."""
-    ballots = judged.outcome.ballots
-    same = pc.equal(ballots["label"], judged.queries.labels.take(ballots["query"]))
-    twins = ballots["query"].filter(pc.and_(same, pc.equal(ballots["distance"], 0))).to_numpy()
+    neighbours = judged.outcome.neighbours
+    same = pc.equal(neighbours["label"], judged.queries.labels.take(neighbours["query"]))
+    twins = neighbours["query"].filter(pc.and_(same, pc.equal(neighbours["distance"], 0))).to_numpy()
     return np.bincount(twins, minlength=len(judged.queries)) > 0
 
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 import threading
+from abc import ABC, abstractmethod
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
@@ -50,8 +51,8 @@ def summarised(schema: Schema, cells: Floats, keep_scales: bool = False) -> Sche
     return Schema(tuple(attributes), schema.conventions)
 
 
-class Training:
-    """Examples in memory. A stored dataset is a subclass that reads each thing when it is first needed."""
+class Training(ABC):
+    """A dataset's examples, a fold's, or prototypes. Here all follows from `examples`; a stored dataset reads less."""
 
     def __init__(self, schema: Schema, size: int) -> None:
         self.schema, self.size = schema, size
@@ -59,8 +60,9 @@ class Training:
         self._lock = threading.RLock()
 
     @cached_property
+    @abstractmethod
     def examples(self) -> Examples:
-        raise NotImplementedError
+        """All of them, in memory."""
 
     @property
     def room(self) -> int:
@@ -91,11 +93,13 @@ class Training:
     def keeps_parent_scales(self) -> bool:
         return False
 
+    @abstractmethod
     def names(self, keys: Ints) -> pa.Array:
-        raise NotImplementedError
+        """The ids of the examples with these keys."""
 
+    @abstractmethod
     def word_distances(self, slot: int) -> pa.Table:
-        raise NotImplementedError
+        """The user's own distances between an attribute's words."""
 
     @cached_property
     def classes(self) -> pa.Table:
@@ -157,8 +161,11 @@ class Training:
 class _Derived(Training):
     def __init__(self, parent: Training, examples: Examples, refit: bool) -> None:
         super().__init__(summarised(parent.schema, examples.cells, keep_scales=not refit), len(examples))
-        self._parent, self._refit = parent, refit
-        self.examples = examples
+        self._parent, self._refit, self._examples = parent, refit, examples
+
+    @cached_property
+    def examples(self) -> Examples:
+        return self._examples
 
     @property
     def keeps_parent_scales(self) -> bool:

@@ -127,7 +127,7 @@ def _draw_quantities(axes: Any, plane: Plane, grid: Answer) -> None:
 
 
 def _draw_query(axes: Any, plane: Plane, asked: Answer) -> list[Key]:
-    ballots, examples = asked.outcome.ballots, asked.searched.examples
+    ballots, examples = asked.outcome.neighbours, asked.searched.examples
     near = examples.take(examples.rows_of(ballots["example"].to_numpy()))
     rings = axes.scatter(*_places(plane, near), 85, "none", edgecolors="black", linewidths=1)
     star = axes.scatter(*asked.queries.cells[0, plane.slots], 260, "white", marker="*", edgecolors="black", zorder=5)

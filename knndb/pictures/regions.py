@@ -163,5 +163,5 @@ def _distances_to(
     one = np.zeros(1, np.int32)
     alone = training.with_examples(Examples(one, query.cells, query.labels, query.targets, one))
     model = fit(NEIGHBOURS, alone, settings.for_voteless_search(1), weights)
-    found = model.search(engine, points).outcome.ballots
+    found = model.search(engine, points).outcome.neighbours
     return floats(whole(found.sort_by("query")["distance"]))

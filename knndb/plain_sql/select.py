@@ -26,7 +26,7 @@ def check_query_count(count: int) -> None:
 
 
 def written(training: StoredTraining, search: Answer, queries: Queries, outdated_run: str | None = None) -> str:
-    """A SELECT that answers the queries as `search` plans to.
+    """A SELECT that answers the queries with the settings, measure and prototypes of `search`.
 
     `outdated_run` names the run to read the examples from, if the views no longer show `training`.
     """

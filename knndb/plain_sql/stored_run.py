@@ -39,7 +39,7 @@ def for_run(training: StoredTraining, run: StoredRun) -> str:
     recorded = {row.pop("position"): row for row in store.fetch("plain/read/run_measure", run=run.key).to_pylist()}
     weights = {fold(schema.attributes[slot].name): row["weight"] for slot, row in recorded.items()}
     queries = _queries(schema, store.fetch("plain/read/run_queries", run=run.key))
-    search = fit(task, training, settings, WeightSet(learned=weights)).plan(Engine(store), queries)
+    search = fit(task, training, settings, WeightSet(learned=weights)).empty_answer(Engine(store), queries)
     as_recorded = tuple(dataclasses.replace(local, **recorded[local.slot]) for local in search.measure.locals)
     search = dataclasses.replace(search, measure=dataclasses.replace(search.measure, locals=as_recorded))
     return written(training, search, queries, run.name if is_outdated else None)

@@ -69,7 +69,7 @@ class Model:
             return settings.but(k=1 if settings.prototypes else min(DEFAULT_K, available))
         return settings
 
-    def plan(self, engine: Engine, queries: Queries) -> Answer:
+    def empty_answer(self, engine: Engine, queries: Queries) -> Answer:
         """The answer to none of the queries. It has the checks, k and prototypes of the answer to them all."""
         return self.search(engine, queries.take(np.arange(0)))
 
@@ -87,7 +87,7 @@ class Model:
             return found
         poll = Poll(
             settings=found.settings,
-            neighbours=found.outcome.ballots,
+            neighbours=found.outcome.neighbours,
             classes=self.training.classes,
             is_blank=finder.blank(queries, self.measure),
             own_labels=None if queries.own is None else queries.labels,
@@ -116,7 +116,7 @@ def members_request(settings: Settings) -> Request:
 def _keller_memberships(engine: Engine, found: Answer) -> pa.Table:
     """For just the examples that are somebody's neighbour, from their own k neighbours."""
     searched = found.searched
-    keys = np.unique(found.outcome.ballots["example"].to_numpy())
+    keys = np.unique(found.outcome.neighbours["example"].to_numpy())
     members = Queries.of(searched, searched.take(keys), leave_out=True)
     their_neighbours = finder.find(engine, searched, found.measure, members, members_request(found.settings))
     with engine.store.session() as session:

@@ -32,7 +32,7 @@ class Poll:
 class Outcome:
     """A search that takes no vote has only the neighbours."""
 
-    ballots: pa.Table  # the neighbours, with any votes
+    neighbours: pa.Table  # with their votes, if one was taken
     scores: pa.Table = None  # each class's score and share; regression has none
     predictions: pa.Table = None  # a row for each query, in order
 

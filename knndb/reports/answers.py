@@ -43,7 +43,7 @@ def _predictions(answer: Answer, classes: pa.Table | None, has_actual: bool) -> 
 
 
 def _neighbours(store: Store, answer: Answer) -> pa.Table:
-    found = answer.outcome.ballots
+    found = answer.outcome.neighbours
     is_centroid = answer.settings.prototypes == "centroid"
     examples = found["label"] if is_centroid else answer.searched.names(found["example"].to_numpy())
     found = found.append_column("query_name", answer.queries.names().take(found["query"]))

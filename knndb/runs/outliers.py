@@ -90,11 +90,11 @@ def _margin(examples: int, attributes: int) -> float:
 
 def _beyond_fence(found: Answer, training: StoredTraining, fence: float) -> dict[int, str]:
     """Each reason names the attribute that adds most to the distance from the nearest neighbour."""
-    ballots = found.outcome.ballots
-    nearest = ballots.filter(pc.and_(pc.equal(ballots["place"], 1), pc.greater(ballots["distance"], fence)))
+    neighbours = found.outcome.neighbours
+    nearest = neighbours.filter(pc.and_(pc.equal(neighbours["place"], 1), pc.greater(neighbours["distance"], fence)))
     if not len(nearest):
         return {}
-    only_those = dataclasses.replace(found, outcome=dataclasses.replace(found.outcome, ballots=nearest))
+    only_those = dataclasses.replace(found, outcome=dataclasses.replace(found.outcome, neighbours=nearest))
     parts = saving.contributions_of(training.store, training.dataset, only_those)
     rising = parts.sort_by([("share", "ascending"), ("attribute", "descending")])
     largest = dict(zip(rising["query"].to_pylist(), rising["attribute"].to_pylist(), strict=True))

@@ -62,7 +62,7 @@ class RunRecords:
 
         @functools.cache
         def neighbours() -> Floats:
-            return answer.searched.take(np.unique(answer.outcome.ballots["example"].to_numpy())).cells
+            return answer.searched.take(np.unique(answer.outcome.neighbours["example"].to_numpy())).cells
 
         def new_numbers(local: LocalDistance) -> Floats:
             used = np.r_[numbers[:, local.slot], neighbours()[:, local.slot]]
@@ -85,7 +85,7 @@ def _answer_tables(answer: Answer, numbers: Floats) -> Tables:
         "texts": _text_lists(queries.texts, len(queries)),
         "numbers": as_lists(numbers),
     }
-    tables = {"queries": pa.table(asked), "neighbours": outcome.ballots.drop_columns(["place", "label", "target"])}
+    tables = {"queries": pa.table(asked), "neighbours": outcome.neighbours.drop_columns(["place", "label", "target"])}
     if outcome.scores is not None:
         tables["votes"] = outcome.scores.select(["query", "label", "score", "share"])
     if answer.task.predicts:

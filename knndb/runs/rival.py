@@ -40,9 +40,9 @@ def search(
     rows = read_queries(file, training.schema, training.class_words, typed_in=True)
     rows.ids = text_array([query])
     found = model.search(Engine(store), Queries.from_rows(rows), but_class=label)
-    if not len(found.outcome.ballots):
+    if not len(found.outcome.neighbours):
         return None
-    (nearest,) = found.outcome.ballots.to_pylist()
+    (nearest,) = found.outcome.neighbours.to_pylist()
     key, last_centroid = nearest["example"], None
     if settings.prototypes == "centroid":
         last_centroid = stored_runs.last_centroid(store, run)

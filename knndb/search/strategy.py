@@ -95,20 +95,20 @@ def without_tree(plan: Plan, use_matrix: bool) -> Shortlist:
 
 
 def _matrix_seconds(engine: Engine, training: Training, measure: Measure, count: int, is_wide: bool) -> float:
-    is_linear = measure.power == 1 and not all(local.counts_mismatches for local in measure.active)
+    needs_steps = measure.power == 1 and not all(local.counts_mismatches for local in measure.active)
 
     def dimensions_of(local: LocalDistance) -> int:
         if local.counts_mismatches:
             values = len(training.schema.attributes[local.slot].words) or COMMON_VALUES
             return min(values, COMMON_VALUES) + 1
-        return len(measure.columns(local)) * (8 if is_linear else 1)
+        return len(measure.columns(local)) * (8 if needs_steps else 1)
 
     dimensions = sum(map(dimensions_of, measure.active))
     largest = min(_LARGEST_EMBEDDING, engine.store.resources.memory // _BYTES_PER_EMBEDDED_CELL)
     # Under other powers the floors are too far below the distances to be of much use.
     if measure.form == "largest" or measure.power not in (1, 2) or dimensions * training.size > largest:
         return 0 if is_wide else math.inf
-    per_pair = (_MATRIX_PAIR + dimensions * _MATRIX_DIMENSION) * (2 if is_linear else 1)
+    per_pair = (_MATRIX_PAIR + dimensions * _MATRIX_DIMENSION) * (2 if needs_steps else 1)
     return training.size * (count * per_pair + dimensions * _EMBEDDING_CELL)
 
 

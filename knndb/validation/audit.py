@@ -18,7 +18,11 @@ def outvoted(engine: Engine, training: Training, settings: Settings, weights: We
     """The examples that are predicted wrongly when held out, and notes on how they were."""
     split = held_out.split(fit(CLASSIFY, training, settings, weights))
     found = held_out.predict(engine, CLASSIFY, settings, weights, split.folds)
-    votes = {"ballots": found.outcome.ballots, "scores": found.outcome.scores, "predicted": found.outcome.predictions}
+    votes = {
+        "ballots": found.outcome.neighbours,
+        "scores": found.outcome.scores,
+        "predicted": found.outcome.predictions,
+    }
     return _suspects(engine, training, "labels", audited=_audited(training, found.rows), **votes), split.notes
 
 
@@ -32,7 +36,7 @@ def isolated(engine: Engine, training: Training, settings: Settings, weights: We
     rows = np.arange(training.size)
     queries = Queries.from_examples(training, rows, leave_out=True)
     found = fit(NEIGHBOURS, training, settings, weights).search(engine, queries)
-    return _suspects(engine, training, "isolated", audited=_audited(training, rows), ballots=found.outcome.ballots)
+    return _suspects(engine, training, "isolated", audited=_audited(training, rows), ballots=found.outcome.neighbours)
 
 
 def _audited(training: Training, rows: Ints) -> pa.Table:

@@ -85,10 +85,10 @@ def relearned(engine: Engine, training: Training, weights: WeightSet) -> WeightS
 
 
 def _joined(outcomes: list[Outcome], sizes: list[int]) -> Outcome:
-    ballots = _numbered_on([each.ballots for each in outcomes], sizes)
+    neighbours = _numbered_on([each.neighbours for each in outcomes], sizes)
     scores = _numbered_on([each.scores for each in outcomes], sizes)
     predictions = _numbered_on([each.predictions for each in outcomes], sizes)
-    return Outcome(ballots, scores, predictions)
+    return Outcome(neighbours, scores, predictions)
 
 
 def _numbered_on(tables: Sequence[pa.Table | None], sizes: Sequence[int]) -> pa.Table | None:

@@ -125,7 +125,7 @@ class _Contest:
         classes = self.space.training.classes
         candidates = []
         with self._engine.store.session() as session:
-            session.put("found", found.outcome.ballots)
+            session.put("found", found.outcome.neighbours)
             repeated = session.fetch("vote/every_k", ks=ks, extra=ties)
             for rule in votes:
                 poll = Poll(settings.but(**rule), repeated, classes, np.repeat(found.is_blank, len(ks)))
