@@ -20,7 +20,7 @@ from knndb.distances import local, registry
 from knndb.index import layout
 from knndb.options import local_distances
 from knndb.search.batch import QueryBatch
-from knndb.search.shortlists.scan import Shortlist
+from knndb.search.shortlists.base import Shortlist
 from knndb.storage import formats, templates
 
 # Enough examples to get a stored index, and enough queries to get one in memory under weights unlike its own.

@@ -5,7 +5,7 @@ import pyarrow as pa
 
 from knndb.common import limits
 from knndb.common.arrays import Floats, Ints
-from knndb.search.shortlists.scan import Shortlist, by_query
+from knndb.search.shortlists.base import Shortlist, by_query
 from knndb.storage.session import Session
 
 # Up to this many pairs are quicker to rank outright than to take a bound from first.

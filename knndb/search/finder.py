@@ -18,7 +18,7 @@ from knndb.search.batch import QueryBatch
 from knndb.search.condition import blaming
 from knndb.search.engine import Engine
 from knndb.search.queries import Queries, Request
-from knndb.search.shortlists.scan import Shortlist
+from knndb.search.shortlists.base import Shortlist
 
 _T = TypeVar("_T")
 _SMALLEST_BATCH = 128

@@ -21,8 +21,9 @@ from knndb.search.condition import Condition, translate
 from knndb.search.engine import Engine
 from knndb.search.plan import Plan
 from knndb.search.queries import Queries, Request
+from knndb.search.shortlists.base import Shortlist
 from knndb.search.shortlists.matrix import MatrixShortlist, embedding_for
-from knndb.search.shortlists.scan import Shortlist
+from knndb.search.shortlists.scan import ScanShortlist
 from knndb.search.shortlists.tree import TreeShortlist
 from knndb.storage.session import Relation
 
@@ -56,7 +57,7 @@ def choose(
     per_pair = _SQL_PAIR + columns * _SQL_COLUMN
     scanning = 2 * count * size * per_pair
     if request.scan or (scanning < 2 * _PLANNING and not engine.cluster):
-        return Shortlist(plan(with_tree=False))
+        return ScanShortlist(plan(with_tree=False))
     is_matrix_possible = not engine.cluster and size <= training.room
     by_matrix = _matrix_seconds(engine, training, measure, count, is_wide) if is_matrix_possible else math.inf
     growing = 0 if _stored_index(training, measure) else size * _TREE_EXAMPLE
@@ -91,7 +92,7 @@ def without_tree(plan: Plan, use_matrix: bool) -> Shortlist:
         embedding = embedding_for(plan)
         if embedding.dimensions:
             return MatrixShortlist(plan, embedding)
-    return Shortlist(plan)
+    return ScanShortlist(plan)
 
 
 def _matrix_seconds(engine: Engine, training: Training, measure: Measure, count: int, is_wide: bool) -> float:

@@ -10,9 +10,9 @@ from knndb.common.arrays import Floats, Ints
 from knndb.common.threads import blas_threads
 from knndb.index.points import coordinates_of, copy_numbers
 from knndb.search.plan import Plan
+from knndb.search.shortlists.base import Shortlist
 from knndb.search.shortlists.embedded import EmbeddedExamples, Floors
 from knndb.search.shortlists.embedding import Embedding
-from knndb.search.shortlists.scan import Shortlist
 from knndb.storage.session import Session
 
 _FLOORS_AT_ONCE = 1 << 21

@@ -1,94 +1,15 @@
-"""The shortlist that leaves nothing out, which the others build on."""
+"""The shortlist that leaves nothing out."""
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, nullcontext
-from typing import Any
-
-import numpy as np
-import pyarrow as pa
 
 from knndb.common.arrays import Floats, Ints
-from knndb.search.plan import Plan
-from knndb.search.wide import WideTerms
+from knndb.search.shortlists.base import Shortlist
 from knndb.storage.session import Session
 
-_PAIRS_IN_MEMORY = 4_000_000
-_WIDENING = 8
 
-
-class Shortlist:
-    """Leaves nothing out. Each method that returns pairings has put what sql/search/pairs.sql reads for them."""
-
-    def __init__(self, plan: Plan) -> None:
-        self.plan = plan
-        self._wide = WideTerms(plan) if plan.wide else None
-
-    @property
-    def largest_batch(self) -> int:
-        return self.largest_scan
-
-    @property
-    def largest_scan(self) -> int:
-        pairs = _PAIRS_IN_MEMORY if self._wide else 50 * _PAIRS_IN_MEMORY
-        return max(1, pairs // self.plan.training.size)
-
-    def threads(self, count: int) -> AbstractContextManager[Any]:
-        """For the length of a block, let its own work on each batch use so many threads."""
-        return nullcontext()
-
-    def arranged(self, rows: Ints) -> Ints:
-        """The queries in an order that makes batches cheap."""
-        return rows
-
+class ScanShortlist(Shortlist):
     def seed_widths(self, k: int) -> Iterator[int]:
-        """How many examples near a query to try, in turn, until k of them pass the filters."""
         return iter(())
-
-    def seeds(self, session: Session, rows: Ints, width: int) -> list[str]:
-        raise NotImplementedError
 
     def within(self, session: Session, rows: Ints, bounds: Floats) -> list[str]:
         return self.everything(session, rows)
-
-    def finds_own_bounds(self) -> bool:
-        return False
-
-    def mean_floor_levels(self) -> list[int]:
-        """The levels that `mean_floors` takes, from the cheapest and loosest on."""
-        return []
-
-    def mean_floors(self, session: Session, rows: Ints, level: int) -> Floats:
-        """For each query, no more than its mean distance to all the examples."""
-        raise NotImplementedError
-
-    def everything(self, session: Session, rows: Ints) -> list[str]:
-        if self._wide is None:
-            return ["all"]
-        size = self.plan.training.size
-        return self.pair(session, np.repeat(rows, size), np.tile(np.arange(size), len(rows)))
-
-    def pair(self, session: Session, query_rows: Ints, example_rows: Ints) -> list[str]:
-        pairs: dict[str, Ints | Floats] = {
-            "query": query_rows.astype(np.int32),
-            "example": self.plan.training.examples.keys[example_rows],
-        }
-        if self._wide:
-            pairs.update(self._wide.totals(session, query_rows, example_rows))
-        session.put("paired", pa.table(pairs))
-        return ["pairs"]
-
-    def widths_from(self, first: int) -> Iterator[int]:
-        yield first
-        width = first * _WIDENING
-        while width <= self.plan.training.size // _WIDENING:
-            yield width
-            width *= _WIDENING
-
-
-def by_query(table: pa.Table, column: str, rows: Ints, default: float) -> Floats:
-    """A column of per-query results, in the order of `rows`."""
-    order = np.argsort(rows)
-    positions = order[np.searchsorted(rows[order], table["query"].to_numpy())]
-    values = np.full(len(rows), float(default))
-    values[positions] = table[column].fill_null(default).to_numpy()
-    return values

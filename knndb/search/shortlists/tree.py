@@ -8,7 +8,7 @@ import pyarrow as pa
 from knndb.common.arrays import Floats, Ints
 from knndb.index.tree import FAN_OUT, Tree
 from knndb.search.plan import Plan
-from knndb.search.shortlists.scan import Shortlist, by_query
+from knndb.search.shortlists.base import Shortlist, by_query
 from knndb.storage.session import Session
 
 _SEED_WIDTH = 56
