@@ -45,7 +45,7 @@ def _suitable_measures(training: Training) -> list[Measure]:
         if settings.uses_class_shares and words and words * len(training.classes) > _MOST_CLASS_SHARES:
             continue
         with contextlib.suppress(KnnError):
-            measures.append(fit(training, settings, numbers_only if metric == "cosine" else {}))
+            measures.append(fit(training, settings, numbers_only if METRICS[metric].form == "cosine" else {}))
     return measures
 
 

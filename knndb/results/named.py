@@ -71,7 +71,7 @@ class ClassificationReport(Report):
         macro_f1: The mean of the classes' F1 scores.
         baseline: The accuracy of always answering the largest class.
         method: How the queries were held out, in words.
-        outliers: How many queries are outliers.
+        outliers: How many queries are outliers. A held-out example is one only if it has no neighbours.
         classes: Each class's size, precision, recall and F1.
         confusion: Counts by actual label, and then by prediction.
     """
@@ -99,7 +99,7 @@ class RegressionReport(Report):
         r2: The share of the labels' variance that the predictions account for.
         baseline_mae: The mean absolute error of always answering the median.
         method: How the queries were held out, in words.
-        outliers: How many queries are outliers.
+        outliers: How many queries are outliers. A held-out example is one only if it has no neighbours.
     """
 
     total: int

@@ -11,6 +11,7 @@ import jinja2
 import jinja2.bccache
 
 from knndb.common.text import FULL_WIDTH, USUAL_WIDTH, irregular_cases
+from knndb.options.metrics import METRICS
 from knndb.options.settings import DEFAULT_K, EXTRA_TIES, TOLERANCE
 
 
@@ -73,6 +74,7 @@ def _environment(dialect: str) -> jinja2.Environment:
         tolerance=TOLERANCE,
         extra_ties=EXTRA_TIES,
         default_k=DEFAULT_K,
+        metrics_with_p=[name for name, metric in METRICS.items() if metric.power is None],
         full_width=text_literal(FULL_WIDTH),
         usual_width=text_literal(USUAL_WIDTH),
         irregular_cases=irregular_cases,

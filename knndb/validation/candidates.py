@@ -10,6 +10,7 @@ from knndb.common import limits
 from knndb.common.errors import KnnError
 from knndb.distances.measure import is_plain_number
 from knndb.examples.training import Training
+from knndb.options.metrics import METRICS
 from knndb.options.settings import CHOICES, Settings
 from knndb.prediction.tasks import Prediction
 from knndb.storage.weights import Recipe, WeightSet
@@ -63,13 +64,14 @@ class CandidateGrid:
         return [self.weights, *(WeightSet(recipe=recipe) for recipe in recipes)]
 
     def _can_use_value_differences(self) -> bool:
-        if not self.task.has_classes or self.base.metric in ("hamming", "hvdm"):
+        metric = METRICS[self.base.metric]
+        if not self.task.has_classes or metric.only_kind or metric.nominal_kind:
             return False
         nominal = [each for each in self._attributes if each.type == "nominal" and not each.distance]
         return 0 < len(nominal) * len(self.training.classes) <= limits.CLASS_SHARE_COLUMNS
 
     def _scales(self) -> list[str | None]:
-        if self.base.metric == "hamming" or not any(map(is_plain_number, self._attributes)):
+        if METRICS[self.base.metric].only_kind or not any(map(is_plain_number, self._attributes)):
             return [None]
         scales: list[str | None] = ["robust", "std", "rank"]
         if any(each.summary.has_wild_values for each in self._attributes):

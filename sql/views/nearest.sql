@@ -21,7 +21,7 @@ chosen AS MATERIALIZED (
             WHEN wanted NOT BETWEEN 1 AND v.examples THEN error('k must be from 1 to ' || v.examples)
             WHEN reach < 0 OR minkowski_power <= 0 THEN error('radius must not be negative, and p must be above 0')
             ELSE m.measure END AS measure,
-        CASE WHEN metric_name = 'minkowski' THEN minkowski_power ELSE m.power END AS power,
+        CASE WHEN metric_name IN {{ metrics_with_p }} THEN minkowski_power ELSE m.power END AS power,
         CASE WHEN wanted IS NULL AND reach IS NULL THEN {{ default_k }} ELSE wanted END AS top,
         v.conventions ->> 'case' IS NOT DISTINCT FROM 'keep' AS keep_case,
         CAST(v.conventions -> 'missing_in_text' AS VARCHAR[]) || ['', '?'] AS missing_in_text,
