@@ -51,12 +51,11 @@ class AttributeCommands:
 
 
 def _whether_compared(call: SetAttribute) -> bool | None:
-    answers = {each for each in (call.compare, call.compared) if each is not None}
-    if call.keep is not None:
-        answers.add(not call.keep)
-    if len(answers) > 1:
+    if call.keep is None:
+        return call.compare
+    if call.compare == call.keep:
         raise UsageError("Pass either --compare or --keep.")
-    return answers.pop() if answers else None
+    return not call.keep
 
 
 def _changed(attribute: Attribute, call: SetAttribute, case: str | None) -> Attribute:

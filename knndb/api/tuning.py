@@ -58,7 +58,7 @@ def _check_free(search: Search, name: str, replace: bool) -> None:
 
 def _save(search: Search, name: str, space: CandidateGrid, tuned: tuning.Tuned) -> Settings:
     best = tuned.candidates[0]
-    store, dataset, settings = search.training.store, search.training.dataset, best.settings
+    store, dataset, settings = search.training.store, search.training.dataset, best.settings.but(search=Settings.search)
     learned = None
     if settings.weights is None and best.weights.recipe is not None:
         values = relearned(search.engine, search.training.sample(), best.weights).values

@@ -185,7 +185,6 @@ class SetAttribute(Call, Reading, Spelling):
     table: Annotated[Any, Option("Your own distances: rows of value, value, distance, or a square.", "FILE")] = None
     compare: Annotated[bool | None, Option("Compare it, or only keep it.", flags="--compare/--keep")] = None
     keep: Annotated[bool | None, Option("The opposite of compare.", python_only=True)] = None
-    compared: Annotated[bool | None, Option("The same as compare.", python_only=True)] = None
 
 
 class LearnWeights(Call):
