@@ -12,7 +12,7 @@ from knndb.options.sources import ReadOptions
 from knndb.prediction.model import fit
 from knndb.prediction.tasks import NEIGHBOURS
 from knndb.readers import Sheet
-from knndb.runs.saving import centroid_key, contributions_of
+from knndb.runs.saving import contributions_of
 from knndb.search.engine import Engine
 from knndb.search.queries import Queries
 from knndb.storage import runs as stored_runs
@@ -43,11 +43,11 @@ def search(
     if not len(found.outcome.neighbours):
         return None
     (nearest,) = found.outcome.neighbours.to_pylist()
-    key, last_centroid = nearest["example"], None
+    key, centroids = nearest["example"], None
     if settings.prototypes == "centroid":
-        last_centroid = stored_runs.last_centroid(store, run)
-        key = centroid_key(key, last_centroid)
-    parts = contributions_of(store, training.dataset, found, last_centroid)
+        centroids = stored_runs.centroids_of(store, run)
+        key = int(centroids[key])
+    parts = contributions_of(store, training.dataset, found, centroids)
     contributions = parts.drop_columns(["run", "query"]).to_pylist()
     neighbour = {
         "rank": None,

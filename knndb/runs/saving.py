@@ -1,9 +1,10 @@
 """Stores answers as a run."""
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from knndb.columns.spelling import texts_to_store
+from knndb.common.arrays import Ints
+from knndb.distances.records import Tables
 from knndb.examples import writing
 from knndb.prediction.model import Answer
 from knndb.runs.records import RunRecords
@@ -24,48 +25,43 @@ class RunWriter:
             runs.drop(store, replaced)
         self._records = RunRecords(dataset, self.name, self._key, runs.new_measure_key(store))
         self._is_started = False
-        self._last_centroid: int | None = None
+        self._centroids: Ints | None = None
 
     def add(self, answer: Answer) -> None:
         if not self._is_started:
             self._start(answer)
-        tables = self._records.of(answer)
-        if self._last_centroid is not None:
-            tables["neighbours"] = _with_centroid_keys(tables["neighbours"], self._last_centroid)
-        runs.write(self._store, tables)
+        runs.write(self._store, _with_stored_centroids(self._records.of(answer), self._centroids))
 
     def _start(self, answer: Answer) -> None:
         self._is_started = True
         for table, rows in self._records.heading(answer, self._queries).items():
             self._store.append(table, rows)
         if answer.settings.prototypes == "centroid":
-            self._last_centroid = self._save_centroids(answer)
+            self._centroids = self._save_centroids(answer)
 
-    def _save_centroids(self, answer: Answer) -> int:
-        """Keep them as examples that only this run sees. Returns the last one's key."""
+    def _save_centroids(self, answer: Answer) -> Ints:
+        """Keep them as examples that only this run sees. Returns their keys."""
         centroids, dataset = answer.searched.examples, self._dataset
         texts = texts_to_store(dataset.schema.attributes, centroids.cells)
         marks = {"until": dataset.version + 1, "run": self._key}
-        return int(writing.add_with_values(self._store, dataset, centroids, centroids.labels, texts, **marks).keys[-1])
+        return writing.add_with_values(self._store, dataset, centroids, centroids.labels, texts, **marks).keys
 
 
-def contributions_of(store: Store, dataset: Dataset, answer: Answer, last_centroid: int | None = None) -> pa.Table:
-    """What the view `contributions` would show if an answer were stored."""
+def contributions_of(store: Store, dataset: Dataset, answer: Answer, centroids: Ints | None = None) -> pa.Table:
+    """What the view `contributions` would show if an answer were stored. `centroids` are the keys of any."""
     records = RunRecords(dataset, "draft", run=0, measure=0)
-    tables = {**records.heading(answer, len(answer.queries)), **records.of(answer)}
-    if last_centroid is not None:
-        tables["neighbours"] = _with_centroid_keys(tables["neighbours"], last_centroid)
+    tables = records.heading(answer, len(answer.queries))
+    tables.update(_with_stored_centroids(records.of(answer), centroids))
     with store.session() as session:
         for table, draft in tables.items():
             session.put(f"draft_{table}", draft)
         return session.fetch("store/draft_contributions")
 
 
-def centroid_key(key: int, last_centroid: int) -> int:
-    """In memory, centroids count up to the key -1."""
-    return key + last_centroid + 1
-
-
-def _with_centroid_keys(neighbours: pa.Table, last_centroid: int) -> pa.Table:
-    keys = pc.add(neighbours["example"], centroid_key(0, last_centroid))
-    return neighbours.drop_columns("example").append_column("example", keys)
+def _with_stored_centroids(tables: Tables, centroids: Ints | None) -> Tables:
+    """In memory, a centroid's key is its position counted from the end: -1 for the last."""
+    if centroids is None:
+        return tables
+    neighbours = tables["neighbours"]
+    keys = centroids[neighbours["example"].to_numpy()]
+    return dict(tables, neighbours=neighbours.drop_columns("example").append_column("example", [keys]))

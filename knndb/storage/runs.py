@@ -6,9 +6,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import sqlalchemy as sa
 
+from knndb.common.arrays import Ints
 from knndb.common.errors import unknown
 from knndb.storage import tables
 from knndb.storage.catalogue import Row
@@ -106,9 +108,10 @@ def weights_of(store: Store, run: StoredRun) -> dict[str, float]:
     return {row["attribute"]: row["weight"] for row in store.report("run_weights", key=run.key).to_pylist()}
 
 
-def last_centroid(store: Store, run: StoredRun) -> int:
-    """The key of the last of the centroids that it made for itself."""
-    return store.catalogue.largest(tables.examples.c.example, dataset=run.dataset_key, run=run.key)
+def centroids_of(store: Store, run: StoredRun) -> Ints:
+    """The keys of the centroids that it made for itself, rising."""
+    rows = store.catalogue.select(tables.examples, dataset=run.dataset_key, run=run.key)
+    return np.sort(np.array([row.example for row in rows], np.int32))
 
 
 def new_key(store: Store) -> int:
@@ -135,7 +138,7 @@ def drop(store: Store, run: StoredRun) -> None:
     for table in tables.queries, tables.neighbours, tables.votes, tables.predictions, tables.runs:
         catalogue.delete(table, run=run.key)
     drop_measures(store, run.dataset_key, run.key)
-    centroids = [row.example for row in catalogue.select(tables.examples, dataset=run.dataset_key, run=run.key)]
+    centroids = centroids_of(store, run).tolist()
     if centroids:
         attributes = catalogue.select(tables.attributes, dataset=run.dataset_key, version=run.version)
         catalogue.delete(tables.example_values, attribute=[row.attribute for row in attributes], example=centroids)
