@@ -47,7 +47,7 @@ class Plan:
         self.most_copies = None
         if request.most and not (request.is_filtered or request.scan):
             self.most_copies = self.with_self(request.most) + index.removed
-        self.condition = condition.sql
+        self._condition = condition.sql
         self.timestamps = [(f"a{slot}", type_) for slot, type_ in sorted(condition.timestamps.items())]
 
         self.relations: dict[str, Relation] = {"points": index.points}
@@ -74,6 +74,19 @@ class Plan:
         """SQL for a floor under the distances from `q` to the box `x`. It does not scale up for skipped attributes."""
         floors = [term.floor() for term in self._terms]
         return self.sql.global_distance([floor for floor in floors if floor is not None])
+
+    @property
+    def filters(self) -> list[str]:
+        """SQL for each thing that must hold for `x` to be a neighbour of `q`."""
+        is_wanted = {
+            "TRUE": True,
+            "x.label IS NOT NULL": self.labelled_only,
+            "x.example <> q.self": self.leaves_self_out,
+            f"x.copy <= {self.most_copies}": self.most_copies is not None,
+            "x.label <> q.but_class": self.request.but_class is not None,
+            f"({self._condition})": self._condition != "",
+        }
+        return [sql for sql, wanted in is_wanted.items() if wanted]
 
     def has_gaps(self, local: LocalDistance) -> bool:
         in_examples = self.training.schema.attributes[local.slot].missing > 0

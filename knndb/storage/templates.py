@@ -53,6 +53,17 @@ def text_literal(text: str, for_spark: bool = False) -> str:
     return f"'{escaped}'"
 
 
+def _formulas_over_rows() -> list[tuple[str, str]]:
+    """Each kind of local distance with its formula, in the names that sql/rows.sql gives a pair's values."""
+    coordinate, added_up = macro("rows", "coordinate"), macro("rows", "sum_over_coordinates")
+    query_word = "coalesce(query_word.spelling, query_value)"
+    query = {"number": "query_number", "coordinate": coordinate("query"), "word": query_word}
+    example = {"number": "example_number", "coordinate": coordinate("example"), "word": "example_word.spelling"}
+    given = {"scale": "scale", "listed": "listed.distance", "abs": "abs", "sum_over_coordinates": added_up}
+    kinds = [path.stem for path in distance_files()]
+    return [(kind, macro(f"distances/{kind}", "distance")(query, example, given)) for kind in kinds]
+
+
 @functools.cache
 def _module(file: str, dialect: str) -> jinja2.environment.TemplateModule:
     return _environment(dialect).get_template(f"{file}.sql").module
@@ -78,8 +89,7 @@ def _environment(dialect: str) -> jinja2.Environment:
         full_width=text_literal(FULL_WIDTH),
         usual_width=text_literal(USUAL_WIDTH),
         irregular_cases=irregular_cases,
-        distance_kinds=lambda: [path.stem for path in distance_files()],
-        macro=functools.partial(macro, dialect=dialect),
+        formulas_over_rows=_formulas_over_rows,
     )
     return environment
 

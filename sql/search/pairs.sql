@@ -32,13 +32,7 @@
     LEFT JOIN {{ column }}_table
         ON {{ column }}_table.query_code = q.{{ column }} AND {{ column }}_table.example_code = x.{{ column }}
     {% endfor %}
-    WHERE TRUE
-        {% if plan.labelled_only %} AND x.label IS NOT NULL {% endif %}
-        {% if plan.leaves_self_out %} AND x.example <> q.self {% endif %}
-        {% if plan.most_copies %} AND x.copy <= {{ plan.most_copies }} {% endif %}
-        {% if plan.request.but_class is not none %} AND x.label <> q.but_class {% endif %}
-        {% if plan.condition %} AND ({{ plan.condition }}) {% endif %}
-
+    WHERE {{ plan.filters | join(" AND ") }}
     {{ computed_once() }}
 {%- endmacro %}
 

@@ -1,6 +1,6 @@
 -- Deletes what only past versions held, unless a run was made on such a version.
 {% from "fragments.sql" import belongs_to %}
-{% from "rows.sql" import query_cells %}
+{% from "stored_runs.sql" import query_cells %}
 DELETE FROM _knndb.versions v
 WHERE NOT EXISTS (FROM _knndb.datasets d WHERE d.dataset = v.dataset AND d.version = v.version)
     AND NOT EXISTS (FROM _knndb.runs r WHERE r.dataset = v.dataset AND r.version = v.version);

@@ -1,6 +1,6 @@
 -- Each run as it was made, whatever has happened to its dataset since.
 {% from "fragments.sql" import comments, public_number, shown, with_word %}
-{% from "rows.sql" import contributions, neighbours_of_runs, query_cells %}
+{% from "stored_runs.sql" import contributions, neighbours_of_runs, query_cells %}
 CREATE OR REPLACE VIEW main.runs AS
 SELECT r.name AS run, d.name AS dataset, r.version, settings, created_at, task, queries
 FROM _knndb.runs r JOIN _knndb.datasets d USING (dataset);
