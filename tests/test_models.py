@@ -100,3 +100,17 @@ def test_views_have_a_regression_s_labels_as_numbers(db):
         ("contributions", "example_number", [9, 10]),
     ):
         assert list(db.sql(f"SELECT min({column}), max({column}) FROM {view}")[0].values()) == expected
+
+
+def test_tune_balances_each_fold_by_its_own_classes_as_evaluate_does(db):
+    rng = np.random.default_rng(0)
+    group = rng.choice(10, 200, p=np.arange(1, 11) / 55)
+    is_rare = rng.random(200) < np.where(group % 3, 0.1, 0.7)
+    rows = pd.DataFrame({"x": rng.normal(is_rare, 1.5), "g": group, "y": np.where(is_rare, "rare", "usual")})
+    db.load("d", rows, label="y", keep="g")
+    options = dict(QUICKLY, k=21, folds=3, group="g", balance=True)
+    assert db.tune("d", **options).score == db.evaluate("d", **options).accuracy
+
+
+def test_a_model_does_not_keep_how_its_searches_were_run(penguins):
+    assert "search" not in penguins.tune("penguins", save="best", search="scan", **QUICKLY).settings

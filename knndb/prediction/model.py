@@ -81,11 +81,10 @@ class Model:
         neighbours = finder.find(engine, searched, self.measure, queries, request)
         return Answer(self.task, settings, searched, self.measure, queries, Outcome(neighbours))
 
-    def predict(self, engine: Engine, queries: Queries) -> Answer:
-        found = self.search(engine, queries)
-        if not isinstance(self.task, Prediction):
-            return found
-        poll = Poll(
+    def poll(self, engine: Engine, found: Answer) -> Poll:
+        """All that the vote on these neighbours is taken from."""
+        queries = found.queries
+        return Poll(
             settings=found.settings,
             neighbours=found.outcome.neighbours,
             classes=self.training.classes,
@@ -93,6 +92,12 @@ class Model:
             own_labels=None if queries.own is None else queries.labels,
             memberships=_keller_memberships(engine, found) if self.settings.memberships == "keller" else None,
         )
+
+    def predict(self, engine: Engine, queries: Queries) -> Answer:
+        found = self.search(engine, queries)
+        if not isinstance(self.task, Prediction):
+            return found
+        poll = self.poll(engine, found)
         with engine.store.session() as session:
             return dataclasses.replace(found, outcome=self.task.vote(session, poll))
 

@@ -1,5 +1,6 @@
 """From neighbours to predictions. The steps are in sql/vote, and the vote rules in its rules.sql."""
 
+import dataclasses
 from dataclasses import dataclass
 
 import numpy as np
@@ -57,6 +58,13 @@ def estimate(session: Session, poll: Poll) -> Outcome:
     ballots = _ballots(session, poll)
     predictions = session.fetch("vote/regress", settings=poll.settings)
     return Outcome(ballots, predictions=_in_order(predictions))
+
+
+def for_every_k(session: Session, poll: Poll, ks: list[int], ties: int) -> Poll:
+    """Each query is repeated for each k, with the neighbours that it has at that k."""
+    session.put("found", poll.neighbours)
+    neighbours = session.fetch("vote/every_k", ks=ks, extra=ties)
+    return dataclasses.replace(poll, neighbours=neighbours, is_blank=np.repeat(poll.is_blank, len(ks)))
 
 
 def memberships(session: Session, keys: Ints, labels: pa.Array, neighbours: pa.Table) -> pa.Table:

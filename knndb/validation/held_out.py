@@ -4,21 +4,20 @@
 """
 
 import dataclasses
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from knndb.common.arrays import Ints, Mask
+from knndb.common.arrays import Ints
 from knndb.examples.training import Training
 from knndb.options.settings import Settings
 from knndb.prediction import weighting
 from knndb.prediction.model import Model, fit
 from knndb.prediction.tasks import Prediction
-from knndb.prediction.voting import Outcome
-from knndb.search import finder
+from knndb.prediction.voting import Outcome, Poll
 from knndb.search.engine import Engine
 from knndb.search.queries import Queries
 from knndb.storage.weights import WeightSet
@@ -40,7 +39,6 @@ class HeldOut:
 
     settings: Settings  # with k settled
     rows: Ints
-    is_blank: Mask  # has no known value to compare
     outcome: Outcome
 
 
@@ -58,20 +56,21 @@ def split(model: Model, folds: int | None = None, group: str | None = None) -> S
     return Split(parts, method, [] if are_folds_asked_for else [why])
 
 
-def predict(
-    engine: Engine, task: Prediction, settings: Settings, weights: WeightSet, folds: Iterable[Fold], votes: bool = True
-) -> HeldOut:
-    """A model is fitted afresh to each fold's own examples. Without `votes`, it stops at the neighbours."""
-    settled, rows, blanks, outcomes = [], [], [], []
+def predict(engine: Engine, task: Prediction, settings: Settings, weights: WeightSet, folds: Iterable[Fold]) -> HeldOut:
+    polled = list(polls(engine, task, settings, weights, folds))
+    with engine.store.session() as session:
+        outcomes = [task.vote(session, poll) for _, poll in polled]
+    rows = [each for each, _ in polled]
+    return HeldOut(polled[0][1].settings, np.concatenate(rows), _joined(outcomes, [len(each) for each in rows]))
+
+
+def polls(
+    engine: Engine, task: Prediction, settings: Settings, weights: WeightSet, folds: Iterable[Fold]
+) -> Iterator[tuple[Ints, Poll]]:
+    """Each fold's rows and their neighbours, ready for a vote. A model is fitted afresh to the fold's own examples."""
     for fold in folds:
         model = fit(task, fold.training, settings, relearned(engine, fold.training, weights))
-        found = model.predict(engine, fold.queries) if votes else model.search(engine, fold.queries)
-        settled.append(found.settings)
-        rows.append(fold.rows)
-        blanks.append(finder.blank(fold.queries, model.measure))
-        outcomes.append(found.outcome)
-    outcome = _joined(outcomes, [len(each) for each in rows])
-    return HeldOut(settled[0], np.concatenate(rows), np.concatenate(blanks), outcome)
+        yield fold.rows, model.poll(engine, model.search(engine, fold.queries))
 
 
 def relearned(engine: Engine, training: Training, weights: WeightSet) -> WeightSet:

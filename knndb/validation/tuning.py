@@ -14,8 +14,8 @@ import pyarrow.compute as pc
 from knndb.common.arrays import floats
 from knndb.common.threads import blas_threads
 from knndb.options.settings import Settings
+from knndb.prediction import voting
 from knndb.prediction.model import request_for
-from knndb.prediction.voting import Poll
 from knndb.runs import outliers
 from knndb.search.engine import Engine
 from knndb.storage.weights import WeightSet
@@ -119,18 +119,16 @@ class _Contest:
         """One search in each fold serves every k and every vote rule."""
         (settings, weights), task = distance, self.space.task
         widest = settings.but(k=ks[-1])
-        found = held_out.predict(self._engine, task, widest, weights, self.folds, votes=False)
         ties = (request_for(widest, task).most or 0) - ks[-1]
-        # The folds are stratified, so the classes' sizes are in the same proportion in each.
-        classes = self.space.training.classes
-        candidates = []
         with self._engine.store.session() as session:
-            session.put("found", found.outcome.neighbours)
-            repeated = session.fetch("vote/every_k", ks=ks, extra=ties)
+            by_fold = held_out.polls(self._engine, task, widest, weights, self.folds)
+            polls = [voting.for_every_k(session, poll, ks, ties) for _, poll in by_fold]
+            candidates = []
             for rule in votes:
-                poll = Poll(settings.but(**rule), repeated, classes, np.repeat(found.is_blank, len(ks)))
-                predicted = task.vote(session, poll).predictions[task.column]
+                ruled = settings.but(**rule)
+                outcomes = [task.vote(session, dataclasses.replace(poll, settings=ruled)) for poll in polls]
+                predicted = pa.concat_tables([each.predictions for each in outcomes])[task.column]
                 for position, k in enumerate(ks):
                     score = self.score(predicted.take(np.arange(position, len(predicted), len(ks))))
-                    candidates.append(Candidate(poll.settings.but(k=k), weights, score))
+                    candidates.append(Candidate(ruled.but(k=k), weights, score))
         return candidates
