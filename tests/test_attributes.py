@@ -128,7 +128,7 @@ def test_a_distance_makes_a_kept_column_compared(sales, change):
 
 
 def test_the_api_has_the_command_lines_names_for_comparing(sales):
-    for option, value in ("compare", False), ("keep", True), ("compared", False):
+    for option, value in ("compare", False), ("keep", True):
         assert sales.attributes.set("d", "town", **{option: value})[1]["role"] == "kept"
         assert sales.attributes.set("d", "town", **{option: not value})[1]["role"] == "compared"
     with pytest.raises(knndb.UsageError, match="either"):

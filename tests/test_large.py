@@ -61,9 +61,8 @@ def life_of_a_dataset():
             found = db.neighbours("d", random_data.as_table(queries), ties="cut", save=False)
             in_sql = db.sql("FROM nearest('d', MAP {'x': '0.5', 'colour': 'red', 'town': 'town2'}, metric := 'hvdm')")
             draws = db.sql("SELECT name, draw FROM _knndb.examples WHERE until IS NULL ORDER BY example")
-            seen.append(
-                (statistics(db), list(found), list(in_sql), draws.to_arrow(), db.datasets.export("d").to_arrow())
-            )
+            exported, classes = db.datasets.export("d").to_arrow(), list(db.datasets.show("d").classes)
+            seen.append((statistics(db), list(found), list(in_sql), draws.to_arrow(), exported, classes))
     return seen
 
 
