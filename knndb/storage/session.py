@@ -13,6 +13,8 @@ from knndb.storage.interrupts import interruptible
 # A relation is an Arrow table, or the name of one of knndb's own tables.
 Relation = Any
 _ROWS_PER_BATCH = 32_768
+# DuckDB compresses whole row groups on all its threads, but gathers smaller batches on one.
+_ROWS_PER_ROW_GROUP = 122_880
 
 
 class Session(Protocol):
@@ -31,9 +33,9 @@ class Session(Protocol):
 class _Stream:
     """Hides that a table is pyarrow's, so that DuckDB filters it itself, which is faster."""
 
-    def __init__(self, rows: pa.Table) -> None:
+    def __init__(self, rows: pa.Table, batch_size: int) -> None:
         # Threads share the work by batch, so a table is cut up.
-        self._table = pa.Table.from_batches(rows.to_batches(_ROWS_PER_BATCH), rows.schema)
+        self._table = pa.Table.from_batches(rows.to_batches(batch_size), rows.schema)
 
     def empty(self) -> None:
         self._table = self._table.schema.empty_table()
@@ -51,12 +53,12 @@ class DuckDBSession:
         if isinstance(relation, str):
             self.connection.execute(f"CREATE OR REPLACE TEMP VIEW {name} AS FROM {relation}")
         else:
-            self.connection.register(name, _Stream(relation))
+            self.connection.register(name, _Stream(relation, _ROWS_PER_BATCH))
 
     @contextmanager
     def holding(self, name: str, rows: pa.Table) -> Iterator[None]:
         """Like `put`, for the length of a block. A transaction would keep the rows alive until it ends."""
-        stream = _Stream(rows)
+        stream = _Stream(rows, _ROWS_PER_ROW_GROUP)
         self.connection.register(name, stream)
         yield
         self.connection.unregister(name)
