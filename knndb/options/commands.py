@@ -32,7 +32,7 @@ from knndb.options.sources import (
 FilePath = str | os.PathLike[str]
 
 SCORES = ("accuracy", "balanced-accuracy", "macro-f1", "mae", "rmse")
-WEIGHT_METHODS = ("mutual-info", "relieff")
+WEIGHT_METHODS = ("mutual-info", "relieff", "nca")
 AUDITS = ("labels", "duplicates", "isolated")
 PROTOTYPE_METHODS = ("centroid", "medoid", "cnn", "enn")
 
@@ -119,7 +119,7 @@ class Tune(SearchCall, Validation, Voting, ClassVoting, NumberVoting):
     save: Annotated[str | None, Option("Store the best settings, for --model.", "MODEL")] = None
     replace: _Replace = False
     score: Annotated[str | None, Option("What to aim for.", choices=SCORES, otherwise="accuracy, or rmse")] = None
-    equal_weights: Annotated[bool, Option("Do not try learned weights.")] = False
+    equal_weights: Annotated[bool, Option("Try neither learned weights nor the learned distance.")] = False
     regress: _Regress = False
     plot: _Plot = None
 

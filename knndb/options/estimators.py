@@ -25,7 +25,7 @@ class _Parameters(
     k: int | None = None
     _: KW_ONLY
     weights: Annotated[
-        Mapping[str, float] | str | None, Option('A dictionary by column, "mutual-info" or "relieff".')
+        Mapping[str, float] | str | None, Option('A dictionary by column, "mutual-info", "relieff" or "nca".')
     ] = None  # type: ignore[assignment]
 
 

@@ -7,6 +7,8 @@ The kind `edit` is the class `Edit` in distances/local/edit.py, with its SQL in 
 IMPLIED = ("difference", "rank", "vdm", "hvdm")
 # A user can name these for an attribute.
 NAMED = ("overlap", "edit", "table", "cyclic")
+# Only --metric learned has these.
+LEARNED = ("curve",)
 
-KINDS = (*IMPLIED, *NAMED)
+KINDS = (*IMPLIED, *NAMED, *LEARNED)
 CHOICES = ("default", *NAMED)

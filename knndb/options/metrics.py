@@ -14,6 +14,7 @@ class Metric(NamedTuple):
     form: str = "sum"  # how terms combine: sum, largest or cosine
     only_kind: str | None = None  # the local distance of every attribute, whatever its own
     nominal_kind: str | None = None  # of nominal attributes, if it is a value difference
+    is_learned: bool = False  # its weights and local distances are fitted to the labels
 
 
 METRICS = {
@@ -27,4 +28,5 @@ METRICS = {
     "cosine": Metric(2, "none", unit_gap=True, form="cosine"),
     "heom": Metric(2, "range", unit_gap=True),
     "hvdm": Metric(2, "4std", unit_gap=True, nominal_kind="hvdm"),
+    "learned": Metric(1, "robust", is_learned=True),
 }

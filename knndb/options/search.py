@@ -72,10 +72,11 @@ class Voting:
         str,
         Option(
             "How neighbours' votes are weighted; dudani is the modified kNN.",
-            choices=("majority", "dudani", "inverse", "fuzzy"),
+            choices=("majority", "dudani", "inverse", "fuzzy", "exponential"),
         ),
     ] = "majority"
     fuzzifier: Annotated[float, Option("The m of fuzzy kNN.", "M")] = 2.0
+    bandwidth: Annotated[float, Option("The distance over which an exponential vote falls to 37%.", "H")] = 1.0
 
 
 @group
@@ -95,6 +96,9 @@ class NumberVoting:
     """How votes become a number."""
 
     aggregate: Annotated[str, Option("How a regression combines the labels.", choices=("mean", "median"))] = "mean"
+    adjust: Annotated[
+        bool, Option("Adjust each neighbour's label for how it differs from the query.", flags="--adjust/--no-adjust")
+    ] = False
 
 
 @group

@@ -34,6 +34,7 @@ class Settings(
         if not isinstance(self.weights, str | None):
             raise UsageError("weights takes the name of a weight set. Make one with `weights.set`.")
         self._check_distance()
+        self._check_learning()
         self._check_voting()
         if self.engine != "spark" and (self.master or self.staging) is not None:
             raise UsageError("--master and --staging go with --engine spark.")
@@ -53,7 +54,17 @@ class Settings(
         if self.vdm and metric.only_kind:
             raise UsageError(f"{self.metric} counts disagreements, so it does not take --vdm.")
 
+    def _check_learning(self) -> None:
+        if self.learns_distance and self.prescribes_distance:
+            raise UsageError(
+                f"{self.metric} fits scales and gaps, so it takes no --scale, --vdm, --average or --missing skip."
+            )
+
     def _check_voting(self) -> None:
+        if self.bandwidth == 0:
+            raise UsageError("--bandwidth must be above 0.")
+        if self.vote != "exponential" and self.bandwidth != 1:
+            raise UsageError("--bandwidth goes with --vote exponential.")
         if self.fuzzifier <= 1:
             raise UsageError("--fuzzifier must be above 1.")
         if self.vote != "fuzzy" and (self.memberships != "crisp" or self.fuzzifier != 2):
@@ -71,6 +82,15 @@ class Settings(
     @property
     def uses_class_shares(self) -> bool:
         return self.vdm or METRICS[self.metric].nominal_kind is not None
+
+    @property
+    def learns_distance(self) -> bool:
+        return METRICS[self.metric].is_learned
+
+    @property
+    def prescribes_distance(self) -> bool:
+        """Whether an option settles something that a learned metric would fit."""
+        return self.scale is not None or self.vdm or self.average or self.missing == "skip"
 
     @property
     def distance_options(self) -> dict[str, Any]:

@@ -17,6 +17,11 @@
     {{ by_closeness(1.0) }}
 {%- endmacro %}
 
+{# From 1 for the nearest neighbour, falling by the same factor over each bandwidth. #}
+{% macro exponential(settings) -%}
+    exp((nearest - distance) / {{ settings.bandwidth }})
+{%- endmacro %}
+
 {# Keller's. scores.sql multiplies it by the neighbour's membership in each class. #}
 {% macro fuzzy(settings) -%}
     {{ by_closeness(2 / (settings.fuzzifier - 1)) }}
