@@ -6,6 +6,8 @@ OPEN_QUOTE_BYTES = 1 << 24  # a quote that is open for longer than this is never
 IMAGE_PIXELS = 50_000_000
 NEIGHBOURS_PER_RUN = 50_000_000
 LARGEST_NUMBER = 1e100
+MISSING_NUMBER = -1e300  # stands for a missing value on a learned curve, being far below any number
 LARGEST_POWER = 32
 # A value-difference search compares one column per nominal attribute and class.
 CLASS_SHARE_COLUMNS = 2_000
+LEARNED_ATTRIBUTES = 1_000

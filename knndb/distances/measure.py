@@ -14,6 +14,7 @@ from knndb.common.errors import KnnError, listing
 from knndb.common.text import fold
 from knndb.distances import registry
 from knndb.distances.local.base import Fitting, LocalDistance
+from knndb.distances.score import Score
 from knndb.examples.training import Training
 from knndb.options.metrics import METRICS
 from knndb.options.settings import Settings
@@ -29,11 +30,23 @@ class Measure:
     average: bool
     skip: bool
     smoothing: float
+    # Under a learned metric, an attribute may have two: its own local distance, and a curve.
     locals: tuple[LocalDistance, ...]  # by attribute name, so that no sum depends on the order of the columns
+    score: Score | None = None
 
     @cached_property
     def active(self) -> list[LocalDistance]:
         return [local for local in self.locals if local.weight > 0]
+
+    @cached_property
+    def terms(self) -> list[LocalDistance]:
+        """All that adds to a distance."""
+        return self.active if self.score is None else [*self.active, self.score]
+
+    @cached_property
+    def slots(self) -> list[int]:
+        """The attributes that a distance depends on."""
+        return list(dict.fromkeys(slot for local in self.terms for slot in local.slots))
 
     @cached_property
     def all_weight(self) -> float:
@@ -55,18 +68,16 @@ class Measure:
     def columns(self, local: LocalDistance) -> list[str]:
         """The names of the columns that a search compares: `a3` holds slot 3's numbers, and `c3` is derived."""
         if not self.derives_columns(local):
-            return [f"a{local.slot}"]
+            return [f"a{local.name}"]
         if local.width <= 1:
-            return [f"c{local.slot}"]
-        return [f"c{local.slot}_{position}" for position in range(local.width)]
+            return [f"c{local.name}"]
+        return [f"c{local.name}_{position}" for position in range(local.width)]
 
     def coordinates(self, cells: Floats) -> dict[str, Floats]:
         """Those columns' values."""
         found: dict[str, Floats] = {}
-        for local in self.active:
-            numbers = cells[:, local.slot]
-            values = local.coordinates(numbers).T if local.width else [numbers]
-            found.update(zip(self.columns(local), values, strict=True))
+        for local in self.terms:
+            found.update(zip(self.columns(local), local.placed(cells).T, strict=True))
         return self._to_unit_length(found) if self.form == "cosine" else found
 
     def _to_unit_length(self, columns: dict[str, Floats]) -> dict[str, Floats]:
@@ -84,6 +95,7 @@ class Measure:
 
 
 def fit(training: Training, settings: Settings, weights: Mapping[str, float]) -> Measure:
+    """Under a learned metric, this is only where learning starts."""
     metric, attributes = METRICS[settings.metric], training.schema.attributes
     slots = sorted(training.schema.compared, key=lambda slot: fold(attributes[slot].name))
     weight_of = {slot: float(weights.get(fold(attributes[slot].name), 1)) for slot in slots}

@@ -21,7 +21,7 @@ class Index:
 
     def covers(self, measure: Measure) -> bool:
         """Whether this index, built for another measure, has the columns and the boxes that this one needs."""
-        return all(self._serves(measure, local) for local in measure.active)
+        return all(self._serves(measure, local) for local in measure.terms)
 
     def _serves(self, measure: Measure, local: LocalDistance) -> bool:
         if measure.derives_columns(local):

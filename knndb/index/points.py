@@ -34,7 +34,7 @@ class Points:
         """With every attribute's plain number too, which any --where may need."""
         columns = measure.coordinates(examples.cells)
         columns.update(_plain_numbers(examples, range(examples.cells.shape[1])))
-        return cls(examples, layout, columns, examples.copy_numbers(local.slot for local in measure.active))
+        return cls(examples, layout, columns, examples.copy_numbers(measure.slots))
 
     @property
     def space(self) -> Floats:
@@ -84,7 +84,7 @@ def coordinates_of(training: Training, measure: Measure) -> dict[str, Floats]:
 
 
 def copy_numbers(training: Training, measure: Measure) -> Ints:
-    slots = tuple(local.slot for local in measure.active)
+    slots = tuple(measure.slots)
     return training.remember(("copies", slots), lambda: training.examples.copy_numbers(slots))
 
 
@@ -93,7 +93,7 @@ def in_memory(session: Session, training: Training, measure: Measure, slots: Col
     wide = set(wide_locals(measure, training))
     wide_columns = {measure.columns(local)[0] for local in wide}
     columns = {name: values for name, values in coordinates_of(training, measure).items() if name not in wide_columns}
-    layout = Layout.of(measure, [local for local in measure.active if local not in wide], columns)
+    layout = Layout.of(measure, [local for local in measure.terms if local not in wide], columns)
     columns.update(_plain_numbers(training.examples, slots))
     points = Points(training.examples, layout, columns, copy_numbers(training, measure))
     if not with_tree:

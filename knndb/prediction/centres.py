@@ -40,7 +40,7 @@ def _centroids(training: Training, measure: Measure) -> Examples:
     """Their keys are negative, since they are no stored examples."""
     examples, attributes = training.examples, training.schema.attributes
     members = _members(examples)
-    fitted = {local.slot: type(local) for local in measure.locals}
+    fitted = {local.slot: type(local) for local in reversed(measure.locals)}  # of two, the first is its own
     cells = np.empty((len(members), len(attributes)))
     for slot, attribute in enumerate(attributes):
         distance = fitted.get(slot) or registry.class_of(usual_kind(attribute))
@@ -69,7 +69,7 @@ def _medoid(engine: Engine, members: Training, measure: Measure) -> int:
     """Ever tighter floors under the examples' mean distances rule most of them out before SQL works any out."""
     everyone = Queries.from_examples(members, np.arange(members.size), leave_out=False)
     others = members
-    if measure.is_linear and not measure.skip:
+    if measure.is_linear and not measure.skip and measure.score is None:
         # A sum of terms has the same mean however the columns are paired up, and sorted ones make thin boxes.
         sorted_cells = np.sort(members.examples.cells, axis=0)
         others = members.with_examples(dataclasses.replace(members.examples, cells=sorted_cells))
@@ -82,7 +82,7 @@ def _medoid(engine: Engine, members: Training, measure: Measure) -> int:
         for done, found in finder.in_batches(engine, shortlist, rows, step, batch):
             into[done] = found
 
-    waiting = np.flatnonzero(members.examples.copy_numbers(local.slot for local in measure.active) == 1)
+    waiting = np.flatnonzero(members.examples.copy_numbers(measure.slots) == 1)
     if measure.skip:
         waiting = waiting[_has_most_in_common(members.examples, measure)[waiting]]
     for level in shortlist.mean_floor_levels():
@@ -98,7 +98,7 @@ def _medoid(engine: Engine, members: Training, measure: Measure) -> int:
 
 def _has_most_in_common(examples: Examples, measure: Measure) -> Mask:
     """A mean leaves out the pairs that share no attribute, so only those with the fewest such pairs compete."""
-    known = ~np.isnan(examples.cells[:, [local.slot for local in measure.active]])
+    known = ~np.isnan(examples.cells[:, measure.slots])
     patterns, pattern_of, sizes = np.unique(np.packbits(known, axis=1), axis=0, return_inverse=True, return_counts=True)
     partners = np.array([sizes[(patterns & pattern).any(axis=1)].sum() for pattern in patterns])
     is_best: Mask = (partners == partners.max())[pattern_of.ravel()]

@@ -76,10 +76,10 @@ class Remarks:
     def on_slips(self) -> list[str]:
         answer, training = self._last, self._training
         notes = self._on_unseen_words()[:_MOST_NOTES]
-        gaps = [
-            training.schema.attributes[each.slot].name for each in answer.measure.active if not self._known[each.slot]
-        ]
-        if self._typed_in and gaps and not answer.measure.skip:
+        gaps = [training.schema.attributes[slot].name for slot in answer.measure.slots if not self._known[slot]]
+        if self._typed_in and gaps and answer.settings.learns_distance:
+            notes.append(f"The query lacks {listing(gaps, 3)}, so it is nearest to examples that do too.")
+        elif self._typed_in and gaps and not answer.measure.skip:
             notes.append(f"The query lacks {listing(gaps, 3)}, which adds to every distance; --missing skip would not.")
         if answer.task.has_classes and training.has_numeric_label:
             notes.append(f"The {len(training.classes):,} numbers of the label were taken for classes; see `regress`.")

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from knndb.columns.schema import Attribute
 from knndb.columns.spelling import spelled_ends
 from knndb.common.arrays import Floats, Ints, floats, mask
+from knndb.distances.score import SCORE
 from knndb.examples.stored import StoredTraining
 from knndb.examples.training import Training
 from knndb.prediction.model import Answer
@@ -55,7 +56,7 @@ def far_out(found: Answer, training: Training) -> dict[int, Ints]:
     """For each attribute that has any, the queries whose value is far from every example's."""
     if found.measure.form == "cosine":  # only a query's direction counts
         return {}
-    slots = sorted(local.slot for local in found.measure.active if local.flags_far_values)
+    slots = sorted({local.slot for local in found.measure.active if local.flags_far_values})
     slots = [slot for slot in slots if training.schema.attributes[slot].summary.known]
     rows = {slot: _far_values(training, slot, found.queries.cells[:, slot], len(slots)) for slot in slots}
     return {slot: far for slot, far in rows.items() if len(far)}
@@ -96,6 +97,7 @@ def _beyond_fence(found: Answer, training: StoredTraining, fence: float) -> dict
         return {}
     only_those = dataclasses.replace(found, outcome=dataclasses.replace(found.outcome, neighbours=nearest))
     parts = saving.contributions_of(training.store, training.dataset, only_those)
+    parts = parts.filter(pc.not_equal(parts["attribute"], SCORE))
     rising = parts.sort_by([("share", "ascending"), ("attribute", "descending")])
     largest = dict(zip(rising["query"].to_pylist(), rising["attribute"].to_pylist(), strict=True))
     rows = nearest["query"].to_pylist()

@@ -41,9 +41,9 @@ NEIGHBOURS = pa.schema(
 def blank(queries: Queries, measure: Measure) -> Mask:
     """The queries that have no known value to compare."""
     is_blank = np.ones(len(queries), bool)
-    for local in measure.active:
+    for slot in measure.slots:
         if is_blank.any():
-            is_blank &= np.isnan(queries.cells[:, local.slot])
+            is_blank &= np.isnan(queries.cells[:, slot])
     return is_blank
 
 

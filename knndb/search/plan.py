@@ -89,6 +89,8 @@ class Plan:
         return [sql for sql, wanted in is_wanted.items() if wanted]
 
     def has_gaps(self, local: LocalDistance) -> bool:
+        if local.places_gaps:
+            return False
         in_examples = self.training.schema.attributes[local.slot].missing > 0
         return in_examples or bool(np.isnan(self.query_cells[:, local.slot]).any())
 
@@ -121,10 +123,10 @@ class Plan:
         """Their order decides the last digit of a sum."""
         if self.wide:
             self._terms.append(WideTotal())
-        wide_slots = {local.slot for local in self.wide}
+        wide = set(self.wide)
         counted_by_weight: dict[float, list[LocalDistance]] = defaultdict(list)
-        for local in self.measure.active:
-            if local.slot in wide_slots:
+        for local in self.measure.terms:
+            if local in wide:
                 continue
             has_gaps = self.has_gaps(local)
             if local.counts_mismatches and not (has_gaps and self.measure.skip):

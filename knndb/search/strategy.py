@@ -53,7 +53,7 @@ def choose(
         )
 
     plan = functools.partial(plan_for, engine, training, measure, queries, request)
-    columns = sum(0.2 if local.counts_mismatches else len(measure.columns(local)) for local in measure.active)
+    columns = sum(0.2 if local.counts_mismatches else len(measure.columns(local)) for local in measure.terms)
     per_pair = _SQL_PAIR + columns * _SQL_COLUMN
     scanning = 2 * count * size * per_pair
     if request.scan or (scanning < 2 * _PLANNING and not engine.cluster):
@@ -96,7 +96,7 @@ def without_tree(plan: Plan, use_matrix: bool) -> Shortlist:
 
 
 def _matrix_seconds(engine: Engine, training: Training, measure: Measure, count: int, is_wide: bool) -> float:
-    needs_steps = measure.power == 1 and not all(local.counts_mismatches for local in measure.active)
+    needs_steps = measure.power == 1 and not all(local.counts_mismatches for local in measure.terms)
 
     def dimensions_of(local: LocalDistance) -> int:
         if local.counts_mismatches:
@@ -104,7 +104,7 @@ def _matrix_seconds(engine: Engine, training: Training, measure: Measure, count:
             return min(values, COMMON_VALUES) + 1
         return len(measure.columns(local)) * (8 if needs_steps else 1)
 
-    dimensions = sum(map(dimensions_of, measure.active))
+    dimensions = sum(map(dimensions_of, measure.terms))
     largest = min(_LARGEST_EMBEDDING, engine.store.resources.memory // _BYTES_PER_EMBEDDED_CELL)
     # Under other powers the floors are too far below the distances to be of much use.
     if measure.form == "largest" or measure.power not in (1, 2) or dimensions * training.size > largest:

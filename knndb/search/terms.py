@@ -29,7 +29,7 @@ class AttributeTerm:
     packing: Packing | None  # if its floor comes from bits
 
     def exact(self) -> str:
-        listed = f"a{self.local.slot}_table.distance"
+        listed = f"a{self.local.name}_table.distance"
         return self.sql.term(self.local, self._value("q"), self._value("x"), listed, self.has_gaps)
 
     def floor(self) -> str | None:
@@ -48,7 +48,7 @@ class AttributeTerm:
         return self.sql.weight_used(self.local, self._value("q"), self._value("x"))
 
     def _value(self, side: str) -> Value:
-        number = f"{side}.a{self.local.slot}"
+        number = f"{side}.a{self.local.name}"
         coordinates = [f"{side}.{column}" for column in self.sql.measure.columns(self.local)]
         return Value(number, coordinates, word=f"{number}_word")
 

@@ -58,6 +58,7 @@ class LocalDistance(ABC):
     flags_far_values: ClassVar[bool] = False  # whether a value far outside the examples' range makes an outlier
 
     sees_labels: ClassVar[bool] = False  # whether `fit` does, so that validation must fit it without the one predicted
+    places_gaps: ClassVar[bool] = False  # whether a missing value has coordinates, like any other
 
     # What its SQL reads, beside the values' numbers and any coordinates.
     needs_words: ClassVar[bool] = False
@@ -110,6 +111,21 @@ class LocalDistance(ABC):
     def coordinates(self, numbers: Floats) -> Floats:
         """A row of `width` coordinates for each number, NaN where it is missing."""
         raise NotImplementedError
+
+    def placed(self, cells: Floats) -> Floats:
+        """What a search compares: a row for each row of cells."""
+        numbers = cells[:, self.slot]
+        return self.coordinates(numbers) if self.width else numbers[:, None]
+
+    @property
+    def slots(self) -> list[int]:
+        """The attributes that it reads."""
+        return [self.slot]
+
+    @property
+    def name(self) -> str:
+        """Tells its columns from those of others."""
+        return str(self.slot)
 
     def embed(self, columns: Mapping[str, Floats], has_gaps: bool, space: EmbeddingSpace) -> list[Piece]:
         """Dimensions for the matrix shortlist, from this attribute's columns. `EmbeddingSpace` has the rule."""

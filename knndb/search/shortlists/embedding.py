@@ -30,7 +30,7 @@ class Embedding:
                 return []
             return local.embed({name: examples[name] for name in measure.columns(local)}, has_gaps, space)
 
-        by_attribute = [pieces_of(local) for local in measure.active]
+        by_attribute = [pieces_of(local) for local in measure.terms]
         self._pieces = [piece for pieces in by_attribute for piece in pieces]
         if measure.form == "cosine":
             self._pieces.append(Line("is_zero", Centring(0.0, has_gaps=False), 1.0, is_exact=True))
