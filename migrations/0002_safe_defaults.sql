@@ -15,6 +15,23 @@ ALTER TABLE _knndb.models ADD COLUMN attributes VARCHAR[];  -- the dataset's, wh
 ALTER TABLE _knndb.models ADD COLUMN baseline DOUBLE;
 ALTER TABLE _knndb.models ADD COLUMN fence DOUBLE;          -- a query whose nearest example is farther is an outlier
 
+-- A saved model has a measure too. What was learned for a run or a model is kept with its measure.
+ALTER TABLE _knndb.measures ADD COLUMN model VARCHAR;
+ALTER TABLE _knndb.measures ADD COLUMN score_weight DOUBLE;
+ALTER TABLE _knndb.measures ADD COLUMN in_percent BOOLEAN;  -- whether its adjustments are of the label's logarithm
+ALTER TABLE _knndb.neighbours ADD COLUMN adjusted DOUBLE;
+
+-- Learned functions of an attribute's number, in straight pieces. A missing value counts as -1e300.
+CREATE TABLE _knndb.curves (
+    measure INTEGER NOT NULL,
+    attribute INTEGER NOT NULL,
+    role VARCHAR NOT NULL,             -- distance, score or adjustment
+    low DOUBLE NOT NULL,               -- the piece holds from `low` up to, but not including, `high`
+    high DOUBLE NOT NULL,
+    levels DOUBLE[] NOT NULL,          -- its outputs at `low`
+    slopes DOUBLE[] NOT NULL
+);
+
 -- Both tables hold digests, so that a database that is passed on tells nothing of its owner's folders.
 CREATE TABLE _knndb.source_files (dataset INTEGER NOT NULL, path_digest VARCHAR NOT NULL);
 CREATE TABLE _knndb.loads (dataset INTEGER NOT NULL, version INTEGER NOT NULL, rows_digest VARCHAR NOT NULL);

@@ -37,7 +37,7 @@ def change_attribute(
     schema = Schema(tuple(attributes), conventions)
     if not schema.compared:
         raise KnnError("That would leave no attribute to compare.")
-    models.drop_fences(before.store, before.dataset)
+    models.drop_fitted_parts(before.store, before.dataset)
     return versions.finish(before.store, before.dataset.next_version(schema=schema), before.dataset)
 
 

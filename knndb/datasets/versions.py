@@ -4,6 +4,7 @@ import dataclasses
 
 from knndb.columns.schema import Schema
 from knndb.common import limits
+from knndb.datasets import model_measures
 from knndb.distances import records
 from knndb.examples import classes, counting, reading, statistics, writing
 from knndb.examples.batch import Examples
@@ -11,7 +12,7 @@ from knndb.examples.reading import Selection
 from knndb.examples.stored import StoredTraining
 from knndb.examples.training import summarised
 from knndb.index import stored
-from knndb.storage import datasets, models, runs, sources
+from knndb.storage import datasets, measures, models, sources
 from knndb.storage.datasets import Dataset
 from knndb.storage.store import Store
 
@@ -26,7 +27,7 @@ def start(store: Store, name: str, schema: Schema, replaced: Dataset | None, par
     if replaced is not None:
         writing.end_all(store, dataset)
         sources.forget_rows(store, dataset)
-        models.drop_fences(store, dataset)
+        models.drop_fitted_parts(store, dataset)
     return dataset
 
 
@@ -102,5 +103,6 @@ def _worth_counting(training: StoredTraining) -> list[int]:
 
 def _replace_measures(training: StoredTraining) -> None:
     store, key = training.store, training.dataset.key
-    runs.drop_measures(store, key, None)
-    runs.write(store, records.dataset_measures(training, key, runs.new_measure_key(store)))
+    measures.drop(store, key, run=None, model=None)
+    measures.write(store, records.dataset_measures(training, key, measures.new_key(store)))
+    model_measures.refresh(training)

@@ -10,29 +10,49 @@ from knndb.columns.schema import Schema
 from knndb.common.arrays import Floats, as_lists, nullable
 from knndb.common.errors import KnnError
 from knndb.common.text import fold
+from knndb.distances.learned import Adjustment, curves_of
 from knndb.distances.local.base import LocalDistance
+from knndb.distances.local.curve import Curve
 from knndb.distances.measure import Measure, fit, is_plain_number
+from knndb.distances.piecewise import Piecewise
 from knndb.examples.training import Training
 from knndb.options.metrics import METRICS
 from knndb.options.settings import Settings
+from knndb.storage.measures import Tables
 
-Tables = dict[str, pa.Table]
 NumbersOf = Callable[[LocalDistance], Floats]
 UNSEEN = -1.0
 _MOST_CLASS_SHARES = 1_000_000
+_CURVES = pa.schema(
+    {
+        "measure": pa.int64(),
+        "attribute": pa.int64(),
+        "role": pa.string(),
+        "low": pa.float64(),
+        "high": pa.float64(),
+        "levels": pa.large_list(pa.float64()),
+        "slopes": pa.large_list(pa.float64()),
+    }
+)
 
 
 def dataset_measures(training: Training, dataset: int, first_key: int) -> Tables:
     """Each metric that suits a dataset, worked out ahead for the macro `nearest`."""
-
-    def every_word(local: LocalDistance) -> Floats:
-        return np.arange(UNSEEN, len(training.schema.attributes[local.slot].words))
-
     tables = [
-        measure_tables(measure, training.schema, key, dataset, None, every_word)
+        measure_tables(measure, None, training.schema, every_word_of(training.schema), measure_key=key, dataset=dataset)
         for key, measure in enumerate(_suitable_measures(training), start=first_key)
     ]
     return {name: pa.concat_tables([each[name] for each in tables]) for name in tables[0]}
+
+
+def every_word_of(schema: Schema) -> NumbersOf:
+    """For a measure that must serve any query. `nearest` works out the quantiles of numbers itself."""
+
+    def codes(local: LocalDistance) -> Floats:
+        attribute = schema.attributes[local.slot]
+        return np.arange(UNSEEN, len(attribute.words)) if attribute.has_words else np.empty(0)
+
+    return codes
 
 
 def _suitable_measures(training: Training) -> list[Measure]:
@@ -42,6 +62,8 @@ def _suitable_measures(training: Training) -> list[Measure]:
     measures = []
     for metric in METRICS:
         settings = Settings(metric=metric)
+        if settings.learns_distance:
+            continue
         if settings.uses_class_shares and words and words * len(training.classes) > _MOST_CLASS_SHARES:
             continue
         with contextlib.suppress(KnnError):
@@ -50,17 +72,45 @@ def _suitable_measures(training: Training) -> list[Measure]:
 
 
 def measure_tables(
-    measure: Measure, schema: Schema, key: int, dataset: int, run: int | None, numbers_of: NumbersOf
+    measure: Measure,
+    adjustment: Adjustment | None,
+    schema: Schema,
+    numbers_of: NumbersOf,
+    measure_key: int,
+    **owner: int | str,
 ) -> Tables:
-    """`numbers_of` gives the values whose coordinates are to be kept, for a local distance that has any."""
-    columns = {"measure": [key], "dataset": [dataset], "run": pa.array([run], pa.int32())}
+    """`numbers_of` gives the values whose coordinates are to be kept. `owner` is a dataset, and any run or model."""
+    columns = {"measure": [measure_key], **{name: [value] for name, value in owner.items()}}
     for field in "metric", "form", "power", "average", "skip":
         columns[field] = [getattr(measure, field)]
+    columns["score_weight"] = pa.array([measure.score and measure.score.weight], pa.float64())
+    columns["in_percent"] = pa.array([adjustment and adjustment.in_percent], pa.bool_())
     return {
         "measures": pa.table(columns),
-        "measure_attributes": _attribute_rows(measure, schema, key),
-        "measure_coordinates": _coordinate_rows(measure, schema, key, numbers_of),
+        "measure_attributes": _attribute_rows(measure, schema, measure_key),
+        "measure_coordinates": _coordinate_rows(measure, schema, measure_key, numbers_of),
+        "curves": _curve_rows(measure, adjustment, schema, measure_key),
     }
+
+
+def pieces_of(role: str, curve: Piecewise) -> dict[str, pa.Array]:
+    """The columns of the table `curves`, but for the keys."""
+    return {
+        "role": pa.repeat(role, len(curve.lows)),
+        "low": pa.array(curve.lows),
+        "high": pa.array(curve.highs),
+        "levels": as_lists(curve.levels),
+        "slopes": as_lists(curve.slopes),
+    }
+
+
+def _curve_rows(measure: Measure, adjustment: Adjustment | None, schema: Schema, key: int) -> pa.Table:
+    tables = [_CURVES.empty_table()]
+    for role, slot, curve in curves_of(measure, adjustment):
+        count = len(curve.lows)
+        keys = {"measure": np.full(count, key), "attribute": np.full(count, schema.attributes[slot].key)}
+        tables.append(pa.table({**keys, **pieces_of(role, curve)}, _CURVES))
+    return pa.concat_tables(tables)
 
 
 def _attribute_rows(measure: Measure, schema: Schema, key: int) -> pa.Table:
@@ -81,7 +131,7 @@ def _coordinate_rows(measure: Measure, schema: Schema, key: int, numbers_of: Num
 
     tables = [rows(-1, np.empty(0), np.empty((0, 1)))]
     for local in measure.locals:
-        if local.width:
+        if local.width and not isinstance(local, Curve):
             numbers = numbers_of(local)
             tables.append(rows(schema.attributes[local.slot].key, numbers, local.coordinates(numbers)))
     return pa.concat_tables(tables)

@@ -12,11 +12,12 @@ import pyarrow.compute as pc
 from knndb.columns.schema import Schema
 from knndb.common.arrays import Floats, as_lists, mask, nullable
 from knndb.distances.local.base import LocalDistance
-from knndb.distances.records import UNSEEN, Tables, measure_tables
+from knndb.distances.records import UNSEEN, measure_tables
 from knndb.options.settings import Settings
 from knndb.prediction.model import Answer
 from knndb.storage import formats
 from knndb.storage.datasets import Dataset
+from knndb.storage.measures import Tables
 
 
 class RunRecords:
@@ -72,7 +73,8 @@ class RunRecords:
             return new
 
         dataset = self._dataset
-        return measure_tables(answer.measure, dataset.schema, self._measure, dataset.key, self._run, new_numbers)
+        owner = {"dataset": dataset.key, "run": self._run}
+        return measure_tables(answer.measure, answer.adjustment, dataset.schema, new_numbers, self._measure, **owner)
 
 
 def _answer_tables(answer: Answer, numbers: Floats) -> Tables:

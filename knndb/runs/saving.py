@@ -4,12 +4,12 @@ import pyarrow as pa
 
 from knndb.columns.spelling import texts_to_store
 from knndb.common.arrays import Ints
-from knndb.distances.records import Tables
 from knndb.examples import writing
 from knndb.prediction.model import Answer
 from knndb.runs.records import RunRecords
-from knndb.storage import runs
+from knndb.storage import measures, runs
 from knndb.storage.datasets import Dataset
+from knndb.storage.measures import Tables
 from knndb.storage.store import Store
 
 
@@ -23,7 +23,7 @@ class RunWriter:
         replaced = None if name is None else runs.get(store, name)
         if replaced is not None:
             runs.drop(store, replaced)
-        self._records = RunRecords(dataset, self.name, self._key, runs.new_measure_key(store))
+        self._records = RunRecords(dataset, self.name, self._key, measures.new_key(store))
         self._is_started = False
         self._centroids: Ints | None = None
 

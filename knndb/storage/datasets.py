@@ -16,7 +16,7 @@ from knndb.columns.summary import Summary
 from knndb.columns.words import Words
 from knndb.common.arrays import whole
 from knndb.common.errors import KnnError, unknown
-from knndb.storage import formats, index_tables, runs, tables
+from knndb.storage import formats, index_tables, measures, runs, tables
 from knndb.storage.catalogue import Row
 from knndb.storage.store import Store
 
@@ -176,7 +176,7 @@ def drop(store: Store, dataset: Dataset) -> None:
     """Remove a dataset with its runs, its index and all else that belongs to it."""
     for run in runs.read_all(store, dataset.key):
         runs.drop(store, run)
-    runs.drop_measures(store, dataset.key, None)
+    measures.drop(store, dataset.key)
     index_tables.drop(store, dataset.key)
     attributes = sorted({row.attribute for row in store.catalogue.select(tables.attributes, dataset=dataset.key)})
     for table in tables.example_values, tables.words, tables.word_distances, tables.inherited_counts:

@@ -7,7 +7,7 @@ from typing import Any
 
 from knndb.common.errors import KnnError, listing, unknown
 from knndb.common.text import fold
-from knndb.storage import tables
+from knndb.storage import measures, tables
 from knndb.storage.datasets import Dataset
 from knndb.storage.store import Store
 
@@ -64,11 +64,14 @@ def write(store: Store, dataset: Dataset, model: SavedModel) -> None:
 
 def drop(store: Store, dataset: Dataset, name: str) -> None:
     store.catalogue.delete(tables.models, dataset=dataset.key, name=name)
+    measures.drop(store, dataset.key, model=name)
 
 
-def drop_fences(store: Store, dataset: Dataset) -> None:
-    """For when distances no longer mean what they did at tuning."""
+def drop_fitted_parts(store: Store, dataset: Dataset) -> None:
+    """For when distances no longer mean what they did at tuning. The settings stay."""
     store.catalogue.update(tables.models, {"fence": None}, dataset=dataset.key)
+    for model in read_all(store, dataset):
+        measures.drop(store, dataset.key, model=model.name)
 
 
 def protect_weights(store: Store, dataset: Dataset, weight_set: str, but_of: str | None = None) -> None:

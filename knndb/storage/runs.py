@@ -12,7 +12,7 @@ import sqlalchemy as sa
 
 from knndb.common.arrays import Ints
 from knndb.common.errors import unknown
-from knndb.storage import tables
+from knndb.storage import measures, tables
 from knndb.storage.catalogue import Row
 from knndb.storage.store import Store
 
@@ -118,10 +118,6 @@ def new_key(store: Store) -> int:
     return store.catalogue.largest(tables.runs.c.run) + 1
 
 
-def new_measure_key(store: Store) -> int:
-    return store.catalogue.largest(tables.measures.c.measure) + 1
-
-
 def fresh_name(store: Store, key: int) -> str:
     while store.catalogue.select(tables.runs, name=f"run-{key}"):
         key += 1
@@ -137,17 +133,9 @@ def drop(store: Store, run: StoredRun) -> None:
     catalogue = store.catalogue
     for table in tables.queries, tables.neighbours, tables.votes, tables.predictions, tables.runs:
         catalogue.delete(table, run=run.key)
-    drop_measures(store, run.dataset_key, run.key)
+    measures.drop(store, run.dataset_key, run=run.key)
     centroids = centroids_of(store, run).tolist()
     if centroids:
         attributes = catalogue.select(tables.attributes, dataset=run.dataset_key, version=run.version)
         catalogue.delete(tables.example_values, attribute=[row.attribute for row in attributes], example=centroids)
         catalogue.delete(tables.examples, dataset=run.dataset_key, run=run.key)
-
-
-def drop_measures(store: Store, dataset: int, run: int | None) -> None:
-    """Those of a run, or with None the dataset's own."""
-    keys = [row.measure for row in store.catalogue.select(tables.measures, dataset=dataset, run=run)]
-    if keys:
-        for table in tables.measure_attributes, tables.measure_coordinates, tables.measures:
-            store.catalogue.delete(table, measure=keys)

@@ -115,6 +115,9 @@ measures = _table(
     power=_DOUBLE,
     average=_BOOLEAN,
     skip=_BOOLEAN,
+    model=_TEXT,
+    score_weight=_DOUBLE,
+    in_percent=_BOOLEAN,
 )
 measure_attributes = _table(
     "measure_attributes",
@@ -129,6 +132,16 @@ measure_attributes = _table(
 )
 measure_coordinates = _table(
     "measure_coordinates", measure=_INTEGER, attribute=_INTEGER, number=_DOUBLE, coordinates=_DOUBLES
+)
+curves = _table(
+    "curves",
+    measure=_INTEGER,
+    attribute=_INTEGER,
+    role=_TEXT,
+    low=_DOUBLE,
+    high=_DOUBLE,
+    levels=_DOUBLES,
+    slopes=_DOUBLES,
 )
 
 # ---- Runs
@@ -149,7 +162,14 @@ queries = _table(
     "queries", run=_INTEGER, query=_INTEGER, name=_TEXT, actual=_TEXT, target=_DOUBLE, texts=_TEXTS, numbers=_DOUBLES
 )
 neighbours = _table(
-    "neighbours", run=_INTEGER, query=_INTEGER, rank=_INTEGER, example=_INTEGER, distance=_DOUBLE, vote=_DOUBLE
+    "neighbours",
+    run=_INTEGER,
+    query=_INTEGER,
+    rank=_INTEGER,
+    example=_INTEGER,
+    distance=_DOUBLE,
+    vote=_DOUBLE,
+    adjusted=_DOUBLE,
 )
 votes = _table("votes", run=_INTEGER, query=_INTEGER, label=_TEXT, score=_DOUBLE, share=_DOUBLE)
 predictions = _table(

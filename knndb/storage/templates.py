@@ -10,6 +10,7 @@ from typing import Any
 import jinja2
 import jinja2.bccache
 
+from knndb.common.limits import MISSING_NUMBER
 from knndb.common.text import FULL_WIDTH, USUAL_WIDTH, irregular_cases
 from knndb.options.metrics import METRICS
 from knndb.options.settings import DEFAULT_K, EXTRA_TIES, TOLERANCE
@@ -56,10 +57,9 @@ def text_literal(text: str, for_spark: bool = False) -> str:
 def _formulas_over_rows() -> list[tuple[str, str]]:
     """Each kind of local distance with its formula, in the names that sql/rows.sql gives a pair's values."""
     coordinate, added_up = macro("rows", "coordinate"), macro("rows", "sum_over_coordinates")
-    query_word = "coalesce(query_word.spelling, query_value)"
-    query = {"number": "query_number", "coordinate": coordinate("query"), "word": query_word}
-    example = {"number": "example_number", "coordinate": coordinate("example"), "word": "example_word.spelling"}
-    given = {"scale": "scale", "listed": "listed.distance", "abs": "abs", "sum_over_coordinates": added_up}
+    query = {"number": "query_number", "coordinate": coordinate("query"), "word": "query_spelling"}
+    example = {"number": "example_number", "coordinate": coordinate("example"), "word": "example_spelling"}
+    given = {"scale": "scale", "listed": "listed_distance", "abs": "abs", "sum_over_coordinates": added_up}
     kinds = [path.stem for path in distance_files()]
     return [(kind, macro(f"distances/{kind}", "distance")(query, example, given)) for kind in kinds]
 
@@ -84,6 +84,7 @@ def _environment(dialect: str) -> jinja2.Environment:
         dialect=dialect,
         tolerance=TOLERANCE,
         extra_ties=EXTRA_TIES,
+        missing_number=MISSING_NUMBER,
         default_k=DEFAULT_K,
         metrics_with_p=[name for name, metric in METRICS.items() if metric.power is None],
         full_width=text_literal(FULL_WIDTH),

@@ -1,0 +1,37 @@
+"""Stored measures: the rows from which SQL works out the distances of a run, of a saved model, or of `nearest`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pyarrow as pa
+
+from knndb.storage import tables
+from knndb.storage.store import Store
+
+Tables = dict[str, pa.Table]
+
+_TABLES = (tables.measures, tables.measure_attributes, tables.measure_coordinates, tables.curves)
+
+
+def new_key(store: Store) -> int:
+    return store.catalogue.largest(tables.measures.c.measure) + 1
+
+
+def keys_of(store: Store, dataset: int, **owner: Any) -> list[int]:
+    """`owner` may give a `run` and a `model`. A dataset's own measures have None for both."""
+    return [row.measure for row in store.catalogue.select(tables.measures, dataset=dataset, **owner)]
+
+
+def read(store: Store, key: int) -> Tables:
+    return {name: store.table(name, measure=key) for name in ("measures", "measure_attributes", "curves")}
+
+
+def write(store: Store, rows_by_table: Mapping[str, pa.Table]) -> None:
+    for table, rows in rows_by_table.items():
+        store.append(table, rows)
+
+
+def drop(store: Store, dataset: int, **owner: Any) -> None:
+    keys = keys_of(store, dataset, **owner)
+    for table in _TABLES if keys else ():
+        store.catalogue.delete(table, measure=keys)
