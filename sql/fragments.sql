@@ -10,6 +10,16 @@
     coalesce({{ cell }}.value, {{ cell }}_word.spelling, regexp_replace(CAST({{ cell }}.number AS VARCHAR), '\.0$', ''))
 {%- endmacro %}
 
+{# A number that has no text of its own. #}
+{% macro spelled_number(type, number) -%}
+    CASE {{ type }}
+        WHEN 'date' THEN CAST(DATE '1970-01-01' + CAST({{ number }} AS INTEGER) AS VARCHAR)
+        WHEN 'datetime' THEN CAST(make_timestamp(CAST({{ number }} * 1e6 AS BIGINT)) AS VARCHAR)
+        WHEN 'time' THEN CAST(CAST(make_timestamp(CAST({{ number }} * 1e6 AS BIGINT)) AS TIME) AS VARCHAR)
+        ELSE regexp_replace(CAST({{ number }} AS VARCHAR), '\.0$', '')
+    END
+{%- endmacro %}
+
 {% macro with_word(cell) -%}
     LEFT JOIN _knndb.words {{ cell }}_word ON {{ cell }}_word.attribute = a.attribute AND {{ cell }}_word.code = {{ cell }}.number
 {%- endmacro %}

@@ -1,35 +1,33 @@
 {# The distances over attribute-value rows, where the kind of each is a column. #}
 {% import "distance.sql" as d %}
+{% from "curves.sql" import outputs, with_piece %}
 
-{# A value's only coordinate, or else its number; under cosine, of the unit vector. #}
-{% macro coordinate(side) -%}
-    coalesce(of_{{ side }}.coordinates[1], {{ side }}_number) / coalesce(nullif({{ side }}_length, 0), 1)
-{%- endmacro %}
-
-{% macro sum_over_coordinates(term) -%}
-    list_sum([
-        {{ term("of_query.coordinates[axis]", "of_example.coordinates[axis]") }}
-        FOR axis IN range(1, len(of_query.coordinates) + 1)
-    ])
-{%- endmacro %}
-
-{# In: `cells`, a row for each pair and attribute, with the columns of its measure and measure_attributes,
-   and the number, value and (for cosine) vector length of the query and of the example.
+{# In: `cells`, a row for each pair and local distance, with the columns of its measure and measure_attributes,
+   and the number, value and (for cosine) vector length of the query and of the example; and the names of the
+   measures' `coordinates` and `curves`.
    Out: the same, with local_distance and term; both are NULL for an attribute that is skipped. #}
-{% macro terms(cells, measures="_knndb.") -%}
-    SELECT *, {{ d.term("weight", "local_distance", "power") }} AS term
-    FROM (
-        SELECT cell.*, coalesce(
+{% macro terms(cells, coordinates, curves) -%}
+    SELECT *,
+        coalesce(
             CASE kind
                 {% for kind, formula in formulas_over_rows() %}
                 WHEN '{{ kind }}' THEN {{ formula }}
                 {% endfor %}
             END,
             {{ d.missing("gap", "query_number", "low", "high", "scale") }}
-        ) AS local_distance
+        ) AS local_distance,
+        {{ d.term("weight", "local_distance", "power") }} AS term
+    FROM (
+        SELECT cell.*,
+            coalesce(of_query.coordinates, {{ outputs("query_piece", "query_number") }}) AS query_coordinates,
+            coalesce(of_example.coordinates, {{ outputs("example_piece", "example_number") }}) AS example_coordinates,
+            coalesce(query_word.spelling, query_value) AS query_spelling, example_word.spelling AS example_spelling,
+            listed.distance AS listed_distance
         FROM {{ cells }} cell
-        {{ with_coordinates("of_query", measures, "cell", "query_number") }}
-        {{ with_coordinates("of_example", measures, "cell", "example_number") }}
+        {{ with_coordinates("of_query", coordinates, "cell", "query_number") }}
+        {{ with_coordinates("of_example", coordinates, "cell", "example_number") }}
+        LEFT {{ with_piece("query_piece", curves, "distance", "cell", "query_number") }}
+        LEFT {{ with_piece("example_piece", curves, "distance", "cell", "example_number") }}
         LEFT JOIN ({{ spellings() }}) query_word
             ON query_word.attribute = cell.attribute AND query_word.code = query_number
         LEFT JOIN ({{ spellings() }}) example_word
@@ -39,9 +37,21 @@
     )
 {%- endmacro %}
 
+{# A value's only coordinate, or else its number; under cosine, of the unit vector. #}
+{% macro coordinate(side) -%}
+    coalesce({{ side }}_coordinates[1], {{ side }}_number) / coalesce(nullif({{ side }}_length, 0), 1)
+{%- endmacro %}
+
+{% macro sum_over_coordinates(term) -%}
+    list_sum([
+        {{ term("query_coordinates[axis]", "example_coordinates[axis]") }}
+        FOR axis IN range(1, len(query_coordinates) + 1)
+    ])
+{%- endmacro %}
+
 {# Joins the coordinates, such as a quantile or class shares, that a measure has for a number. #}
-{% macro with_coordinates(alias, measures, parameters, number) -%}
-    LEFT JOIN {{ measures }}measure_coordinates {{ alias }} ON {{ alias }}.measure = {{ parameters }}.measure
+{% macro with_coordinates(alias, coordinates, parameters, number) -%}
+    LEFT JOIN {{ coordinates }} {{ alias }} ON {{ alias }}.measure = {{ parameters }}.measure
         AND {{ alias }}.attribute = {{ parameters }}.attribute AND {{ alias }}.number = {{ number }}
 {%- endmacro %}
 

@@ -1,5 +1,6 @@
 {# A stored run as rows. `runs` is a prefix for the tables of runs. #}
 {% import "distance.sql" as d %}
+{% from "curves.sql" import outputs, with_piece %}
 {% from "fragments.sql" import belongs_to, public_number, shown, with_word %}
 {% from "rows.sql" import squared, terms, with_coordinates %}
 
@@ -17,41 +18,114 @@
     JOIN _knndb.examples e ON e.dataset = r.dataset AND e.example = n.example AND {{ belongs_to("e", "r.version") }}
 {%- endmacro %}
 
-{# Each attribute's part in each neighbour's distance. #}
-{% macro contributions(runs="_knndb.") -%}
+{# A row for each neighbour and attribute, with both values and the columns of the run's measure. #}
+{% macro pair_values(runs) -%}
+    SELECT r.name AS run, q.name AS query, e.name AS example, a.attribute, a.name AS attribute_name, a.type,
+        n.distance, e.target, m.measure, m.form, m.power, m.score_weight, m.in_percent,
+        q.number AS query_number, {{ shown("q") }} AS query_value,
+        v.number AS example_number, {{ shown("v") }} AS example_value
+    FROM {{ neighbours_of_runs(runs) }}
+    JOIN {{ runs }}measures m ON m.run = r.run
+    JOIN _knndb.attributes a ON a.dataset = r.dataset AND a.version = r.version
+    JOIN ({{ query_cells(runs) }}) q ON q.run = n.run AND q.query = n.query AND q.position = a.position
+    JOIN _knndb.example_values v ON v.attribute = a.attribute AND v.example = n.example
+    {{ with_word("q") }}
+    {{ with_word("v") }}
+{%- endmacro %}
+
+{# The same, with the outputs that the attribute's curve in some role has for both values, a row for each axis. #}
+{% macro pair_outputs(runs, role) -%}
+    SELECT pair.*,
+        generate_subscripts(query_piece.levels, 1) AS axis,
+        unnest({{ outputs("query_piece", "query_number") }}) AS query_output,
+        unnest({{ outputs("example_piece", "example_number") }}) AS example_output
+    FROM ({{ pair_values(runs) }}) pair
+    {{ with_piece("query_piece", runs ~ "curves", role, "pair", "query_number") }}
+    {{ with_piece("example_piece", runs ~ "curves", role, "pair", "example_number") }}
+{%- endmacro %}
+
+{# Each attribute's part in each neighbour's distance. It plans sooner without the score, if the run has none. #}
+{% macro contributions(runs="_knndb.", with_score=true) -%}
     WITH cells AS (
-        SELECT r.name AS run, q.name AS query, e.name AS example, a.name AS attribute_name, a.type, n.distance,
-            m.form, m.power, ma.*,
-            q.number AS query_number, {{ shown("q") }} AS query_value,
-            v.number AS example_number, {{ shown("v") }} AS example_value,
-            sqrt(fsum({{ squared("coalesce(of_q.coordinates[1], q.number)") }}) OVER pair) AS query_length,
-            sqrt(fsum({{ squared("coalesce(of_v.coordinates[1], v.number)") }}) OVER pair) AS example_length
-        FROM {{ neighbours_of_runs(runs) }}
-        JOIN {{ runs }}measures m ON m.run = r.run
-        JOIN {{ runs }}measure_attributes ma ON ma.measure = m.measure
-        JOIN _knndb.attributes a ON a.dataset = r.dataset AND a.version = r.version AND a.attribute = ma.attribute
-        JOIN ({{ query_cells(runs) }}) q ON q.run = n.run AND q.query = n.query AND q.position = a.position
-        JOIN _knndb.example_values v ON v.attribute = a.attribute AND v.example = n.example
-        {{ with_word("q") }}
-        {{ with_coordinates("of_q", runs, "ma", "q.number") }}
-        {{ with_word("v") }}
-        {{ with_coordinates("of_v", runs, "ma", "v.number") }}
-        WINDOW pair AS (PARTITION BY r.name, q.name, e.name)
+        SELECT pair.*, ma.* EXCLUDE (measure, attribute),
+            sqrt(fsum({{ squared("coalesce(of_q.coordinates[1], query_number)") }}) OVER one_pair) AS query_length,
+            sqrt(fsum({{ squared("coalesce(of_v.coordinates[1], example_number)") }}) OVER one_pair) AS example_length
+        FROM ({{ pair_values(runs) }}) pair
+        JOIN {{ runs }}measure_attributes ma ON ma.measure = pair.measure AND ma.attribute = pair.attribute
+        {{ with_coordinates("of_q", runs ~ "measure_coordinates", "ma", "query_number") }}
+        {{ with_coordinates("of_v", runs ~ "measure_coordinates", "ma", "example_number") }}
+        WINDOW one_pair AS (PARTITION BY run, query, example)
+    ),
+    by_attribute AS (
+        -- Where an attribute has two local distances, it shows their weighted mean.
+        SELECT run, query, example, attribute_name AS attribute, query_value, example_value, distance, form,
+            {{ public_number("type", "query_number") }} AS query_number,
+            {{ public_number("type", "example_number") }} AS example_number,
+            CASE WHEN count(*) = 1 THEN max(local_distance) ELSE fsum(term) / fsum(weight) END AS local_distance,
+            fsum(weight) AS weight, fsum(term) AS term
+        FROM ({{ terms("cells", runs ~ "measure_coordinates", runs ~ "curves") }})
+        GROUP BY ALL
+        {% if with_score %}
+        UNION ALL BY NAME
+        {{ score_terms(runs) }}
+        {% endif %}
     ),
     parts AS (
         -- Under chebyshev only the largest terms count.
         SELECT *,
             CASE WHEN distance > 0 AND (form <> 'largest' OR {{ d.within("distance", "term") }})
                 THEN coalesce(term, 0) ELSE 0 END AS part
-        FROM ({{ terms("cells", runs) }})
+        FROM by_attribute
     ),
     shares AS (
         SELECT *, coalesce(part / nullif(fsum(part) OVER (PARTITION BY run, query, example), 0), 0) AS share
         FROM parts
     )
-    SELECT run, query, example, attribute_name AS attribute, query_value, example_value, local_distance, weight,
-        share, share * distance AS contribution,
-        {{ public_number("type", "query_number") }} AS query_number,
-        {{ public_number("type", "example_number") }} AS example_number
+    SELECT run, query, example, attribute, query_value, example_value, local_distance, weight,
+        share, share * distance AS contribution, query_number, example_number
     FROM shares
+{%- endmacro %}
+
+{# The score as one more attribute. It has a value to show only where it is a single number. #}
+{% macro score_terms(runs) -%}
+    SELECT run, query, example, '(score)' AS attribute, distance, form, score_weight AS weight,
+        CASE WHEN count(*) = 1 THEN max(query_score) END AS query_number,
+        CASE WHEN count(*) = 1 THEN max(example_score) END AS example_number,
+        CASE WHEN count(*) = 1 THEN printf('%.3f', max(query_score)) END AS query_value,
+        CASE WHEN count(*) = 1 THEN printf('%.3f', max(example_score)) END AS example_value,
+        fsum(abs(query_score - example_score)) AS local_distance,
+        score_weight * fsum(abs(query_score - example_score)) AS term
+    FROM (
+        SELECT run, query, example, distance, form, score_weight, axis,
+            fsum(query_output) AS query_score, fsum(example_output) AS example_score
+        FROM ({{ pair_outputs(runs, "score") }})
+        GROUP BY ALL
+    )
+    GROUP BY run, query, example, distance, form, score_weight
+{%- endmacro %}
+
+{# What each attribute adds to the score's term. One that brings the two scores closer takes something off. #}
+{% macro score_parts(runs="_knndb.") -%}
+    SELECT run, query, example, attribute_name AS attribute,
+        CASE WHEN count(*) = 1 THEN max(query_output) END AS query_points,
+        CASE WHEN count(*) = 1 THEN max(example_output) END AS example_points,
+        fsum(score_weight * direction * (query_output - example_output)) AS contribution
+    FROM (
+        SELECT *, sign(fsum(query_output - example_output) OVER (PARTITION BY run, query, example, axis)) AS direction
+        FROM ({{ pair_outputs(runs, "score") }})
+    )
+    GROUP BY run, query, example, attribute_name
+{%- endmacro %}
+
+{# Adjustments in percent multiply, so the whole change is divided in proportion to their logarithms. #}
+{% macro adjustments(runs="_knndb.") -%}
+    SELECT run, query, example, attribute_name AS attribute,
+        CASE WHEN NOT in_percent THEN step
+            WHEN abs(all_steps) < 1e-8 THEN step * target
+            ELSE step * target * (exp(all_steps) - 1) / all_steps END AS amount
+    FROM (
+        SELECT *, query_output - example_output AS step,
+            fsum(query_output - example_output) OVER (PARTITION BY run, query, example) AS all_steps
+        FROM ({{ pair_outputs(runs, "adjustment") }})
+    )
 {%- endmacro %}

@@ -1,5 +1,5 @@
 -- Each dataset as it is now.
-{% from "fragments.sql" import comments, folded, public_number, shown, with_word %}
+{% from "fragments.sql" import comments, folded, public_number, shown, spelled_number, with_word %}
 CREATE OR REPLACE VIEW main.datasets AS
 SELECT name AS dataset, label, examples, version, parent, created_at AS changed_at
 FROM _knndb.datasets JOIN _knndb.versions USING (dataset, version);
@@ -60,3 +60,24 @@ FROM _knndb.datasets d JOIN _knndb.models m USING (dataset);
     "dataset": "", "model": "The model's name.", "task": "classify or regress.", "settings": "The search options, as JSON.",
     "scored_by": "The score that it was chosen by.", "score": "Its score in validation, which the choice flatters.",
     "label": "The label that it was tuned for.", "baseline": "The score of always giving one answer."}) }}
+
+CREATE OR REPLACE VIEW main.model_curves AS
+WITH knots AS (
+    -- A curve is straight between the starts of its pieces. The piece for all that lies below them is left out.
+    SELECT d.name AS dataset, m.model, a.name AS attribute, a.type, c.role, c.levels,
+        CASE WHEN c.low > {{ missing_number }} THEN c.low END AS number, spelling
+    FROM _knndb.datasets d
+    JOIN _knndb.attributes a USING (dataset, version)
+    JOIN _knndb.measures m USING (dataset)
+    JOIN _knndb.curves c USING (measure, attribute)
+    LEFT JOIN _knndb.words w ON w.attribute = a.attribute AND w.code = c.low
+    WHERE m.model IS NOT NULL AND c.role = 'distance'
+        AND (c.low = {{ missing_number }} OR spelling <> '' OR (a.type <> 'nominal' AND abs(c.low) <= 1e100))
+)
+SELECT dataset, model, attribute, coalesce(spelling, {{ spelled_number("type", "number") }}) AS value,
+    levels[1] AS position, {{ public_number("type", "number") }} AS number, levels AS coordinates
+FROM knots;
+{{ comments("model_curves", "Where each value stands in the learned distance of a saved model.", {
+    "dataset": "", "model": "The model's name.", "attribute": "", "value": "",
+    "position": "Its place on the attribute's curve. Numbers between two rows lie on the straight line between them.",
+    "number": "", "coordinates": "Its position, and any other coordinates: for being missing, or for many classes."}) }}

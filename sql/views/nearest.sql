@@ -1,28 +1,38 @@
 -- kNN from any DuckDB client: FROM nearest('cases', MAP {'sex': 'male', 'weight': '70'}, k := 5).
 -- It compares the query with every example, straight from the attribute-value rows.
 {% import "distance.sql" as d %}
+{% from "curves.sql" import outputs, with_piece %}
 {% from "fragments.sql" import folded, tidied %}
-{% from "rows.sql" import squared, terms %}
+{% from "rows.sql" import squared, terms, with_coordinates %}
 CREATE OR REPLACE MACRO main.nearest(
-    dataset_name, query_values, k := NULL, metric := 'mixed', weights := NULL, radius := NULL, p := 2
+    dataset_name, query_values, k := NULL, metric := NULL, weights := NULL, radius := NULL, p := 2, model := NULL
 ) AS TABLE
 WITH arguments AS (
     -- The arguments get other names, because a parameter would hide a column of the same name.
-    SELECT CAST(k AS BIGINT) AS wanted, lower(metric) AS metric_name, CAST(weights AS VARCHAR) AS set_name,
+    SELECT CAST(k AS BIGINT) AS wanted, lower(CAST(metric AS VARCHAR)) AS metric_name,
+        CAST(weights AS VARCHAR) AS set_name, CAST(model AS VARCHAR) AS model_name,
         CAST(radius AS DOUBLE) AS reach, CAST(p AS DOUBLE) AS minkowski_power
 ),
 chosen AS MATERIALIZED (
-    -- One row: the dataset, its measure for the metric, and how its text is read.
+    -- One row: the dataset, its measure for the metric or the model, and how its text is read.
     -- Mistakes are raised in columns, not in filters, which DuckDB may apply before the joins.
-    SELECT d.dataset, d.version, set_name, reach, m.form, m.average, m.skip,
+    SELECT d.dataset, d.version, set_name, reach, m.form, m.average, m.skip, m.score_weight,
+        model_name IS NOT NULL AS has_own_weights,
         CASE WHEN d.dataset IS NULL THEN error('No dataset ' || dataset_name)
+            WHEN model_name IS NOT NULL AND saved.name IS NULL THEN error('No model ' || model_name)
+            WHEN model_name IS NOT NULL AND coalesce(metric_name, set_name) IS NOT NULL
+                THEN error('A model has its own metric and weights')
+            WHEN (saved.settings ->> 'where') IS NOT NULL THEN error('nearest cannot apply the condition of ' || model_name)
+            WHEN model_name IS NOT NULL AND m.measure IS NULL THEN error('Tune ' || model_name || ' again to use it here')
+            WHEN metric_name = 'learned' THEN error('A learned distance needs a model: give model := its name')
             WHEN m.measure IS NULL THEN error('No metric ' || metric_name || ' for this dataset')
             WHEN set_name IS NOT NULL AND s.name IS NULL THEN error('No weight set ' || set_name)
             WHEN wanted NOT BETWEEN 1 AND v.examples THEN error('k must be from 1 to ' || v.examples)
             WHEN reach < 0 OR minkowski_power <= 0 THEN error('radius must not be negative, and p must be above 0')
             ELSE m.measure END AS measure,
         CASE WHEN metric_name IN {{ metrics_with_p }} THEN minkowski_power ELSE m.power END AS power,
-        CASE WHEN wanted IS NULL AND reach IS NULL THEN {{ default_k }} ELSE wanted END AS top,
+        coalesce(wanted, CAST(saved.settings ->> 'k' AS BIGINT), CASE WHEN reach IS NULL THEN {{ default_k }} END) AS top,
+        CASE WHEN (saved.settings ->> 'ties') = 'cut' THEN 0 ELSE {{ extra_ties }} END AS extra_ties,
         v.conventions ->> 'case' IS NOT DISTINCT FROM 'keep' AS keep_case,
         CAST(v.conventions -> 'missing_in_text' AS VARCHAR[]) || ['', '?'] AS missing_in_text,
         CAST(v.conventions -> 'missing_in_numbers' AS VARCHAR[]) || ['', '?'] AS missing_in_numbers,
@@ -30,7 +40,9 @@ chosen AS MATERIALIZED (
     FROM arguments
     LEFT JOIN _knndb.datasets d ON d.name = dataset_name
     LEFT JOIN _knndb.versions v USING (dataset, version)
-    LEFT JOIN _knndb.measures m ON m.dataset = d.dataset AND m.run IS NULL AND m.metric = metric_name
+    LEFT JOIN _knndb.models saved ON saved.dataset = d.dataset AND saved.name = model_name
+    LEFT JOIN _knndb.measures m ON m.dataset = d.dataset AND m.run IS NULL AND m.model IS NOT DISTINCT FROM model_name
+        AND (model_name IS NOT NULL OR m.metric = coalesce(metric_name, 'mixed'))
     LEFT JOIN _knndb.weight_sets s ON s.dataset = d.dataset AND s.name = set_name
 ),
 typed_in AS (
@@ -77,9 +89,11 @@ query_cells AS MATERIALIZED (
 weighted AS MATERIALIZED (
     -- Each attribute that counts, with its local distance's parameters and the query's value.
     SELECT ma.* REPLACE (
-            CASE WHEN ma.weight = 0 THEN error('cosine compares numbers only; give weight 0 to ' || name)
+            CASE WHEN has_own_weights THEN ma.weight
+                WHEN ma.weight = 0 THEN error('cosine compares numbers only; give weight 0 to ' || name)
                 ELSE coalesce(w.weight, 1) END AS weight,
-            CASE WHEN form = 'cosine' THEN 1 / sqrt(favg(coalesce(w.weight, 1)) OVER ()) ELSE gap END AS gap
+            CASE WHEN form = 'cosine' AND NOT has_own_weights THEN 1 / sqrt(favg(coalesce(w.weight, 1)) OVER ())
+                ELSE gap END AS gap
         ),
         chosen.form, chosen.power, query_number, query_value
     FROM chosen
@@ -87,12 +101,44 @@ weighted AS MATERIALIZED (
     JOIN (FROM query_cells OFFSET 0) query_cells USING (attribute)
     LEFT JOIN _knndb.weights w ON w.dataset = chosen.dataset AND w.weight_set = set_name
         AND {{ folded("w.attribute") }} = {{ folded("name") }}
-    WHERE coalesce(w.weight, 1) > 0
+    WHERE CASE WHEN has_own_weights THEN ma.weight ELSE coalesce(w.weight, 1) END > 0
+),
+quantiles AS (
+    -- Under --scale rank, a number's quantile is its mean position among the examples, from 0 to 1.
+    SELECT measure, attribute, number, query_number,
+        (sum(count(*)) OVER (PARTITION BY attribute ORDER BY number) - (count(*) + 1) / 2)
+            / greatest(sum(count(*)) OVER (PARTITION BY attribute) - 1, 1) AS quantile
+    FROM (FROM weighted WHERE kind = 'rank')
+    JOIN _knndb.example_values USING (attribute)
+    SEMI JOIN (SELECT example FROM chosen JOIN _knndb.examples USING (dataset) WHERE until IS NULL) USING (example)
+    WHERE number IS NOT NULL
+    GROUP BY measure, attribute, number, query_number
+),
+around_query AS (
+    SELECT measure, attribute, query_number,
+        max({'number': number, 'quantile': quantile}) FILTER (number <= query_number) AS below,
+        min({'number': number, 'quantile': quantile}) FILTER (number >= query_number) AS above
+    FROM quantiles
+    GROUP BY ALL
+),
+placed AS MATERIALIZED (
+    SELECT measure, attribute, number, coordinates FROM _knndb.measure_coordinates SEMI JOIN chosen USING (measure)
+    UNION ALL
+    SELECT measure, attribute, number, [quantile] FROM quantiles WHERE number IS DISTINCT FROM query_number
+    UNION ALL
+    SELECT measure, attribute, query_number, [coalesce(
+        below.quantile + (above.quantile - below.quantile)
+            * (query_number - below.number) / nullif(above.number - below.number, 0),
+        below.quantile, above.quantile
+    )]
+    FROM around_query
 ),
 vector_lengths AS (
-    SELECT example, sqrt(fsum({{ squared("query_number") }})) AS query_length,
-        sqrt(fsum({{ squared("number") }})) AS example_length
-    FROM weighted JOIN _knndb.example_values USING (attribute)
+    SELECT example, sqrt(fsum({{ squared("coalesce(of_query.coordinates[1], query_number)") }})) AS query_length,
+        sqrt(fsum({{ squared("coalesce(of_example.coordinates[1], v.number)") }})) AS example_length
+    FROM weighted JOIN _knndb.example_values v USING (attribute)
+    {{ with_coordinates("of_query", "placed", "weighted", "query_number") }}
+    {{ with_coordinates("of_example", "placed", "weighted", "v.number") }}
     WHERE form = 'cosine'
     GROUP BY example
 ),
@@ -105,18 +151,35 @@ totals AS (
         fsum(weight) FILTER (term IS NOT NULL) AS weight_used,
         CAST(coalesce(max(query_length), 0) = 0 AS INTEGER) AS query_is_zero,
         CAST(coalesce(max(example_length), 0) = 0 AS INTEGER) AS example_is_zero
-    FROM ({{ terms("cells") }})
+    FROM ({{ terms("cells", "placed", "_knndb.curves") }})
+    GROUP BY example
+),
+query_points AS (
+    -- A learned distance has one more term: the difference of two scores, each a sum of points.
+    SELECT cell.measure, cell.attribute, {{ outputs("piece", "query_number") }} AS query_points
+    FROM (SELECT measure, attribute, query_number FROM chosen, query_cells) cell
+    {{ with_piece("piece", "_knndb.curves", "score", "cell", "query_number") }}
+),
+points_apart AS (
+    SELECT example, generate_subscripts(query_points, 1) AS axis,
+        unnest(query_points) - unnest({{ outputs("piece", "number") }}) AS apart
+    FROM query_points cell JOIN _knndb.example_values USING (attribute)
+    {{ with_piece("piece", "_knndb.curves", "score", "cell", "number") }}
+),
+scores_apart AS (
+    SELECT example, fsum(abs(apart)) AS score_distance
+    FROM (SELECT example, fsum(apart) AS apart FROM points_apart GROUP BY example, axis)
     GROUP BY example
 ),
 distances AS (
-    SELECT 0 AS query, example, name, label, draw, top, reach,
+    SELECT 0 AS query, example, name, label, draw, top, extra_ties, reach,
         CASE WHEN average THEN 1 ELSE all_weight END AS scaled_up_to,
         CASE form
             WHEN 'largest' THEN largest
             WHEN 'cosine' THEN {{ d.cosine("total", "query_is_zero", "example_is_zero") }}
             ELSE {{ d.finish("total", d.skipping_divisor("weight_used", "scaled_up_to"), "power") }}
-        END AS distance
-    FROM chosen JOIN _knndb.examples USING (dataset) JOIN totals USING (example)
+        END + coalesce(score_weight * score_distance, 0) AS distance
+    FROM chosen JOIN _knndb.examples USING (dataset) JOIN totals USING (example) LEFT JOIN scores_apart USING (example)
     WHERE until IS NULL AND EXISTS (FROM weighted WHERE query_number IS NOT NULL)
 ),
 candidates AS (
@@ -124,6 +187,6 @@ candidates AS (
 )
 SELECT CAST(rank AS INTEGER) AS rank, name AS example, label, distance
 FROM ({{ d.ranked("candidates") }})
-WHERE top IS NULL OR (rank <= top AND place <= top + {{ extra_ties }})
+WHERE top IS NULL OR (rank <= top AND place <= top + extra_ties)
 ORDER BY rank, TRY_CAST(name AS DOUBLE), name;
 COMMENT ON MACRO TABLE main.nearest IS 'The neighbours of one query: rank, example, label, distance.';

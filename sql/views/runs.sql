@@ -1,6 +1,6 @@
 -- Each run as it was made, whatever has happened to its dataset since.
 {% from "fragments.sql" import comments, public_number, shown, with_word %}
-{% from "stored_runs.sql" import contributions, neighbours_of_runs, query_cells %}
+{% from "stored_runs.sql" import adjustments, contributions, neighbours_of_runs, query_cells, score_parts %}
 CREATE OR REPLACE VIEW main.runs AS
 SELECT r.name AS run, d.name AS dataset, r.version, settings, created_at, task, queries
 FROM _knndb.runs r JOIN _knndb.datasets d USING (dataset);
@@ -20,13 +20,14 @@ JOIN ({{ query_cells() }}) q USING (run, position)
     "run": "", "query": "", "attribute": "", "value": "", "number": ""}) }}
 
 CREATE OR REPLACE VIEW main.neighbours AS
-SELECT r.name AS run, q.name AS query, rank, e.name AS example, label, distance, vote, e.target AS label_number
+SELECT r.name AS run, q.name AS query, rank, e.name AS example, label, distance, vote, e.target AS label_number,
+    adjusted
 FROM {{ neighbours_of_runs() }}
 JOIN _knndb.queries q ON q.run = n.run AND q.query = n.query;
 {{ comments("neighbours", "A row for each neighbour of each query.", {
     "run": "", "query": "", "rank": "1 for the nearest; tied neighbours share a rank.", "example": "", "label": "",
     "distance": "Its distance from the query.", "vote": "The weight of its vote; NULL in a run that did not vote.",
-    "label_number": ""}) }}
+    "label_number": "", "adjusted": "Under --adjust, its label as adjusted to the query."}) }}
 
 CREATE OR REPLACE VIEW main.neighbour_values AS
 SELECT r.name AS run, q.name AS query, e.name AS example, a.name AS attribute,
@@ -59,7 +60,7 @@ FROM _knndb.runs r JOIN _knndb.queries q USING (run) JOIN _knndb.predictions USI
 
 CREATE OR REPLACE VIEW main.contributions AS
 {{ contributions() }};
-{{ comments("contributions", "Each compared attribute's part in each neighbour's distance.", {
+{{ comments("contributions", "Each compared attribute's part in each neighbour's distance, and any (score)'s.", {
     "run": "", "query": "", "example": "", "attribute": "", "query_value": "The query's value.",
     "example_value": "The neighbour's value.", "local_distance": "The distance between the two; NULL if it was skipped.",
     "weight": "The attribute's weight in this run.",
@@ -67,3 +68,17 @@ CREATE OR REPLACE VIEW main.contributions AS
     "contribution": "Its share times the distance.",
     "query_number": "The query's value as a number, as in query_values.",
     "example_number": "The neighbour's value as a number, as in neighbour_values."}) }}
+
+CREATE OR REPLACE VIEW main.score_parts AS
+{{ score_parts() }};
+{{ comments("score_parts", "Under the learned metric, the contribution of (score) divided among the attributes.", {
+    "run": "", "query": "", "example": "", "attribute": "",
+    "query_points": "The points that the query's value earns; NULL for a score of over two classes.",
+    "example_points": "The points that the neighbour's value earns.",
+    "contribution": "What it adds to the distance; negative if it brings the two scores closer."}) }}
+
+CREATE OR REPLACE VIEW main.adjustments AS
+{{ adjustments() }};
+{{ comments("adjustments", "Under --adjust, how each attribute moves each neighbour's label.", {
+    "run": "", "query": "", "example": "", "attribute": "",
+    "amount": "In the label's unit. A neighbour's amounts add up to its adjusted label less its own."}) }}
