@@ -54,6 +54,13 @@ class Examples:
         rows = slice(first, end)
         return Examples(self.keys[rows], self.cells[rows], self.labels[rows], self.targets[rows], self.draws[rows])
 
+    def first_drawn(self, count: int) -> "Examples":
+        """The labelled ones, or those `count` of them whose draws come first."""
+        rows = np.flatnonzero(self.is_labelled)
+        if len(rows) > count:
+            rows = np.sort(rows[np.argpartition(self.draws[rows], count)[:count]])
+        return self.take(rows)
+
     def rows_of(self, keys: Ints) -> Ints:
         return np.searchsorted(self.keys, keys)
 

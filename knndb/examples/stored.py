@@ -79,6 +79,11 @@ class StoredTraining(Training):
         selection = Selection.of(self.dataset, last_draw=last_draw, labelled_only=labelled_only)
         return reading.read(self.store, self.schema.attributes, selection)
 
+    def first_drawn(self, count: int) -> Examples:
+        if self.is_in_memory:
+            return super().first_drawn(count)
+        return self.drawn(2 * count, labelled_only=True).first_drawn(count)
+
     def sample(self) -> Training:
         most = min(self.room, _LARGEST_SAMPLE)
         if self.size <= most or not self.labelled:

@@ -80,6 +80,10 @@ class Training(ABC):
         """The examples with these rising keys."""
         return self.examples.take(self.examples.rows_of(keys))
 
+    def first_drawn(self, count: int) -> Examples:
+        """At most `count` labelled examples: those whose draws come first, so the same in any order of the rows."""
+        return self.examples.first_drawn(count)
+
     def sample(self) -> "Training":
         """These examples or, if they are very many, enough of the labelled ones to learn from."""
         return self
@@ -92,6 +96,11 @@ class Training(ABC):
     @property
     def keeps_parent_scales(self) -> bool:
         return False
+
+    @property
+    def measured_by(self) -> "Training":
+        """The examples whose statistics these have, and so whose labels a distance for them is learned from."""
+        return self
 
     @abstractmethod
     def names(self, keys: Ints) -> pa.Array:
@@ -170,6 +179,10 @@ class _Derived(Training):
     @property
     def keeps_parent_scales(self) -> bool:
         return not self._refit
+
+    @property
+    def measured_by(self) -> Training:
+        return self if self._refit else self._parent.measured_by
 
     def names(self, keys: Ints) -> pa.Array:
         return self._parent.names(keys)

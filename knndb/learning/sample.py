@@ -1,0 +1,63 @@
+"""The labelled examples that are learned from, in an order that owes nothing to the order of a file."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from knndb.columns.schema import Schema
+from knndb.common.arrays import Floats, Ints
+from knndb.examples.training import Training
+
+FOLDS = 5
+_FEWEST_EXAMPLES, _MOST_EXAMPLES, _MOST_CELLS = 3000, 20_000, 600_000
+_MOST_CLASSES = 50
+# Labels are taken in percent if their logarithms are this much less skewed.
+_SKEW_REMOVED = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    schema: Schema
+    cells: Floats
+    outcomes: Floats  # a column for each of the larger classes, or one for the standardised number
+    class_codes: Ints | None = None  # None if the labels are numbers
+    unit: float = 1.0  # what a number was divided by
+    in_percent: bool = False  # whether that number is the label's logarithm
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    @property
+    def folds(self) -> Ints:
+        """Each row's. Whatever comes from labels is worked out without one fold, and then tried on that fold."""
+        return np.arange(len(self)) % FOLDS
+
+
+def drawn_from(training: Training, attributes: int, labels_are_numbers: bool) -> Sample:
+    size = int(np.clip(_MOST_CELLS // attributes, _FEWEST_EXAMPLES, _MOST_EXAMPLES))
+    examples = training.first_drawn(size)
+    examples = examples.take(np.argsort(examples.draws, kind="stable"))
+    if not labels_are_numbers:
+        return Sample(training.schema, examples.cells, _one_hot(examples.class_codes), examples.class_codes)
+    in_percent = _suit_percent(examples.targets)
+    numbers = np.log(examples.targets) if in_percent else examples.targets
+    unit = float(numbers.std()) or 1.0
+    standardised = (numbers - numbers.mean()) / unit
+    return Sample(training.schema, examples.cells, standardised[:, None], unit=unit, in_percent=in_percent)
+
+
+def _one_hot(class_codes: Ints) -> Floats:
+    """Of two classes, the second says it all."""
+    largest = np.sort(np.argsort(-np.bincount(class_codes), kind="stable")[:_MOST_CLASSES])
+    shown = largest[1:] if len(largest) == 2 else largest
+    return np.where(class_codes[:, None] == shown, 1.0, 0.0)
+
+
+def _suit_percent(labels: Floats) -> bool:
+    return bool(labels.min() > 0 and _skew(np.log(labels)) < _skew(labels) - _SKEW_REMOVED)
+
+
+def _skew(numbers: Floats) -> float:
+    """Its size, whichever way it leans."""
+    standardised = (numbers - numbers.mean()) / (numbers.std() or 1)
+    return abs(float((standardised**3).mean()))
