@@ -8,9 +8,12 @@ from typing import Any
 
 from knndb.api.workspace import Workspace
 from knndb.common.errors import KnnError
+from knndb.distances import learned
+from knndb.distances.learned import Learned
 from knndb.examples.stored import StoredTraining
 from knndb.options.commands import SearchCall
 from knndb.options.declaration import declared
+from knndb.options.metrics import METRICS
 from knndb.options.settings import Settings
 from knndb.options.sources import ReadOptions
 from knndb.prediction.model import Model, fit
@@ -20,7 +23,8 @@ from knndb.storage import datasets, models, weights
 from knndb.storage.store import Store
 
 # A model's value for one of these means nothing once the option that it goes with is overridden.
-_DEPENDANTS = {"metric": ("p",), "vote": ("fuzzifier", "memberships"), "vdm": ("smoothing",)}
+_DEPENDANTS = {"metric": ("p",), "vote": ("fuzzifier", "memberships", "bandwidth"), "vdm": ("smoothing",)}
+_FITTED_BY_LEARNING = ("scale", "vdm", "smoothing", "average", "missing")
 
 
 @dataclass(frozen=True)
@@ -37,7 +41,18 @@ class Search:
 
     def fit(self, task: Task) -> Model:
         self.check_task(task)
-        return fit(task, self.training, self.settings, self.weights)
+        return fit(task, self.training, self.settings, self.weights, self._kept())
+
+    def _kept(self) -> Learned:
+        """What the saved model learned, unless other options ask for another distance."""
+        if self.saved is None:
+            return Learned()
+        tuned, training = Settings(**self.saved.settings), self.training
+        if (tuned.metric, tuned.weights) != (self.settings.metric, self.settings.weights):
+            return Learned()
+        if not (tuned.learns_distance or tuned.adjust):
+            return Learned()
+        return learned.read(training.store, training.dataset.key, training.schema, model=self.saved.name)
 
     def prediction(self, regress: bool) -> Prediction:
         """The task of a command that has --regress. Without the flag it is a saved model's, or else to classify."""
@@ -88,6 +103,8 @@ def _chosen_options(call: SearchCall, model: models.SavedModel | None) -> dict[s
         is_overridden = option in given and given[option] != chosen.get(option, getattr(Settings, option))
         for dependant in dependants if is_overridden else ():
             chosen.pop(dependant, None)
+    if METRICS[given.get("metric", Settings.metric)].is_learned:
+        chosen = {name: value for name, value in chosen.items() if name not in _FITTED_BY_LEARNING}
     chosen.update(given)
     return chosen
 

@@ -10,13 +10,13 @@ from knndb.columns.schema import Schema
 from knndb.columns.spelling import texts_to_store
 from knndb.common.errors import KnnError
 from knndb.datasets import reduction, versions
-from knndb.distances.measure import fit
 from knndb.examples import reading, writing
 from knndb.examples.batch import Examples
 from knndb.examples.stored import StoredTraining
 from knndb.examples.training import ValueCounts
 from knndb.options.settings import Settings
 from knndb.prediction import centres
+from knndb.prediction.model import fit
 from knndb.prediction.tasks import CLASSIFY
 from knndb.search.engine import Engine
 from knndb.storage import weights as stored_weights
@@ -38,7 +38,7 @@ def choose(
         reduce = reduction.condense if method == "cnn" else reduction.edit
         chosen = parent.examples.take(reduce(engine, parent, settings, weights))
     else:
-        chosen = centres.find(engine, parent, fit(parent, settings, weights.values), method)
+        chosen = centres.find(engine, parent, fit(CLASSIFY, parent, settings, weights).measure, method)
     if not len(chosen):
         raise KnnError("Every example's neighbours disagree with its label, so editing would keep none.")
     if method == "centroid":

@@ -1,15 +1,19 @@
 """A fitted model: all that a prediction needs."""
 
 import dataclasses
+import functools
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
+from knndb import learning
 from knndb.common.errors import KnnError
 from knndb.distances import measure as measures
+from knndb.distances.learned import Adjustment, Learned
 from knndb.distances.measure import Measure
 from knndb.examples.training import Training
+from knndb.learning import Lesson
 from knndb.options.settings import DEFAULT_K, EXTRA_TIES, Settings
 from knndb.prediction import centres, voting
 from knndb.prediction.tasks import CLASSIFY, Prediction, Task
@@ -28,6 +32,7 @@ class Answer:
     measure: Measure
     queries: Queries
     outcome: Outcome
+    adjustment: Adjustment | None = None
 
 
 @dataclass(frozen=True)
@@ -37,12 +42,16 @@ class Model:
     settings: Settings
     weights: WeightSet
     measure: Measure
+    adjustment: Adjustment | None
 
     @property
     def parts_that_saw_labels(self) -> list[str]:
         """These would give an example's own label away, if it were predicted from all the others."""
         saw_labels = {
-            "value differences": any(local.sees_labels for local in self.measure.active),
+            "the learned distance": self.settings.learns_distance,
+            "value differences": self.settings.uses_class_shares
+            and any(each.sees_labels for each in self.measure.active),
+            "adjustments": self.adjustment is not None,
             "learned weights": self.weights.recipe is not None,
             "memberships": self.settings.memberships == "keller",
             "prototypes": self.settings.prototypes is not None,
@@ -79,14 +88,15 @@ class Model:
         settings = self.settled(searched, queries)
         request = dataclasses.replace(request_for(settings, self.task), but_class=but_class)
         neighbours = finder.find(engine, searched, self.measure, queries, request)
-        return Answer(self.task, settings, searched, self.measure, queries, Outcome(neighbours))
+        return Answer(self.task, settings, searched, self.measure, queries, Outcome(neighbours), self.adjustment)
 
     def poll(self, engine: Engine, found: Answer) -> Poll:
         """All that the vote on these neighbours is taken from."""
         queries = found.queries
+        neighbours = found.outcome.neighbours if self.adjustment is None else _adjusted(engine, found, self.adjustment)
         return Poll(
             settings=found.settings,
-            neighbours=found.outcome.neighbours,
+            neighbours=neighbours,
             classes=self.training.classes,
             is_blank=finder.blank(queries, self.measure),
             own_labels=None if queries.own is None else queries.labels,
@@ -102,9 +112,26 @@ class Model:
             return dataclasses.replace(found, outcome=self.task.vote(session, poll))
 
 
-def fit(task: Task, training: Training, settings: Settings, weights: WeightSet) -> Model:
+def fit(task: Task, training: Training, settings: Settings, weights: WeightSet, kept: Learned | None = None) -> Model:
+    """`kept` is what was learned before, for a saved model or a run. Whatever else is needed is learned now."""
     task.check(training, settings)
-    return Model(task, training, settings, weights, measures.fit(training, settings, weights.values))
+    kept = kept or Learned()
+    measure, adjustment = kept.measure, kept.adjustment
+    if measure is None:
+        measure = measures.fit(training, settings, weights.values)
+    lacks_distance = settings.learns_distance and kept.measure is None
+    if lacks_distance or (settings.adjust and adjustment is None):
+        lesson = Lesson(tuple(measure.slots), task.has_numbers_in(training), settings.adjust)
+        if lacks_distance:
+            lesson = dataclasses.replace(lesson, start=measure, set_weights=frozenset(weights.values))
+        learned = _learned(training.measured_by, lesson)
+        measure, adjustment = learned.measure or measure, learned.adjustment
+    return Model(task, training, settings, weights, measure, adjustment if settings.adjust else None)
+
+
+def _learned(training: Training, lesson: Lesson) -> Learned:
+    """What is remembered is a cached call, so that other threads need not wait for the training while it learns."""
+    return training.remember(lesson, lambda: functools.cache(functools.partial(learning.learn, training, lesson)))()
 
 
 def request_for(settings: Settings, task: Task) -> Request:
@@ -116,6 +143,13 @@ def request_for(settings: Settings, task: Task) -> Request:
 def members_request(settings: Settings) -> Request:
     """The search that gives examples their Keller memberships."""
     return request_for(settings.but(k=settings.k or DEFAULT_K, radius=None, where=None), CLASSIFY)
+
+
+def _adjusted(engine: Engine, found: Answer, adjustment: Adjustment) -> pa.Table:
+    neighbours = found.outcome.neighbours
+    examples = found.searched.take(np.unique(neighbours["example"].to_numpy()))
+    with engine.store.session() as session:
+        return voting.adjusted(session, neighbours, adjustment, found.queries.cells, examples)
 
 
 def _keller_memberships(engine: Engine, found: Answer) -> pa.Table:

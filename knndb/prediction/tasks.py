@@ -1,12 +1,13 @@
 """What the neighbours are for: a class, a number, or nothing more than themselves."""
 
 from abc import ABC, abstractmethod
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from knndb.common.arrays import Floats, Ints, floats, whole
+from knndb.common.arrays import Floats, Ints, floats
 from knndb.common.errors import KnnError, UsageError
 from knndb.examples.batch import Examples
 from knndb.examples.training import Training
@@ -25,8 +26,12 @@ class Task:
 
     def check(self, training: Training, settings: Settings) -> None:
         """Refuse examples or settings that do not suit this task."""
-        if settings.prototypes:
+        if settings.prototypes or settings.learns_distance:
             _require_labels(training)
+
+    def has_numbers_in(self, training: Training) -> bool:
+        """Whether a distance is learned for the labels as numbers, and not as classes."""
+        return training.measured_by.has_numeric_label
 
 
 class Prediction(Task, ABC):
@@ -36,21 +41,28 @@ class Prediction(Task, ABC):
     column: str  # of the predictions
     scores: tuple[str, ...]  # that `tune` can aim for, the usual one first
 
+    def has_numbers_in(self, training: Training) -> bool:
+        return not self.has_classes
+
     @abstractmethod
     def vote(self, session: Session, poll: Poll) -> Outcome:
         """From neighbours to predictions."""
 
     @abstractmethod
-    def strata(self, examples: Examples) -> Floats | Ints:
-        """What each fold should have its share of."""
+    def labels_of(self, examples: Examples) -> Floats | Ints:
+        """As numbers: themselves, or their positions in `examples.classes`."""
 
     @abstractmethod
-    def summary(self, labels: pa.Array, targets: Floats, predicted: pa.Array) -> dict[str, float]:
-        """Every score of some predictions, given the true labels as text and as numbers."""
+    def predicted(self, predictions: pa.Table, classes: pa.Array) -> Floats | Ints:
+        """The same for the labels that were predicted."""
 
     @abstractmethod
-    def one_answer(self, examples: Examples, score: str) -> pa.Scalar:
-        """The prediction that a baseline always gives."""
+    def summary(self, classes: pa.Array, actual: Any, predicted: Any) -> dict[str, float]:
+        """Every score of some predictions. They and the true labels are given as numbers."""
+
+    @abstractmethod
+    def one_answer(self, examples: Examples, score: str) -> float:
+        """The prediction that a baseline always gives, as a number."""
 
     @abstractmethod
     def loss(self, score: float) -> float:
@@ -66,19 +78,24 @@ class Classification(Prediction):
     def check(self, training: Training, settings: Settings) -> None:
         if settings.aggregate != "mean":
             raise UsageError("--aggregate goes with regression.")
+        if settings.adjust:
+            raise UsageError("--adjust goes with regression.")
         _require_labels(training)
 
     def vote(self, session: Session, poll: Poll) -> Outcome:
         return voting.elect(session, poll)
 
-    def strata(self, examples: Examples) -> Ints:
+    def labels_of(self, examples: Examples) -> Ints:
         return examples.class_codes
 
-    def summary(self, labels: pa.Array, targets: Floats, predicted: pa.Array) -> dict[str, float]:
-        return scoring.ClassScores.of(labels, whole(predicted)).summary()
+    def predicted(self, predictions: pa.Table, classes: pa.Array) -> Ints:
+        return scoring.class_codes(predictions[self.column], classes)
 
-    def one_answer(self, examples: Examples, score: str) -> pa.Scalar:
-        return examples.classes[np.bincount(examples.class_codes[examples.is_labelled]).argmax()]
+    def summary(self, classes: pa.Array, actual: Ints, predicted: Ints) -> dict[str, float]:
+        return scoring.ClassScores(classes, actual, predicted).summary()
+
+    def one_answer(self, examples: Examples, score: str) -> int:
+        return int(np.bincount(examples.class_codes[examples.is_labelled]).argmax())
 
     def loss(self, score: float) -> float:
         return -score
@@ -105,14 +122,17 @@ class Regression(Prediction):
     def vote(self, session: Session, poll: Poll) -> Outcome:
         return voting.estimate(session, poll)
 
-    def strata(self, examples: Examples) -> Floats:
+    def labels_of(self, examples: Examples) -> Floats:
         return examples.targets
 
-    def summary(self, labels: pa.Array, targets: Floats, predicted: pa.Array) -> dict[str, float]:
-        return scoring.regression_summary(targets, floats(predicted))
+    def predicted(self, predictions: pa.Table, classes: pa.Array) -> Floats:
+        return floats(predictions[self.column])
 
-    def one_answer(self, examples: Examples, score: str) -> pa.Scalar:
-        return pa.scalar(np.nanmedian(examples.targets) if score == "mae" else np.nanmean(examples.targets))
+    def summary(self, classes: pa.Array, actual: Floats, predicted: Floats) -> dict[str, float]:
+        return scoring.regression_summary(actual, predicted)
+
+    def one_answer(self, examples: Examples, score: str) -> float:
+        return float(np.nanmedian(examples.targets) if score == "mae" else np.nanmean(examples.targets))
 
     def loss(self, score: float) -> float:
         return score

@@ -1,7 +1,8 @@
-"""Learns attribute weights from the labels: mutual information, ReliefF and RReliefF."""
+"""Learns attribute weights from the labels: mutual information, ReliefF and RReliefF, and NCA."""
 
 import numpy as np
 
+from knndb import learning
 from knndb.common.arrays import Floats, Ints, spread_sample
 from knndb.common.errors import KnnError
 from knndb.distances.measure import Measure, fit
@@ -37,6 +38,9 @@ def learn(engine: Engine, training: Training, recipe: Recipe) -> dict[str, float
 def _scores(engine: Engine, training: Training, recipe: Recipe) -> Floats:
     task = REGRESS if recipe.regress else CLASSIFY
     task.check(training, Settings())
+    if recipe.method == "nca":
+        by_slot = learning.learn_weights(training, fit(training, Settings(), {}), recipe.regress)
+        return np.array([by_slot[slot] for slot in training.schema.compared])
     rows = np.flatnonzero(training.examples.is_labelled)
     rows = rows[np.argsort(training.examples.draws[rows])]
     if recipe.method == "mutual-info":

@@ -6,6 +6,7 @@ from typing import Any
 from knndb.columns.column import Columns
 from knndb.columns.rows import read_queries
 from knndb.columns.words import text_array
+from knndb.distances import learned
 from knndb.examples.stored import StoredTraining
 from knndb.options.settings import Settings
 from knndb.options.sources import ReadOptions
@@ -34,7 +35,8 @@ def search(
     store = training.store
     recorded = Settings(**run.settings).but(engine="duckdb", search="auto")
     settings = recorded.for_voteless_search(1).but(ties="cut", where=recorded.where, prototypes=recorded.prototypes)
-    model = fit(NEIGHBOURS, training, settings, WeightSet(stored_runs.weights_of(store, run)))
+    kept = learned.read(store, run.dataset_key, training.schema, run=run.key) if settings.learns_distance else None
+    model = fit(NEIGHBOURS, training, settings, WeightSet(stored_runs.weights_of(store, run)), kept)
     sheet = Sheet(f"run {run.name!r}", list(values), [text_array([value]) for value in values.values()])
     file = Columns(sheet, ReadOptions(decimal="point"))
     rows = read_queries(file, training.schema, training.class_words, typed_in=True)

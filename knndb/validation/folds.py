@@ -34,7 +34,7 @@ class Folds:
         if not 2 <= self.count <= len(sizes):
             unit = "labelled examples" if group is None else f"groups of {group!r}"
             raise KnnError(f"{max(self.count, 2)} folds need as many {unit}, and there are only {len(sizes)}.")
-        strata = task.strata(examples)[self._rows[firsts]]
+        strata = task.labels_of(examples)[self._rows[firsts]]
         fold_of = np.empty(len(sizes), np.int64)
         fold_of[np.lexsort((firsts, -sizes, strata))] = np.arange(len(sizes)) % self.count
         self._folds = fold_of[groups]

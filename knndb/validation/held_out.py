@@ -4,7 +4,7 @@
 """
 
 import dataclasses
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -57,20 +57,19 @@ def split(model: Model, folds: int | None = None, group: str | None = None) -> S
 
 
 def predict(engine: Engine, task: Prediction, settings: Settings, weights: WeightSet, folds: Iterable[Fold]) -> HeldOut:
-    polled = list(polls(engine, task, settings, weights, folds))
-    with engine.store.session() as session:
-        outcomes = [task.vote(session, poll) for _, poll in polled]
-    rows = [each for each, _ in polled]
-    return HeldOut(polled[0][1].settings, np.concatenate(rows), _joined(outcomes, [len(each) for each in rows]))
-
-
-def polls(
-    engine: Engine, task: Prediction, settings: Settings, weights: WeightSet, folds: Iterable[Fold]
-) -> Iterator[tuple[Ints, Poll]]:
-    """Each fold's rows and their neighbours, ready for a vote. A model is fitted afresh to the fold's own examples."""
+    rows, outcomes = [], []
     for fold in folds:
-        model = fit(task, fold.training, settings, relearned(engine, fold.training, weights))
-        yield fold.rows, model.poll(engine, model.search(engine, fold.queries))
+        polled = poll(engine, task, settings, weights, fold)
+        with engine.store.session() as session:
+            outcomes.append(task.vote(session, polled))
+        rows.append(fold.rows)
+    return HeldOut(polled.settings, np.concatenate(rows), _joined(outcomes, [len(each) for each in rows]))
+
+
+def poll(engine: Engine, task: Prediction, settings: Settings, weights: WeightSet, fold: Fold) -> Poll:
+    """The neighbours of a fold's queries, ready for a vote. The model is fitted afresh to the fold's own examples."""
+    model = fit(task, fold.training, settings, relearned(engine, fold.training, weights))
+    return model.poll(engine, model.search(engine, fold.queries))
 
 
 def relearned(engine: Engine, training: Training, weights: WeightSet) -> WeightSet:

@@ -7,7 +7,7 @@ SELECT neighbours.*,
     / size
     {% endif %}
     AS vote
-FROM neighbours
+FROM {{ voters | default("neighbours") }}
 {% if settings.vote != "majority" %}
 JOIN (
     SELECT query, min(distance) AS nearest, max(distance) AS farthest, max(rank) AS last_rank
