@@ -8,6 +8,7 @@ from knndb.common.arrays import nullable
 from knndb.distances.expressions import Expressions, Parameters, Value
 from knndb.distances.local.base import LocalDistance
 from knndb.distances.measure import Measure
+from knndb.distances.score import SCORE, Score
 
 
 class Formulas:
@@ -16,7 +17,7 @@ class Formulas:
     def __init__(self, measure: Measure, schema: Schema) -> None:
         self._measure, self._schema = measure, schema
         self._sql = Expressions(measure)
-        self._locals = sorted(measure.active, key=lambda local: local.slot)
+        self._locals = sorted(measure.terms, key=lambda local: local.slot)
         self._gaps_can_widen = not measure.skip and any(local.low is not None for local in self._locals)
 
     @property
@@ -27,7 +28,7 @@ class Formulas:
         if self._gaps_can_widen:
             fields += ["low", "high"]
         columns = {
-            "attribute": [self._schema.attributes[local.slot].name for local in self._locals],
+            "attribute": [self._attribute(local) for local in self._locals],
             "formula": [self._name(local) for local in self._locals],
         }
         numbers = {field: np.array([getattr(local, field) for local in self._locals], float) for field in fields}
@@ -55,6 +56,9 @@ class Formulas:
         weights_used = ["fsum(weight) FILTER (term IS NOT NULL)"] if self._measure.skip else None
         return self._sql.global_distance([total], weights_used, are_zero=("max(query_is_zero)", "max(example_is_zero)"))
 
+    def _attribute(self, local: LocalDistance) -> str:
+        return SCORE if isinstance(local, Score) else self._schema.attributes[local.slot].name
+
     def _name(self, local: LocalDistance) -> str:
         """Local distances of one name have the same SQL."""
         name = f"{local.kind} of words" if self._is_nominal(local) else local.kind
@@ -73,4 +77,4 @@ class Formulas:
         return Value(number, [f"{side}.coordinates[{axis + 1}]" for axis in range(local.width)], word)
 
     def _is_nominal(self, local: LocalDistance) -> bool:
-        return self._schema.attributes[local.slot].type == "nominal"
+        return not isinstance(local, Score) and self._schema.attributes[local.slot].type == "nominal"

@@ -5,6 +5,7 @@ import pyarrow as pa
 
 from knndb.common.arrays import nullable
 from knndb.common.errors import KnnError, UsageError
+from knndb.distances.learned import curves_of
 from knndb.examples.stored import StoredTraining
 from knndb.plain_sql import literals, tables
 from knndb.plain_sql.formulas import Formulas
@@ -36,7 +37,8 @@ def written(training: StoredTraining, search: Answer, queries: Queries, outdated
     condition = None
     if settings.where is not None and source != "run":
         condition = translate(settings.where, search.searched, queries, for_spark=False)
-    slots = sorted({local.slot for local in active}.union(condition.slots if condition else ()))
+    learned = curves_of(search.measure, search.adjustment)
+    slots = sorted({*search.measure.slots, *(slot for _, slot, _ in learned), *(condition.slots if condition else ())})
     _check_size("the queries' values", len(queries) * len(slots))
 
     formulas = Formulas(search.measure, training.schema)
@@ -45,6 +47,8 @@ def written(training: StoredTraining, search: Answer, queries: Queries, outdated
         "queries": _queries(search, queries, condition),
         "query_values": tables.attribute_values(training, "query", queries, slots),
         "coordinates": tables.coordinates(training, active, [queries] if prototypes is None else [queries, prototypes]),
+        "curves": tables.curves(training.schema, learned),
+        "codes": tables.codes(training.schema, learned),
         "listed": tables.listed(training, active),
         "classes": training.classes.select(["label", "size"]) if outdated_run else None,
     }
@@ -64,6 +68,7 @@ def written(training: StoredTraining, search: Answer, queries: Queries, outdated
         request=request_for(settings, search.task),
         members_request=members_request(settings),
         measure=search.measure,
+        in_percent=search.adjustment and search.adjustment.in_percent,
         formulas=formulas,
         schema=training.schema,
         condition=condition,

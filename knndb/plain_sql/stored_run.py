@@ -10,6 +10,7 @@ from knndb.columns.schema import Schema
 from knndb.common.arrays import floats, whole
 from knndb.common.errors import KnnError
 from knndb.common.text import fold
+from knndb.distances import learned
 from knndb.distances.records import UNSEEN
 from knndb.examples.stored import StoredTraining
 from knndb.options.settings import Settings
@@ -39,9 +40,11 @@ def for_run(training: StoredTraining, run: StoredRun) -> str:
     recorded = {row.pop("position"): row for row in store.fetch("plain/read/run_measure", run=run.key).to_pylist()}
     weights = {fold(schema.attributes[slot].name): row["weight"] for slot, row in recorded.items()}
     queries = _queries(schema, store.fetch("plain/read/run_queries", run=run.key))
-    search = fit(task, training, settings, WeightSet(learned=weights)).empty_answer(Engine(store), queries)
-    as_recorded = tuple(dataclasses.replace(local, **recorded[local.slot]) for local in search.measure.locals)
-    search = dataclasses.replace(search, measure=dataclasses.replace(search.measure, locals=as_recorded))
+    kept = learned.read(store, run.dataset_key, schema, run=run.key)
+    search = fit(task, training, settings, WeightSet(learned=weights), kept).empty_answer(Engine(store), queries)
+    if kept.measure is None:
+        as_recorded = tuple(dataclasses.replace(local, **recorded[local.slot]) for local in search.measure.locals)
+        search = dataclasses.replace(search, measure=dataclasses.replace(search.measure, locals=as_recorded))
     return written(training, search, queries, run.name if is_outdated else None)
 
 

@@ -6,10 +6,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from knndb.columns.schema import Attribute
+from knndb.columns.schema import Attribute, Schema
 from knndb.columns.spelling import spelled
 from knndb.common.arrays import Floats, as_lists, floats, nullable
 from knndb.distances.local.base import LocalDistance
+from knndb.distances.local.curve import Curve
+from knndb.distances.piecewise import Piecewise
+from knndb.distances.records import pieces_of
 from knndb.examples.reading import Selection
 from knndb.examples.stored import StoredTraining
 from knndb.search.queries import Queries
@@ -45,7 +48,8 @@ def spellings(training: StoredTraining, slots: Sequence[int]) -> pa.Table | None
 
 def coordinates(training: StoredTraining, locals_: Sequence[LocalDistance], others: list[Queries]) -> pa.Table | None:
     """For each value of the examples and the `others`, where a local distance compares coordinates in its place."""
-    return _joined([_coordinates(training, local, others) for local in locals_ if local.width])
+    looked_up = [local for local in locals_ if local.width and not isinstance(local, Curve)]
+    return _joined([_coordinates(training, local, others) for local in looked_up])
 
 
 def _coordinates(training: StoredTraining, local: LocalDistance, others: list[Queries]) -> pa.Table:
@@ -70,6 +74,30 @@ def _coordinates(training: StoredTraining, local: LocalDistance, others: list[Qu
         "coordinates": as_lists(local.coordinates(numbers)),
     }
     return pa.table(columns)
+
+
+def curves(schema: Schema, learned: list[tuple[str, int, Piecewise]]) -> pa.Table | None:
+    """The pieces of each learned function, given with its role and its attribute's slot."""
+    parts = []
+    for role, slot, curve in learned:
+        names = pa.repeat(schema.attributes[slot].name, len(curve.lows))
+        parts.append(pa.table({"attribute": names, **pieces_of(role, curve)}))
+    return _joined(parts)
+
+
+def codes(schema: Schema, learned: list[tuple[str, int, Piecewise]]) -> pa.Table | None:
+    """The number of each nominal value at which one of those functions has a piece."""
+    knots: dict[int, set[int]] = {}
+    for _, slot, curve in learned:
+        if schema.attributes[slot].type == "nominal":
+            knots.setdefault(slot, set()).update(curve.knots.astype(int).tolist())
+    parts = []
+    for slot, found in knots.items():
+        attribute = schema.attributes[slot]
+        known = pa.array(sorted(code for code in found if code < len(attribute.words)), pa.int64())
+        names = pa.repeat(attribute.name, len(known))
+        parts.append(pa.table({"attribute": names, "value": attribute.words.spellings.take(known), "code": known}))
+    return _joined(parts)
 
 
 def listed(training: StoredTraining, locals_: Sequence[LocalDistance]) -> pa.Table | None:

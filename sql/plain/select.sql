@@ -22,6 +22,17 @@ WITH
 -- What is compared in a value's place: a number's quantile among the examples, say, or a word's share of each class.
 {{ written_out("coordinates") }},
 {% endif %}
+{% if "curves" in tables %}
+
+-- What was learned, in straight pieces: a value's position in the distance, its points in the score, or its effect
+-- on the label. From `low` up to `high`, each output starts at its level and follows its slope.
+{{ written_out("curves") }},
+{% endif %}
+{% if "codes" in tables %}
+
+-- The numbers at which words stand on those curves. Any other word stands at -1.
+{{ written_out("codes") }},
+{% endif %}
 {% if "listed" in tables %}
 
 -- Your own distances between words.

@@ -1,7 +1,9 @@
 {# The search itself, as steps of a WITH. In `formulas`, the distances' own macros have written each expression. #}
 {% from "distance.sql" import ranked, within %}
+{% from "plain/learned.sql" import learned_points, on_curves with context %}
+{% set is_learned = settings.learns_distance and "curves" in tables %}
 {% set is_cosine = measure.form == "cosine" %}
-{% set has_points = is_cosine or "coordinates" in tables %}
+{% set has_points = is_learned or is_cosine or "coordinates" in tables %}
 
 {# One of `tables`, as VALUES. #}
 {% macro written_out(name) -%}
@@ -18,7 +20,16 @@ asked AS (
     FROM query_values SEMI JOIN attributes USING (attribute)
     GROUP BY query
 ),
-{% if has_points %}
+{% if "curves" in tables %}
+
+{{ on_curves("query") }},
+{{ on_curves("example") }},
+{% endif %}
+{% if is_learned %}
+
+{{ learned_points("query") }},
+{{ learned_points("example") }},
+{% elif has_points %}
 
 {{ points("query") }},
 {{ points("example") }},

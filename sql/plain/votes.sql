@@ -1,5 +1,6 @@
 {# From `neighbours` to `predictions`, by the very files that the commands run. #}
 {% from "plain/steps.sql" import search, written_out with context %}
+{% from "plain/learned.sql" import effects with context %}
 {% set leaves_out = false %}
 {% set some_lack_neighbours = true %}
 {% macro step(name, file) -%}
@@ -19,6 +20,14 @@ classes AS (
     GROUP BY label
 ),
 
+{% endif %}
+{% if settings.adjust and "curves" in tables %}
+{{ effects("query") }},
+{{ effects("example") }},
+
+{{ step("adjusted_neighbours", "vote/adjusted.sql") }},
+
+{% set voters = "adjusted_neighbours neighbours" %}
 {% endif %}
 {{ step("ballots", "vote/ballots.sql") }},
 
