@@ -5,8 +5,10 @@ from knndb.api.searching import Search, searching
 from knndb.api.workspace import Workspace, check_name, refuse_replacing
 from knndb.common.errors import UsageError
 from knndb.common.text import fold
+from knndb.datasets import model_measures
 from knndb.options.commands import Tune
 from knndb.options.settings import Settings
+from knndb.prediction.model import fit
 from knndb.reports.tuning import describe
 from knndb.results.named import TuningReport
 from knndb.storage import models, weights
@@ -18,13 +20,13 @@ from knndb.validation.held_out import relearned
 def tune(workspace: Workspace, call: Tune) -> TuningReport:
     picture = files.picture_if_asked(workspace, call.plot)
     with searching(workspace, call, writes=call.save is not None) as search:
-        space = _space(search, call)
+        grid = _grid(search, call)
         if call.save is not None:
             _check_free(search, call.save, call.replace)
-        tuned = tuning.tune(search.engine, space, call.folds, call.group)
-        saved = None if call.save is None else _save(search, call.save, space, tuned)
+        tuned = tuning.tune(search.engine, grid, call.folds, call.group)
+        saved = None if call.save is None else _save(search, call.save, grid, tuned)
         sampled, size = search.training.sample().size, search.training.size
-    report = describe(tuned, space.score, saved, call.save)
+    report = describe(tuned, grid.score, saved, call.save)
     if sampled < size:
         report.notes.append(f"Tuned on {sampled:,} of {size:,} examples. A smaller --memory takes fewer.")
     if picture:
@@ -32,7 +34,7 @@ def tune(workspace: Workspace, call: Tune) -> TuningReport:
     return report
 
 
-def _space(search: Search, call: Tune) -> CandidateGrid:
+def _grid(search: Search, call: Tune) -> CandidateGrid:
     task = search.prediction(call.regress)
     score = call.score or task.scores[0]
     if score not in task.scores:
@@ -56,23 +58,24 @@ def _check_free(search: Search, name: str, replace: bool) -> None:
         models.protect_weights(store, dataset, name, but_of=name)
 
 
-def _save(search: Search, name: str, space: CandidateGrid, tuned: tuning.Tuned) -> Settings:
+def _save(search: Search, name: str, grid: CandidateGrid, tuned: tuning.Tuned) -> Settings:
     best = tuned.candidates[0]
     store, dataset, settings = search.training.store, search.training.dataset, best.settings.but(search=Settings.search)
-    learned = None
+    weight_set, learned = best.weights, None
     if settings.weights is None and best.weights.recipe is not None:
         values = relearned(search.engine, search.training.sample(), best.weights).values
         names = [each.name for each in dataset.schema.attributes if fold(each.name) in values]
         learned = weights.WeightSet(learned={each: values[fold(each)] for each in names}, recipe=best.weights.recipe)
-        settings = settings.but(weights=name)
+        weight_set, settings = learned, settings.but(weights=name)
+    fitted = fit(grid.task, search.training, settings, weight_set)
     model = models.SavedModel(
         name=name,
-        task=space.task.name,
+        task=grid.task.name,
         settings=settings.chosen(),
         label=dataset.schema.conventions.label,
         attributes=[attribute.name for attribute in dataset.schema.attributes],
-        scored_by=space.score,
-        score=float(best.score),
+        scored_by=grid.score,
+        score=tuned.score,
         baseline=tuned.baseline,
         fence=tuned.fence,
     )
@@ -81,4 +84,5 @@ def _save(search: Search, name: str, space: CandidateGrid, tuned: tuning.Tuned) 
         if learned is not None:
             weights.write(store, dataset, name, learned)
         models.write(store, dataset, model)
+        model_measures.write(search.training, name, fitted.measure, fitted.adjustment)
     return settings

@@ -10,10 +10,11 @@ from knndb.reports import as_options
 from knndb.results.named import TuningReport
 from knndb.results.tables import Section, Table, table_of
 from knndb.validation.candidates import KS
-from knndb.validation.tuning import Candidate, Tuned
+from knndb.validation.choosing import Candidate
+from knndb.validation.tuning import Tuned
 
 _RANKS_SHOWN = 10
-_TUNED = ("k", "vote", "metric", "scale", "vdm", "balance")
+_TUNED = ("k", "vote", "metric", "scale", "vdm", "balance", "bandwidth", "adjust")
 
 
 def describe(tuned: Tuned, score: str, saved: Settings | None, model: str | None) -> TuningReport:
@@ -25,9 +26,9 @@ def describe(tuned: Tuned, score: str, saved: Settings | None, model: str | None
         headline += f", with weights learned by {_weights(best)}"
     sections: list[Section] = [
         headline,
-        f"It scored {cell(best.score)} ({score}) on {count(tuned.queries, 'example')} in {count(tuned.folds, 'fold')}; "
-        f"always giving one answer scores {cell(tuned.baseline)}. "
-        f"As the best of {len(tuned.candidates):,} settings, it may do a little worse on new cases.",
+        f"On {count(tuned.queries, 'held-out example')} in {count(tuned.folds, 'fold')}, it scored {cell(tuned.score)} "
+        f"({score}); always giving one answer scores {cell(tuned.baseline)}.",
+        *_on_luck(tuned),
         f"Error ({error_name(score)}) for each k, with the other settings as in the best:",
         errors,
         "The leading settings, each at its best k:",
@@ -35,7 +36,7 @@ def describe(tuned: Tuned, score: str, saved: Settings | None, model: str | None
         f"Saved. Use it with --model {model}." if model else "Add --save MODEL to keep these settings.",
     ]
     notes = []
-    if best.settings.k == KS[-1] and len(errors) > 1:
+    if best.settings.k == KS[-1] and len(errors) > 1 and best.settings.vote != "exponential":
         notes.append(f"k = {KS[-1]} is the largest that was tried; `evaluate -k` scores a larger one.")
     if tuned.never_predicted:
         notes.append(_never_predicted(tuned.never_predicted, score))
@@ -46,12 +47,25 @@ def describe(tuned: Tuned, score: str, saved: Settings | None, model: str | None
         settings=settings,
         weights=_weights(best),
         scored_by=score,
-        score=best.score,
+        score=tuned.score,
         model=model,
         baseline=tuned.baseline,
         errors=errors,
         ranking=Table(ranking),
     )
+
+
+def _on_luck(tuned: Tuned) -> list[str]:
+    chosen = tuned.candidates[0]
+    remarks = []
+    if cell(tuned.score) != cell(chosen.score):
+        remarks.append(
+            f"That score is of choosing among {len(tuned.candidates):,} settings without the examples being scored. "
+            "Those below helped to choose."
+        )
+    if tuned.is_outscored:
+        remarks.append("Other settings scored better, but by no more than luck would explain.")
+    return remarks
 
 
 def _errors_by_k(tuned: Tuned, score: str) -> Table:
@@ -99,6 +113,8 @@ def _weights(candidate: Candidate) -> str:
     recipe = candidate.weights.recipe
     if candidate.settings.weights:
         return candidate.settings.weights
+    if candidate.settings.learns_distance:
+        return "learned"
     if recipe is None:
         return "equal"
     return recipe.method if recipe.power == 1 else f"{recipe.method}^{recipe.power:g}"

@@ -119,11 +119,11 @@ class TuningReport(Report):
         settings: The best options, where they are not the defaults.
         weights: The best weights: "equal", a weight set's name, or how they were learned.
         scored_by: The name of the score.
-        score: What the best settings scored.
+        score: What to expect on new cases: the score on examples that no fit and no choice had seen.
         model: The name that they were saved under, if any.
         baseline: The score of always giving one answer.
         errors: The error for each k, with the other settings as in the best.
-        ranking: The settings that were tried, each at its best k, best first.
+        ranking: The settings that were tried, each at its best k: the chosen one, then the best first.
     """
 
     settings: dict[str, Any]

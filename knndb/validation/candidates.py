@@ -1,9 +1,9 @@
-"""The settings that `tune` tries: every choice of each option that the user did not pin, the simplest first."""
+"""The settings that `tune` tries, with whatever the user pinned in place of its own choices."""
 
 import itertools
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from knndb.columns.schema import Attribute
 from knndb.common import limits
@@ -11,13 +11,38 @@ from knndb.common.errors import KnnError
 from knndb.distances.measure import is_plain_number
 from knndb.examples.training import Training
 from knndb.options.metrics import METRICS
-from knndb.options.settings import CHOICES, Settings
+from knndb.options.settings import Settings
 from knndb.prediction.tasks import Prediction
 from knndb.storage.weights import Recipe, WeightSet
 
-KS = (1, 2, 3, 4, 5, 7, 9, 12, 16, 21, 28, 37, 50)
+KS = (1, 2, 3, 4, 5, 7, 9, 12, 16, 21, 28, 37, 50, 70, 100)
 _SMOOTHING = 2.0
-_WEIGHT_POWERS = (0.5, 1.0)
+_CLASSIC_VOTES = ("majority", "inverse", "fuzzy", "dudani")
+_LEARNED_BANDWIDTHS = (1.0, 0.5)
+
+
+class _Classic(NamedTuple):
+    metric: str
+    scale: str
+    vdm: bool = False
+    weight_power: float | None = None  # of mutual information
+
+
+# The simplest come first. From this many examples on, learning seldom overfits, and the first few are enough.
+_MANY_EXAMPLES, _FIRST_FEW = 3000, 3
+_CLASSICS = (
+    _Classic("mixed", "robust"),
+    _Classic("euclidean", "std"),
+    _Classic("euclidean", "std", vdm=True, weight_power=0.5),
+    _Classic("euclidean", "none"),
+    _Classic("mixed", "std", vdm=True, weight_power=1.0),
+    _Classic("mixed", "rank", vdm=True),
+)
+
+
+class Distance(NamedTuple):
+    settings: Settings
+    weights: WeightSet
 
 
 @dataclass(frozen=True)
@@ -29,19 +54,31 @@ class CandidateGrid:
     pinned: Collection[str]
     weights: WeightSet
 
-    def distances(self) -> Iterator[tuple[Settings, WeightSet]]:
-        vdms = self._either("vdm", [False, True] if self._can_use_value_differences() else [False])
-        scales = self._either("scale", self._scales())
-        metrics = self._either("metric", ["mixed", "euclidean"])
-        for weights, vdm, scale, metric in itertools.product(self._weight_sets(), vdms, scales, metrics):
-            (smoothing,) = self._either("smoothing", [_SMOOTHING if vdm else 0.0])
-            yield self.base.but(metric=metric, scale=scale, vdm=vdm, smoothing=smoothing), weights
+    def distances(self) -> list[Distance]:
+        """The learned one first, if it is allowed."""
+        distances = [self._learned()] if self._can_learn() else []
+        if self.base.learns_distance:
+            return distances
+        is_backup = bool(distances) and self.training.size >= _MANY_EXAMPLES
+        for classic in _CLASSICS[:_FIRST_FEW] if is_backup else _CLASSICS:
+            distance = self._classic(classic)
+            if distance not in distances:
+                distances.append(distance)
+        return distances
 
-    def votes(self) -> list[dict[str, Any]]:
-        rules = self._either("vote", list(CHOICES["vote"]))
+    def votes(self, distance: Settings) -> list[dict[str, Any]]:
+        """The ways to vote under a distance. Under the learned one, the first is what it was learned for."""
+        rules = self._either("vote", ["exponential"] if distance.learns_distance else list(_CLASSIC_VOTES))
         rewards_rare_classes = self.score in ("balanced-accuracy", "macro-f1")
         balances = self._either("balance", [False, True] if rewards_rare_classes else [False])
-        return [{"vote": rule, "balance": balance} for balance in balances for rule in rules]
+        may_leave_unadjusted = distance.adjust and not distance.learns_distance
+        adjusts = self._either("adjust", [False, True] if may_leave_unadjusted else [distance.adjust])
+        votes = []
+        for balance, adjust, rule in itertools.product(balances, adjusts, rules):
+            is_fitted = distance.learns_distance and rule == "exponential"
+            for bandwidth in self._either("bandwidth", list(_LEARNED_BANDWIDTHS) if is_fitted else [1.0]):
+                votes.append({"vote": rule, "bandwidth": bandwidth, "balance": balance, "adjust": adjust})
+        return votes
 
     def ks(self, available: int) -> list[int]:
         if self.base.k is None:
@@ -53,15 +90,43 @@ class CandidateGrid:
     def _either(self, option: str, values: list[Any]) -> list[Any]:
         return [getattr(self.base, option)] if option in self.pinned else values
 
+    def _unless_pinned(self, option: str, value: Any) -> Any:
+        return getattr(self.base, option) if option in self.pinned else value
+
     @property
     def _attributes(self) -> list[Attribute]:
         return [self.training.schema.attributes[slot] for slot in self.training.schema.compared]
 
-    def _weight_sets(self) -> list[WeightSet]:
-        if "weights" in self.pinned or len(self._attributes) == 1:
-            return [self.weights]
-        recipes = [Recipe("mutual-info", not self.task.has_classes, power) for power in _WEIGHT_POWERS]
-        return [self.weights, *(WeightSet(recipe=recipe) for recipe in recipes)]
+    @property
+    def _adjusts(self) -> bool:
+        is_possible = not self.task.has_classes and len(self._attributes) <= limits.LEARNED_ATTRIBUTES
+        return bool(self._unless_pinned("adjust", is_possible))
+
+    def _can_learn(self) -> bool:
+        """Any option that prescribes part of the distance rules learning out."""
+        base = self.base
+        if "metric" in self.pinned:
+            return base.learns_distance
+        wants_equal_weights = "weights" in self.pinned and base.weights is None
+        is_too_wide = len(self._attributes) > limits.LEARNED_ATTRIBUTES
+        return not (base.prescribes_distance or wants_equal_weights or is_too_wide)
+
+    def _learned(self) -> Distance:
+        return Distance(self.base.but(metric="learned", adjust=self._adjusts), self.weights)
+
+    def _classic(self, classic: _Classic) -> Distance:
+        vdm = self._unless_pinned("vdm", classic.vdm and self._can_use_value_differences())
+        settings = self.base.but(
+            metric=self._unless_pinned("metric", classic.metric),
+            scale=self._unless_pinned("scale", self._suitable_scale(classic.scale)),
+            vdm=vdm,
+            smoothing=self._unless_pinned("smoothing", _SMOOTHING if vdm else 0.0),
+            adjust=self._adjusts,
+        )
+        if classic.weight_power is None or "weights" in self.pinned or len(self._attributes) == 1:
+            return Distance(settings, self.weights)
+        recipe = Recipe("mutual-info", not self.task.has_classes, classic.weight_power)
+        return Distance(settings, WeightSet(recipe=recipe))
 
     def _can_use_value_differences(self) -> bool:
         metric = METRICS[self.base.metric]
@@ -70,12 +135,8 @@ class CandidateGrid:
         nominal = [each for each in self._attributes if each.type == "nominal" and not each.distance]
         return 0 < len(nominal) * len(self.training.classes) <= limits.CLASS_SHARE_COLUMNS
 
-    def _scales(self) -> list[str | None]:
+    def _suitable_scale(self, scale: str) -> str | None:
         if METRICS[self.base.metric].only_kind or not any(map(is_plain_number, self._attributes)):
-            return [None]
-        scales: list[str | None] = ["robust", "std", "rank"]
-        if any(each.summary.has_wild_values for each in self._attributes):
-            scales.append("range")
-        if not any(each.has_words for each in self._attributes):
-            scales.append("none")
-        return scales
+            return None
+        has_words = any(each.has_words for each in self._attributes)
+        return "range" if scale == "none" and has_words else scale

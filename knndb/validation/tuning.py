@@ -1,134 +1,159 @@
 """Chooses k, the vote rule and the distance by validation."""
 
 import dataclasses
-import functools
 import itertools
-import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from knndb.common.arrays import floats
+from knndb.common.arrays import Floats, floats
 from knndb.common.threads import blas_threads
-from knndb.options.settings import Settings
 from knndb.prediction import voting
 from knndb.prediction.model import request_for
 from knndb.runs import outliers
 from knndb.search.engine import Engine
-from knndb.storage.weights import WeightSet
 from knndb.validation import held_out
-from knndb.validation.candidates import CandidateGrid
+from knndb.validation.candidates import CandidateGrid, Distance
+from knndb.validation.choosing import Candidate, Judge
 from knndb.validation.folds import Fold, Folds
 
 _FOLDS = 5
-_FINALISTS = 4
-_VALIDATION_QUERIES = 4000
+_FINALISTS = 2
+_SCREENING_KS = (1, 3, 5, 9, 16, 28)
+_ENOUGH_QUERIES, _MOST_QUERIES = 1500, 2000
 _TRAINING_EXAMPLES = 100_000
 
 
 @dataclass(frozen=True)
-class Candidate:
-    settings: Settings
-    weights: WeightSet
-    score: float
-
-
-@dataclass(frozen=True)
 class Tuned:
-    candidates: list[Candidate]  # best first
+    candidates: list[Candidate]  # the chosen one, and then the others, best first
+    score: float  # of choosing so, on examples that had no part in the choice
+    is_outscored: bool  # whether another candidate scored better, though not clearly
     queries: int
     folds: int
     baseline: float  # the score of always giving one answer
-    never_predicted: list[str]  # the classes that the best settings gave no held-out example
+    never_predicted: list[str]  # the classes that the chosen settings gave no held-out example
     fence: float | None
 
 
-def tune(engine: Engine, space: CandidateGrid, fold_count: int | None, group: str | None) -> Tuned:
-    space.task.check(space.training, space.base)
-    space = dataclasses.replace(space, training=space.training.sample())
-    contest = _Contest(Engine(engine.store, threads=1), space, _folds(space, fold_count, group))
+class _Entry(NamedTuple):
+    """One search in each fold serves every k and every way to vote."""
+
+    distance: Distance
+    ks: list[int]
+    votes: list[dict[str, Any]]
+
+
+def tune(engine: Engine, grid: CandidateGrid, fold_count: int | None, group: str | None) -> Tuned:
+    grid.task.check(grid.training, grid.base)
+    grid = dataclasses.replace(grid, training=grid.training.sample())
+    contest = _Contest(engine, grid, _folds(grid, fold_count, group))
     with blas_threads(1):
-        # The sort is stable, so among equals the simpler setting, which comes first, stays first.
-        ranked = sorted(_candidates(engine, contest), key=contest.loss)
-    best = ranked[0]
-    predictions = held_out.predict(engine, space.task, best.settings, best.weights, contest.folds).outcome.predictions
-    one_answer = space.task.one_answer(space.training.examples, space.score)
+        candidates = _candidates(contest)
+    judge, favourite = contest.judge, _favourite(candidates)
+    chosen = judge.choice(candidates, favourite, np.arange(len(judge.actual)))
+    # The sort is stable, so among equals the simpler setting, which comes first, stays first.
+    ranked = sorted(candidates, key=lambda each: (each is not chosen, judge.loss(each.score)))
+    one_answer = grid.task.one_answer(grid.training.examples, grid.score)
     return Tuned(
         candidates=ranked,
-        queries=len(predictions),
+        score=judge.score_of_choosing(candidates, favourite),
+        is_outscored=any(judge.loss(each.score) < judge.loss(chosen.score) for each in candidates),
+        queries=len(judge.actual),
         folds=len(contest.folds),
-        baseline=contest.score(pa.repeat(one_answer, len(predictions))),
-        never_predicted=_never_predicted(contest.labels, predictions) if space.task.has_classes else [],
-        fence=outliers.fence_for(floats(predictions["nearest"])),
+        baseline=judge.score(np.full(len(judge.actual), one_answer)),
+        never_predicted=_never_predicted(judge, chosen) if grid.task.has_classes else [],
+        fence=outliers.fence_for(chosen.nearest),
     )
 
 
-def _folds(space: CandidateGrid, count: int | None, group: str | None) -> list[Fold]:
+def _folds(grid: CandidateGrid, count: int | None, group: str | None) -> list[Fold]:
     """No more folds than it takes to hold out enough examples."""
-    split = Folds(space.training, space.task, count, group, default_count=_FOLDS)
-    folds, room = [], _VALIDATION_QUERIES
+    split = Folds(grid.training, grid.task, count, group, default_count=_FOLDS)
+    folds, held = [], 0
     for number in range(split.count):
-        if room > 0:
-            folds.append(split.fold(number, room, _TRAINING_EXAMPLES))
-            room -= len(folds[-1].queries)
+        if held < _ENOUGH_QUERIES:
+            folds.append(split.fold(number, _MOST_QUERIES, _TRAINING_EXAMPLES))
+            held += len(folds[-1].queries)
     return folds
 
 
-def _candidates(engine: Engine, contest: "_Contest") -> list[Candidate]:
-    """Screens every distance with one vote rule and a few k, then tries the best with all of them."""
-    space = contest.space
-    distances, votes = list(space.distances()), space.votes()
-    ks = space.ks(min(fold.training.size for fold in contest.folds))
-    found: list[list[Candidate]] = [[] for _ in distances]
-    if len(distances) > _FINALISTS:
-        screen = functools.partial(contest.run, ks=ks[::2], votes=votes[-1:])
-        found = list(engine.map(screen, distances, "Trying distances"))
-    losses = [min(map(contest.loss, candidates), default=0) for candidates in found]
-    finalists = sorted(range(len(distances)), key=losses.__getitem__)[:_FINALISTS]
-    in_full = functools.partial(contest.run, ks=ks, votes=votes)
-    finals = list(engine.map(in_full, [distances[at] for at in finalists], "Trying votes"))
-    for at, candidates in zip(finalists, finals, strict=True):
+def _candidates(contest: "_Contest") -> list[Candidate]:
+    """A classic distance is screened with one vote rule and a few k. Only one that is then ahead gets them all."""
+    grid = contest.grid
+    ks = grid.ks(min(fold.training.size for fold in contest.folds))
+    in_full = [_Entry(distance, ks, grid.votes(distance.settings)) for distance in grid.distances()]
+    entries = in_full if len(in_full) <= _FINALISTS else list(map(_for_screening, in_full))
+    found = contest.run(entries, "Trying distances")
+
+    losses = [min(contest.judge.loss(each.score) for each in candidates) for candidates in found]
+    leaders = sorted(range(len(entries)), key=losses.__getitem__)
+    has_learned = entries[0].distance.settings.learns_distance
+    finalists = [at for at in leaders[: 1 if has_learned else _FINALISTS] if entries[at] != in_full[at]]
+    for at, candidates in zip(finalists, contest.run([in_full[at] for at in finalists], "Trying votes"), strict=True):
         found[at] = candidates
     return list(itertools.chain.from_iterable(found))
 
 
-def _never_predicted(labels: pa.Array, predictions: pa.Table) -> list[str]:
-    return sorted(set(pc.unique(labels).to_pylist()) - set(pc.unique(predictions["label"]).to_pylist()))
+def _for_screening(entry: _Entry) -> _Entry:
+    if entry.distance.settings.learns_distance:
+        return entry
+    few_ks = [k for k in entry.ks if k in _SCREENING_KS] or entry.ks
+    return _Entry(entry.distance, few_ks, entry.votes[-1:])
+
+
+def _favourite(candidates: list[Candidate]) -> Candidate | None:
+    """The learned distance as it was learned: with the first way to vote, and the most neighbours."""
+    first = candidates[0].settings
+    if not first.learns_distance or first.vote != "exponential":
+        return None
+    alike = [each for each in candidates if each.settings.but(k=first.k) == first]
+    return alike[-1]
+
+
+def _never_predicted(judge: Judge, chosen: Candidate) -> list[str]:
+    return list(judge.classes.take(np.setdiff1d(judge.actual, chosen.predicted)).to_pylist())
 
 
 class _Contest:
     """Scores settings on the same held-out examples."""
 
-    def __init__(self, engine: Engine, space: CandidateGrid, folds: list[Fold]) -> None:
-        self._engine, self.space, self.folds = engine, space, folds
-        self.labels = pa.concat_arrays([fold.queries.labels for fold in folds])
-        self._targets = np.concatenate([fold.queries.targets for fold in folds])
+    def __init__(self, engine: Engine, grid: CandidateGrid, folds: list[Fold]) -> None:
+        self._engine, self.grid, self.folds = engine, grid, folds
+        examples = grid.training.examples
+        rows = np.concatenate([fold.rows for fold in folds])
+        self.judge = Judge(grid.task, grid.score, examples.classes, grid.task.labels_of(examples)[rows])
 
-    def score(self, predicted: pa.Array) -> float:
-        return self.space.task.summary(self.labels, self._targets, predicted)[self.space.score.replace("-", "_")]
+    def run(self, entries: list[_Entry], doing: str) -> list[list[Candidate]]:
+        """Each entry's candidates: for each way to vote, one for each k."""
+        jobs = list(itertools.product(entries, self.folds))
+        results = list(self._engine.map(lambda job: self._predictions(*job), jobs, doing)) if jobs else []
+        count = len(self.folds)
+        return [self._scored(entry, results[at * count : (at + 1) * count]) for at, entry in enumerate(entries)]
 
-    def loss(self, candidate: Candidate) -> float:
-        """Rounded, so that scores that differ only by rounding are equal."""
-        loss = self.space.task.loss(candidate.score)
-        return math.inf if math.isnan(loss) else float(f"{loss:.10g}")
+    def _predictions(self, entry: _Entry, fold: Fold) -> list[pa.Table]:
+        """For each way to vote, a row for each query and k."""
+        (settings, weights), task = entry.distance, self.grid.task
+        engine = Engine(self._engine.store, threads=1)
+        widest = settings.but(k=entry.ks[-1])
+        ties = (request_for(widest, task).most or 0) - entry.ks[-1]
+        poll = held_out.poll(engine, task, widest, weights, fold)
+        with engine.store.session() as session:
+            poll = voting.for_every_k(session, poll, entry.ks, ties)
+            polls = [dataclasses.replace(poll, settings=settings.but(**vote)) for vote in entry.votes]
+            return [task.vote(session, each).predictions for each in polls]
 
-    def run(self, distance: tuple[Settings, WeightSet], ks: list[int], votes: list[dict[str, Any]]) -> list[Candidate]:
-        """One search in each fold serves every k and every vote rule."""
-        (settings, weights), task = distance, self.space.task
-        widest = settings.but(k=ks[-1])
-        ties = (request_for(widest, task).most or 0) - ks[-1]
-        with self._engine.store.session() as session:
-            by_fold = held_out.polls(self._engine, task, widest, weights, self.folds)
-            polls = [voting.for_every_k(session, poll, ks, ties) for _, poll in by_fold]
-            candidates = []
-            for rule in votes:
-                ruled = settings.but(**rule)
-                outcomes = [task.vote(session, dataclasses.replace(poll, settings=ruled)) for poll in polls]
-                predicted = pa.concat_tables([each.predictions for each in outcomes])[task.column]
-                for position, k in enumerate(ks):
-                    score = self.score(predicted.take(np.arange(position, len(predicted), len(ks))))
-                    candidates.append(Candidate(ruled.but(k=k), weights, score))
+    def _scored(self, entry: _Entry, by_fold: list[list[pa.Table]]) -> list[Candidate]:
+        (settings, weights), judge = entry.distance, self.judge
+        candidates = []
+        for vote, tables in zip(entry.votes, zip(*by_fold, strict=True), strict=True):
+            predictions = pa.concat_tables(tables)
+            every_k = judge.task.predicted(predictions, judge.classes)
+            nearest: Floats = floats(predictions["nearest"])[:: len(entry.ks)]
+            for position, k in enumerate(entry.ks):
+                predicted = every_k[position :: len(entry.ks)]
+                score = judge.score(predicted)
+                candidates.append(Candidate(settings.but(k=k, **vote), weights, predicted, nearest, score))
         return candidates
