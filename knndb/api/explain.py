@@ -4,6 +4,7 @@ from knndb.api import files
 from knndb.api.workspace import Workspace
 from knndb.common.errors import KnnError
 from knndb.options.commands import Explain
+from knndb.options.sources import as_list
 from knndb.reports.explanation import describe
 from knndb.results.named import ExplanationReport
 from knndb.results.tables import Run
@@ -18,9 +19,11 @@ def explain(workspace: Workspace, call: Explain) -> ExplanationReport:
         run = runs.find(store, name)
         training = workspace.training(store, run.dataset, run.version)
         found = explanation.explain(training, run, str(call.query))
+    schema = found.schema
+    named = [schema.attributes[schema.slots[name]].name for name in as_list(call.attribute or ())]
     if picture:
         picture.draw("explanation", found, call.neighbours)
-    return describe(found, call.neighbours, call.attributes)
+    return describe(found, call.neighbours, call.attributes, list(dict.fromkeys(named)))
 
 
 def _stored_name(run: str | Run) -> str:

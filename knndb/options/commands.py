@@ -152,8 +152,10 @@ class Explain(Call):
     _: KW_ONLY
     neighbours: Annotated[int, Option("The most neighbours to display.", "N")] = 5
     attributes: Annotated[
-        int | None, Option("The most attributes to display.", "N", otherwise="10, if there are over 20")
+        int | None,
+        Option("The most attributes to display.", "N", otherwise="10, or all of up to 20 under a classic metric"),
     ] = None
+    attribute: Annotated[Sequence[str] | None, Option("Display this attribute; repeat for each.", "ATTR")] = None
     plot: _Plot = None
 
 

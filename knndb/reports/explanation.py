@@ -1,13 +1,15 @@
 """One query beside its neighbours."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 
 import pyarrow as pa
 
 from knndb.common.display import cell, count
+from knndb.distances.score import SCORE
 from knndb.prediction.tasks import TASKS
-from knndb.reports import as_options
-from knndb.reports.rival import Parts, describe_rival, shortened
+from knndb.reports import as_options, breakdowns
+from knndb.reports.rival import Parts, describe_rival, shortened, shown_value
 from knndb.results.named import ExplanationReport
 from knndb.results.tables import Section, Table, table_of
 from knndb.runs.explanation import Explanation, Row
@@ -22,22 +24,27 @@ _CONTRIBUTION = (
     "share",
     "contribution",
 )
+_SCORE_PART = ("example", "attribute", "query_points", "example_points", "contribution")
 _MOST_LISTED = 5
 _SHOWN_IN_FULL, _SHOWN_OF_MANY = 20, 10
 
 
-def describe(found: Explanation, most_neighbours: int, most_attributes: int | None) -> ExplanationReport:
+def describe(
+    found: Explanation, most_neighbours: int, most_attributes: int | None, named: Sequence[str]
+) -> ExplanationReport:
+    """`named` are the attributes to show, if the user chose them."""
     parts = {(row["example"], row["attribute"]): row for row in found.contributions}
-    compared = [attribute.name for attribute in found.schema.attributes if attribute.compared]
-    if most_attributes is None:
-        most_attributes = _SHOWN_IN_FULL if len(compared) <= _SHOWN_IN_FULL else _SHOWN_OF_MANY
-    rows = [parts[each["example"], name] for each in found.neighbours for name in compared]
+    rows = [parts[each["example"], name] for each in found.neighbours for name in found.terms]
     contributions = table_of(rows, _CONTRIBUTION)
     votes = Table(table_of(found.votes, ("label", "score", "share")))
 
     sections: list[Section] = [_headline(found), f"Searched with {as_options(found.run.settings)}.", *_warnings(found)]
     if found.neighbours:
-        sections += _side_by_side(found, parts, found.shown(most_neighbours), most_attributes)
+        shown, most = found.shown(most_neighbours), most_attributes or _usual_count(found)
+        sections += _side_by_side(found, parts, shown, most, named)
+        sections += _the_rest(found, shown)
+        sections += breakdowns.of_score(found, shown, most, named)
+        sections += breakdowns.of_adjustments(found, shown, most, named)
     if found.votes:
         sections += ["Votes:", votes]
     rival = None
@@ -54,6 +61,8 @@ def describe(found: Explanation, most_neighbours: int, most_attributes: int | No
         warnings=found.warnings,
         neighbours=[dict(each, values=found.values[each["example"]]) for each in found.neighbours],
         contributions=Table(contributions),
+        score_parts=Table(table_of(found.score_parts, _SCORE_PART)),
+        adjustments=Table(table_of(found.adjustments, ("example", "attribute", "amount"))),
         votes=votes,
         rival=rival,
         **found.outcome,
@@ -91,41 +100,81 @@ def _warnings(found: Explanation) -> list[str]:
     return warnings
 
 
-def _side_by_side(found: Explanation, parts: Parts, shown: list[Row], most: int) -> list[Section]:
+def _usual_count(found: Explanation) -> int:
+    """A learned distance has more to show of each attribute, and tells which ones matter."""
+    is_short = len(found.schema.compared) <= _SHOWN_IN_FULL and not (found.score_parts or found.adjustments)
+    return _SHOWN_IN_FULL if is_short else _SHOWN_OF_MANY
+
+
+def _side_by_side(found: Explanation, parts: Parts, shown: list[Row], most: int, named: Sequence[str]) -> list[Section]:
     """A column for the query and for each neighbour: its own figures, a blank row, and then its values."""
-    compared = [each.name for each in found.schema.attributes if each.compared]
-    kept = [each.name for each in found.schema.attributes if not each.compared][:most]
-    what = "each attribute's share"
-    if len(compared) > most:
-        what = f"the {most} attributes of {len(compared):,} with the most share"
-        compared = _largest_share_first(parts)[:most]
+    terms, what = _terms_to_show(found, parts, most, named)
+    kept = [each.name for each in found.schema.attributes if not each.compared]
+    kept = [name for name in kept if name in named] if named else kept[:most]
     figures = ["label", "distance", "vote"] if TASKS[found.run.task].predicts else ["label", "distance"]
 
-    row_names = [*figures, "", *compared, *(f"{name} (kept)" for name in kept)]
+    row_names = [*figures, "", *terms, *(f"{name} (kept)" for name in kept)]
     query = [cell(found.outcome["actual"])] + [""] * len(figures)
-    query += [shortened(found.query_values[name]) for name in compared + kept]
+    query += [shown_value(name, parts[shown[0]["example"], name]["query_value"]) for name in terms]
+    query += [shortened(found.query_values[name]) for name in kept]
     columns = [row_names, query]
     for neighbour in shown:
-        values = found.values[neighbour["example"]]
         column = [cell(neighbour[figure]) for figure in figures] + [""]
-        column += _values_with_shares(values, [parts[neighbour["example"], name] for name in compared])
-        column += [shortened(values[name]) for name in kept]
+        column += _values_with_shares([parts[neighbour["example"], name] for name in terms])
+        column += [shortened(found.values[neighbour["example"]][name]) for name in kept]
         columns.append(column)
     table = pa.table(columns, names=["", "query", *(each["example"] for each in shown)])
     return [f"The query beside {_which(found, shown)}, with {what} of the distance:", Table(table, repeated=2)]
 
 
-def _largest_share_first(parts: Parts) -> list[str]:
-    shares: dict[str, float] = defaultdict(float)
+def _terms_to_show(found: Explanation, parts: Parts, most: int, named: Sequence[str]) -> tuple[list[str], str]:
+    """Their names, and the words for their shares."""
+    compared = [name for name in found.terms if name != SCORE]
+    score = found.terms[len(compared) :]
+    if named:
+        return [name for name in named if name in compared] + score, "these attributes' shares"
+    if len(compared) <= most:
+        return compared + score, "each attribute's share"
+    if score:
+        # Neighbours agree in what weighs most, so it has little share in their distances.
+        heaviest = _largest_first(parts, compared, "weight")[:most]
+        return heaviest + score, f"the {most} heaviest attributes of {len(compared):,} and their shares"
+    return _largest_first(parts, compared, "share")[
+        :most
+    ], f"the {most} attributes of {len(compared):,} with the most share"
+
+
+def _largest_first(parts: Parts, names: list[str], figure: str) -> list[str]:
+    totals: dict[str, float] = defaultdict(float)
     for (_, attribute), part in parts.items():
-        shares[attribute] += part["share"]
-    return sorted(shares, key=lambda name: (-shares[name], name))
+        totals[attribute] += part[figure]
+    return sorted(names, key=lambda name: (-totals[name], name))
 
 
-def _values_with_shares(values: dict[str, str | None], parts: list[Row]) -> list[str]:
-    texts = [shortened(values[part["attribute"]]) for part in parts]
-    width = max(map(len, texts))
+def _values_with_shares(parts: list[Row]) -> list[str]:
+    texts = [shown_value(part["attribute"], part["example_value"]) for part in parts]
+    width = max(map(len, texts), default=0)
     return [f"{text:<{width}} {_percent(part):>3}" for text, part in zip(texts, parts, strict=True)]
+
+
+def _the_rest(found: Explanation, shown: list[Row]) -> list[str]:
+    """What the neighbours that are not shown add up to."""
+    rest = [each for each in found.neighbours if each not in shown and each["vote"]]
+    if not rest:
+        return []
+    all_votes = sum(each["vote"] for each in found.neighbours)
+    their_votes = sum(each["vote"] for each in rest)
+    who = f"The other {len(rest):,} that voted have" if len(rest) > 1 else "The other one that voted has"
+    opening = f"{who} {_share(their_votes / all_votes)} of the vote"
+    if not found.votes:
+        label = "label_number" if rest[0]["adjusted"] is None else "adjusted"
+        mean = sum(each["vote"] * each[label] for each in rest) / their_votes
+        return [f"{opening}, for a mean of {cell(mean)}{' once adjusted' if label == 'adjusted' else ''}."]
+    by_class: Counter[str] = Counter()
+    for each in rest:
+        by_class[each["label"]] += each["vote"]
+    listed = [f"{_share(votes / all_votes)} for {label}" for label, votes in by_class.most_common(_MOST_LISTED)]
+    return [f"{opening}: {', '.join(listed)}{', …' if len(by_class) > _MOST_LISTED else '.'}"]
 
 
 def _which(found: Explanation, shown: list[Row]) -> str:
@@ -139,4 +188,8 @@ def _which(found: Explanation, shown: list[Row]) -> str:
 def _percent(part: Row) -> str:
     if part["local_distance"] is None or not part["share"]:
         return ""
-    return "<1%" if part["share"] < 0.005 else f"{part['share']:.0%}"
+    return _share(part["share"])
+
+
+def _share(share: float) -> str:
+    return "<1%" if share < 0.005 else f"{share:.0%}"

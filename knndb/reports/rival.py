@@ -3,6 +3,7 @@
 import re
 
 from knndb.common.display import cell, short
+from knndb.distances.score import SCORE
 from knndb.results.tables import Section, Table, table_of
 from knndb.runs.explanation import Explanation, Row
 
@@ -38,8 +39,7 @@ def describe_rival(found: Explanation, rival: Row, parts: Parts) -> tuple[Row, l
 def _differences(found: Explanation, parts: Parts, ally: Row, rival: Row, where_better: bool = False) -> list[Row]:
     """The attributes in which the rival is farther from the query than the ally is, or nearer; most first."""
     rows = []
-    for slot in found.schema.compared:
-        name = found.schema.attributes[slot].name
+    for name in found.terms:
         ours, theirs = parts[ally["example"], name], parts[rival["example"], name]
         near, far = (theirs, ours) if where_better else (ours, theirs)
         extra = far["contribution"] - near["contribution"]
@@ -53,13 +53,18 @@ def _table(rows: list[Row], ally: Row, rival: Row, amount: str) -> Table:
     shown = [dict(row) for row in rows[:_MOST_LISTED]]
     for row in shown:
         for side in "query", "neighbour", "rival":
-            row[side] = shortened(row[side])
+            row[side] = shown_value(row["attribute"], row[side])
     headings = ["attribute", "query", ally["example"], rival["example"], amount]
     return Table(table_of(shown, _COLUMNS).rename_columns(headings))
 
 
 def _named(neighbour: Row) -> str:
     return f"{neighbour['example']} ({neighbour['label']})"
+
+
+def shown_value(attribute: str, value: str | None) -> str:
+    """A score of many classes is no one number, but it is not missing."""
+    return "" if attribute == SCORE and value is None else shortened(value)
 
 
 def shortened(value: str | None) -> str:

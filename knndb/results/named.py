@@ -151,8 +151,10 @@ class ExplanationReport(Report):
         settings: The run's search options.
         values: Its value for each attribute.
         warnings: Its values that are missing, never seen or out of range.
-        neighbours: Each neighbour's rank, label, distance, vote and values.
+        neighbours: Each neighbour's rank, label, distance, vote, adjusted label and values.
         contributions: What each attribute adds to each neighbour's distance.
+        score_parts: Under a learned distance, what each attribute adds to the contribution of `(score)`.
+        adjustments: With `adjust`, how much each attribute moves each neighbour's label.
         votes: Each class's score and share.
         rival: The nearest example of another class, and what sets it apart.
     """
@@ -169,6 +171,8 @@ class ExplanationReport(Report):
     warnings: list[dict[str, Any]]
     neighbours: list[dict[str, Any]]
     contributions: Table
+    score_parts: Table
+    adjustments: Table
     votes: Table
     rival: dict[str, Any] | None
 

@@ -7,7 +7,10 @@ import numpy as np
 
 from knndb.columns.schema import Attribute, Schema
 from knndb.columns.spelling import spelled, spelled_ends
+from knndb.distances.score import SCORE
 from knndb.examples.stored import StoredTraining
+from knndb.options.settings import Settings
+from knndb.prediction.tasks import TASKS
 from knndb.runs import rival as rivals
 from knndb.storage import runs as stored_runs
 from knndb.storage.runs import StoredQuery, StoredRun
@@ -27,6 +30,9 @@ class Explanation:
     votes: list[Row]
     rival: Row | None  # the nearest example of another class than the one predicted
     contributions: list[Row]  # for the neighbours and the rival
+    score_parts: list[Row]  # under a learned distance
+    adjustments: list[Row]
+    high_score_means: str | None  # in words, if the score is one number
     values: dict[str, dict[str, str | None]]  # by example, then attribute
     warnings: list[Row]
 
@@ -36,6 +42,12 @@ class Explanation:
         if not self.votes:
             return []
         return [each for each in self.neighbours if each["label"] == self.outcome["prediction"]]
+
+    @property
+    def terms(self) -> list[str]:
+        """The names of all that a distance is made of."""
+        compared = [attribute.name for attribute in self.schema.attributes if attribute.compared]
+        return [*compared, SCORE] if self.score_parts else compared
 
     def shown(self, most: int) -> list[Row]:
         """The nearest neighbours, with at least half of the places for those that won the vote."""
@@ -52,7 +64,10 @@ def explain(training: StoredTraining, run: StoredRun, query: str) -> Explanation
     asked = stored_runs.find_query(store, run, query)
     values, outcome = _query_values(schema, asked), _outcome(asked)
     neighbours = store.report("query_neighbours", run=run.name, query=query).to_pylist()
-    contributions = store.report("query_contributions", run=run.name, query=query).to_pylist()
+    settings, which = Settings(**run.settings), {"run": run.name, "query": query}
+    contributions = store.report("query_contributions", {"with_score": settings.learns_distance}, **which).to_pylist()
+    score_parts = store.report("query_score_parts", None, **which).to_pylist() if settings.learns_distance else []
+    adjustments = store.report("query_adjustments", None, **which).to_pylist() if settings.adjust else []
     keys, rival = asked.neighbours, None
     if asked.votes:
         rival = next((each for each in neighbours if each["label"] != outcome["prediction"]), None)
@@ -73,9 +88,19 @@ def explain(training: StoredTraining, run: StoredRun, query: str) -> Explanation
         votes=sorted(asked.votes, key=lambda row: (row["label"] != outcome["prediction"], -row["score"], row["label"])),
         rival=rival,
         contributions=contributions,
+        score_parts=score_parts,
+        adjustments=adjustments,
+        high_score_means=_high_score_means(training, run) if score_parts else None,
         values=_example_values(store, run, keys),
         warnings=_warnings(schema, asked, values),
     )
+
+
+def _high_score_means(training: StoredTraining, run: StoredRun) -> str | None:
+    if TASKS[run.task].has_numbers_in(training):
+        return f"a higher {training.schema.conventions.label}"
+    classes = training.classes["label"].sort()
+    return str(classes[1].as_py()) if len(classes) == 2 else None
 
 
 def _query_values(schema: Schema, asked: StoredQuery) -> dict[str, str | None]:

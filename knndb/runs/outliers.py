@@ -96,7 +96,7 @@ def _beyond_fence(found: Answer, training: StoredTraining, fence: float) -> dict
     if not len(nearest):
         return {}
     only_those = dataclasses.replace(found, outcome=dataclasses.replace(found.outcome, neighbours=nearest))
-    parts = saving.contributions_of(training.store, training.dataset, only_those)
+    parts = saving.as_if_stored("contributions", training.store, training.dataset, only_those)
     parts = parts.filter(pc.not_equal(parts["attribute"], SCORE))
     rising = parts.sort_by([("share", "ascending"), ("attribute", "descending")])
     largest = dict(zip(rising["query"].to_pylist(), rising["attribute"].to_pylist(), strict=True))

@@ -13,7 +13,7 @@ from knndb.options.sources import ReadOptions
 from knndb.prediction.model import fit
 from knndb.prediction.tasks import NEIGHBOURS
 from knndb.readers import Sheet
-from knndb.runs.saving import contributions_of
+from knndb.runs.saving import as_if_stored
 from knndb.search.engine import Engine
 from knndb.search.queries import Queries
 from knndb.storage import runs as stored_runs
@@ -49,7 +49,7 @@ def search(
     if settings.prototypes == "centroid":
         centroids = stored_runs.centroids_of(store, run)
         key = int(centroids[key])
-    parts = contributions_of(store, training.dataset, found, centroids)
+    parts = as_if_stored("contributions", store, training.dataset, found, centroids)
     contributions = parts.drop_columns(["run", "query"]).to_pylist()
     neighbour = {
         "rank": None,
@@ -57,5 +57,7 @@ def search(
         "label": nearest["label"],
         "distance": nearest["distance"],
         "vote": None,
+        "label_number": nearest["target"],
+        "adjusted": None,
     }
     return Rival(key, neighbour, contributions)

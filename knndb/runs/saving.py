@@ -47,15 +47,15 @@ class RunWriter:
         return writing.add_with_values(self._store, dataset, centroids, centroids.labels, texts, **marks).keys
 
 
-def contributions_of(store: Store, dataset: Dataset, answer: Answer, centroids: Ints | None = None) -> pa.Table:
-    """What the view `contributions` would show if an answer were stored. `centroids` are the keys of any."""
+def as_if_stored(view: str, store: Store, dataset: Dataset, answer: Answer, centroids: Ints | None = None) -> pa.Table:
+    """What the view `contributions` or `score_parts` would show of an answer. `centroids` are the keys of any."""
     records = RunRecords(dataset, "draft", run=0, measure=0)
     tables = records.heading(answer, len(answer.queries))
     tables.update(_with_stored_centroids(records.of(answer), centroids))
     with store.session() as session:
         for table, draft in tables.items():
             session.put(f"draft_{table}", draft)
-        return session.fetch("store/draft_contributions")
+        return session.fetch(f"store/draft_{view}", with_score=answer.measure.score is not None)
 
 
 def _with_stored_centroids(tables: Tables, centroids: Ints | None) -> Tables:

@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
@@ -121,9 +121,10 @@ class Store:
             with self._session.holding("incoming", rows):
                 self.connection.execute(f"INSERT INTO {_qualified(table)} BY NAME SELECT {columns}* FROM incoming")
 
-    def report(self, template: str, /, **parameters: Any) -> pa.Table:
+    def report(self, template: str, holes: Mapping[str, Any] | None = None, /, **parameters: Any) -> pa.Table:
         """Run a file of sql/report with bound parameters."""
-        return self.connection.sql(templates.render(f"report/{template}"), params=parameters).to_arrow_table()
+        select = templates.render(f"report/{template}", **(holes or {}))
+        return self.connection.sql(select, params=parameters).to_arrow_table()
 
     def fetch(self, template: str, /, **context: Any) -> pa.Table:
         return self._session.fetch(template, **context)
