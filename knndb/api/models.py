@@ -3,7 +3,10 @@
 from typing import Any
 
 from knndb.api.workspace import Workspace
+from knndb.options.call import takes
+from knndb.options.commands import ShowModel
 from knndb.reports import as_options
+from knndb.results.named import ModelReport
 from knndb.results.tables import Table, table_of
 from knndb.storage import datasets, models
 from knndb.storage.datasets import Dataset
@@ -12,7 +15,7 @@ _COLUMNS = ("dataset", "model", "task", "scored_by", "score", "options", "label"
 
 
 class ModelCommands:
-    """`db.models`: list and drop the models that `tune` saved."""
+    """`db.models`: list, show and drop the models that `tune` saved."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
@@ -29,6 +32,13 @@ class ModelCommands:
                     if model.misfit(dataset):
                         notes.append(f"{model.name!r} no longer fits {dataset.name!r}: {model.misfit(dataset)}.")
         return Table(table_of(rows, _COLUMNS), notes)
+
+    @takes(ShowModel)
+    def show(self, call: ShowModel) -> ModelReport:
+        """A model's settings, its score beside the baseline, and each attribute's importance."""
+        from knndb.api import show_model
+
+        return show_model.show(self._workspace, call)
 
     def drop(self, name: str, model: str) -> None:
         """Remove a model. A weight set that was saved with it stays."""

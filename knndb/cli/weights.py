@@ -100,7 +100,7 @@ def drop_weights(name: str, weight_set: str) -> None:
 
 @click.group()
 def models() -> None:
-    """List and drop the models that `tune --save` stored.
+    """List, show and drop the models that `tune --save` stored.
 
     \b
     Example:
@@ -120,6 +120,21 @@ def list_models(name: str | None) -> Any:
     """
     with database() as db:
         return db.models.list(name)
+
+
+@models.command("show", cls=options.Command, takes="ShowModel")
+@click.argument("name")
+@click.argument("model")
+@prints_rows
+def show_model(name: str, model: str, **given: Any) -> Any:
+    """Show a model's settings, its score and each attribute's importance.
+
+    \b
+    Example:
+      knndb models show penguins best --plot learned.png
+    """
+    with database() as db:
+        return db.models.show(name, model, **given)
 
 
 @models.command("drop")

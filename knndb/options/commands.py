@@ -189,6 +189,13 @@ class SetAttribute(Call, Reading, Spelling):
     keep: Annotated[bool | None, Option("The opposite of compare.", python_only=True)] = None
 
 
+class ShowModel(Call):
+    name: str
+    model: str
+    _: KW_ONLY
+    plot: _Plot = None
+
+
 class LearnWeights(Call):
     name: str
     weight_set: str

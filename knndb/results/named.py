@@ -137,6 +137,33 @@ class TuningReport(Report):
 
 
 @findings
+class ModelReport(Report):
+    """A saved model. Its rows are `attributes`.
+
+    Attributes:
+        dataset: The dataset that it serves.
+        model: Its name.
+        task: "classify" or "regress".
+        label: The column that it predicts.
+        settings: Its search options, where they are not the defaults.
+        scored_by: The name of the score that it was chosen by.
+        score: What it scored on held-out examples.
+        baseline: The score of always giving one answer.
+        attributes: Each attribute's importance and weight, most important first. The importances add up to 1.
+    """
+
+    dataset: str
+    model: str
+    task: str
+    label: str | None
+    settings: dict[str, Any]
+    scored_by: str
+    score: float
+    baseline: float | None
+    attributes: Table
+
+
+@findings
 class ExplanationReport(Report):
     """Why a query got its answer. Its rows are `contributions`.
 
