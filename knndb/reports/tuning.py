@@ -14,7 +14,7 @@ from knndb.validation.choosing import Candidate
 from knndb.validation.tuning import Tuned
 
 _RANKS_SHOWN = 10
-_TUNED = ("k", "vote", "metric", "scale", "vdm", "balance", "bandwidth", "adjust")
+_TUNED = ("k", "vote", "metric", "scale", "vdm", "balance", "adjust")
 
 
 def describe(tuned: Tuned, score: str, saved: Settings | None, model: str | None) -> TuningReport:

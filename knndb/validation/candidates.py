@@ -18,7 +18,6 @@ from knndb.storage.weights import Recipe, WeightSet
 KS = (1, 2, 3, 4, 5, 7, 9, 12, 16, 21, 28, 37, 50, 70, 100)
 _SMOOTHING = 2.0
 _CLASSIC_VOTES = ("majority", "inverse", "fuzzy", "dudani")
-_LEARNED_BANDWIDTHS = (1.0, 0.5)
 
 
 class _Classic(NamedTuple):
@@ -73,12 +72,8 @@ class CandidateGrid:
         balances = self._either("balance", [False, True] if rewards_rare_classes else [False])
         may_leave_unadjusted = distance.adjust and not distance.learns_distance
         adjusts = self._either("adjust", [False, True] if may_leave_unadjusted else [distance.adjust])
-        votes = []
-        for balance, adjust, rule in itertools.product(balances, adjusts, rules):
-            is_fitted = distance.learns_distance and rule == "exponential"
-            for bandwidth in self._either("bandwidth", list(_LEARNED_BANDWIDTHS) if is_fitted else [1.0]):
-                votes.append({"vote": rule, "bandwidth": bandwidth, "balance": balance, "adjust": adjust})
-        return votes
+        ways = itertools.product(balances, adjusts, rules)
+        return [{"vote": rule, "balance": balance, "adjust": adjust} for balance, adjust, rule in ways]
 
     def ks(self, available: int) -> list[int]:
         if self.base.k is None:

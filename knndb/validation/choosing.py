@@ -13,7 +13,7 @@ from knndb.prediction.tasks import Prediction
 from knndb.storage.weights import WeightSet
 
 # The best of many candidates is partly the luckiest, so it must lead the favourite by this many standard errors.
-_CLEAR_LEAD = 1.5
+_CLEAR_LEAD = 2.5
 _RESAMPLES = 50
 _PARTS = 5
 
