@@ -28,10 +28,15 @@ from knndb.options.estimators import ClassifierParameters, RegressorParameters
 from knndb.options.settings import Settings
 from knndb.options.sources import ColumnTypes, ReadOptions, as_list, level_list
 from knndb.readers.matrices import from_matrix
-from knndb.results.named import DatasetReport
+from knndb.results.named import DatasetReport, ModelReport
 
 _LABEL, _ID = "(label)", "(row)"
-_WEIGHT_SET = "weights"
+_WEIGHT_SET, _MODEL, _RUN = "weights", "tuned", "neighbours"
+_NEIGHBOURS = """
+SELECT CAST(query AS BIGINT) AS query, CAST(example AS BIGINT) AS example, distance,
+    row_number() OVER (PARTITION BY query ORDER BY distance, CAST(example AS BIGINT)) - 1 AS place
+FROM neighbours WHERE run = ?
+"""
 
 
 @dataclass(frozen=True)
@@ -40,13 +45,14 @@ class _Recipe:
 
     load: dict[str, Any]
     weights: Any
+    tune: dict[str, Any] | None  # the options that `tune` must keep, if it is to choose the others
 
 
 class _Fitted:
     """The examples, and a database in memory that is made from them again after unpickling or `set_params`."""
 
     def __init__(self, examples: pa.Table, regress: bool) -> None:
-        self._examples, self._regress = examples, regress
+        self.examples, self._regress = examples, regress
         self._made: tuple[_Recipe, Database, DatasetReport] | None = None
 
     def __getstate__(self) -> dict[str, Any]:
@@ -56,18 +62,22 @@ class _Fitted:
         """The database, and what `load` said."""
         if self._made is None or self._made[0] != recipe:
             db = Database(":memory:")
-            report = db.load("examples", self._examples, label=_LABEL, id=_ID, **recipe.load)
+            report = db.load("examples", self.examples, label=_LABEL, id=_ID, **recipe.load)
             if recipe.weights in WEIGHT_METHODS:
                 db.weights.learn("examples", _WEIGHT_SET, method=recipe.weights, regress=self._regress)
             elif recipe.weights is not None:
                 db.weights.set("examples", _WEIGHT_SET, recipe.weights)
+            if recipe.tune is not None:
+                db.tune("examples", save=_MODEL, regress=self._regress, **recipe.tune)
             self._made = recipe, db, report
         return self._made[1:]
 
 
 class _Estimator(BaseEstimator):  # type: ignore[misc]
     weights: Any
+    tune: bool
     _names: list[str]
+    _task: str
 
     @property
     def columns_(self) -> list[dict[str, Any]]:
@@ -78,6 +88,38 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
     def notes_(self) -> list[str]:
         """What was decided in reading X."""
         return self._database()[1].notes
+
+    @property
+    def model_(self) -> ModelReport:
+        """With `tune=True`, the settings that were chosen, their score, and each column's importance."""
+        if not self.tune:
+            raise AttributeError("model_ needs tune=True.")
+        return self._database()[0].models.show("examples", _MODEL)
+
+    def kneighbors(self, X: Any = None, n_neighbors: int | None = None, return_distance: bool = True) -> Any:
+        """The distances from each row to its neighbours, nearest first, and their positions in the X of `fit`.
+
+        Without X, the rows are those of `fit`, and none is its own neighbour. Ties are cut at `n_neighbors`,
+        which is by default the estimator's k. A row that has fewer neighbours ends in infinity and -1.
+        """
+        db, options = self._database()[0], dict(self._search_options(), ties="cut", radius=None)
+        if n_neighbors is not None:
+            options["k"] = n_neighbors
+        if options.get("prototypes"):
+            raise KnnError("With `prototypes`, the neighbours are no rows of X.")
+        queries = self._fitted.examples if X is None else self._table(X, reset=False)
+        if X is None:
+            options["where"] = f'example."{_ID}" <> query."{_ID}" AND ({options.get("where", "true")})'
+        run = getattr(db, self._task)("examples", queries, run=_RUN, replace=True, **options)
+        found = db.sql(_NEIGHBOURS, [_RUN]).to_arrow()
+        db.runs.drop(_RUN)
+
+        places = found["query"].to_numpy(), found["place"].to_numpy()
+        distances = np.full((len(queries), run.settings["k"]), np.inf)
+        positions = np.full(distances.shape, -1)
+        distances[places] = found["distance"].to_numpy()
+        positions[places] = found["example"].to_numpy()
+        return (distances, positions) if return_distance else positions
 
     def _keep(self, parameters: object) -> None:
         for name, value in vars(parameters).items():
@@ -91,26 +133,34 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
     def _fit(self, X: Any, labels: Any, regress: bool) -> None:
         table = self._table(X, reset=True)
         check_consistent_length(np.empty(len(table)), labels)
-        Settings(**self._search_options())
+        settings = Settings(**self._given_options())
         self._fitted = _Fitted(table.append_column(_LABEL, pa.array(labels)), regress)
         self._database()
+        if settings.learns_distance or settings.adjust:  # learn now, not at the first prediction
+            self._answer(self._fitted.examples[:1])
 
     def _parameters_of(self, group: type) -> dict[str, Any]:
         """Those that are not None."""
         parameters = self.get_params().items()
         return {name: value for name, value in parameters if name in declared(group) and value is not None}
 
-    def _search_options(self) -> dict[str, Any]:
-        options = self._parameters_of(Settings)
+    def _given_options(self) -> dict[str, Any]:
+        """The search options that are not at their defaults."""
+        parameters = self._parameters_of(Settings)
+        options = {name: value for name, value in parameters.items() if value != getattr(Settings, name)}
         if self.weights is not None:
             options["weights"] = _WEIGHT_SET
         return options
+
+    def _search_options(self) -> dict[str, Any]:
+        return dict(self._given_options(), model=_MODEL) if self.tune else self._given_options()
 
     def _database(self) -> tuple[Database, DatasetReport]:
         check_is_fitted(self)
         if not (self.weights is None or isinstance(self.weights, Mapping) or self.weights in WEIGHT_METHODS):
             raise KnnError(f"`weights` takes a dictionary or one of {WEIGHT_METHODS}; `vote` weighs the neighbours.")
-        return self._fitted.database(_Recipe(self._load_options(), copy.copy(self.weights)))
+        pinned = self._given_options() if self.tune else None
+        return self._fitted.database(_Recipe(self._load_options(), copy.copy(self.weights), pinned))
 
     def _load_options(self) -> dict[str, Any]:
         """A DataFrame's categorical columns are nominal or ordinal, unless a parameter says otherwise."""
@@ -141,9 +191,9 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
             self._categories = [name for name, kind in sheet.declared_types.items() if kind == "nominal"]
         return pa.table([*sheet.columns, np.arange(len(sheet))], names=[*self._names, _ID])
 
-    def _answer(self, task: str, X: Any, **more: Any) -> pa.Table:
-        search = getattr(self._database()[0], task)
-        return search("examples", self._table(X, reset=False), save=False, **self._search_options(), **more).to_arrow()
+    def _answer(self, queries: pa.Table, **more: Any) -> pa.Table:
+        search = getattr(self._database()[0], self._task)
+        return search("examples", queries, save=False, **self._search_options(), **more).to_arrow()
 
     def _targets(self, y: Any, **checks: Any) -> Any:
         if y is None:
@@ -168,6 +218,8 @@ class KNNClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
     A row without neighbours gets the classes' shares.
     """
 
+    _task = "classify"
+
     @takes(ClassifierParameters)
     def __init__(self, parameters: ClassifierParameters) -> None:
         self._keep(parameters)
@@ -185,7 +237,8 @@ class KNNClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
 
     def predict_proba(self, X: Any) -> Any:
         """Each class's share of the vote for each row, in the order of `classes_`."""
-        found = self._answer("classify", X, shares=True)
+        check_is_fitted(self)
+        found = self._answer(self._table(X, reset=False), shares=True)
         shares = np.column_stack([floats(found[name]) for name in found.column_names if name.startswith("share_")])
         shares[shares.sum(axis=1) == 0] = self.class_prior_
         largest_class = int(self.class_prior_.argmax())
@@ -207,6 +260,8 @@ class KNNRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
     A row without neighbours gets NaN.
     """
 
+    _task = "regress"
+
     @takes(RegressorParameters)
     def __init__(self, parameters: RegressorParameters) -> None:
         self._keep(parameters)
@@ -218,4 +273,5 @@ class KNNRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
 
     def predict(self, X: Any) -> Any:
         """The number for each row."""
-        return np.array(floats(self._answer("regress", X)["prediction"]))
+        check_is_fitted(self)
+        return np.array(floats(self._answer(self._table(X, reset=False))["prediction"]))

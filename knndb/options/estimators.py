@@ -27,6 +27,7 @@ class _Parameters(
     weights: Annotated[
         Mapping[str, float] | str | None, Option('A dictionary by column, "mutual-info", "relieff" or "nca".')
     ] = None  # type: ignore[assignment]
+    tune: Annotated[bool, Option("Have `fit` choose, by validation, each option that is left at its default.")] = False
 
 
 class ClassifierParameters(_Parameters, search.ClassVoting, search.ClassPrototypes):
