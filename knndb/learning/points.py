@@ -10,7 +10,7 @@ from knndb.distances.piecewise import Additive, Piecewise
 from knndb.learning import bases, ridge
 from knndb.learning.sample import FOLDS, Sample
 
-_MOST_COLUMNS = 1200
+_MOST_COLUMNS = 800
 _MOST_PIECES, _MOST_WORDS = 20, 200
 # Straight lines are shrunk less than single ramps are, so that few examples give smooth curves.
 _LINE_SIZE = 2.0

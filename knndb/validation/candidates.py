@@ -112,7 +112,7 @@ class CandidateGrid:
     def _classic(self, classic: _Classic) -> Distance:
         vdm = self._unless_pinned("vdm", classic.vdm and self._can_use_value_differences())
         settings = self.base.but(
-            metric=self._unless_pinned("metric", classic.metric),
+            metric=self._unless_pinned("metric", self._suitable_metric(classic.metric)),
             scale=self._unless_pinned("scale", self._suitable_scale(classic.scale)),
             vdm=vdm,
             smoothing=self._unless_pinned("smoothing", _SMOOTHING if vdm else 0.0),
@@ -129,6 +129,11 @@ class CandidateGrid:
             return False
         nominal = [each for each in self._attributes if each.type == "nominal" and not each.distance]
         return 0 < len(nominal) * len(self.training.classes) <= limits.CLASS_SHARE_COLUMNS
+
+    def _suitable_metric(self, metric: str) -> str:
+        """Once squared, a gap among numbers would outweigh all else, and leave a shortlist nothing to prune by."""
+        has_gaps = any(each.missing and is_plain_number(each) for each in self._attributes)
+        return "mixed" if has_gaps else metric
 
     def _suitable_scale(self, scale: str) -> str | None:
         if METRICS[self.base.metric].only_kind or not any(map(is_plain_number, self._attributes)):
