@@ -1,10 +1,9 @@
 """`tune` beside a grid-searched scikit-learn kNN and a random forest, scored on rows that none of them saw."""
 
-import multiprocessing
 import warnings
 
 import numpy as np
-from common import LABELS, arguments, header, public, row, timed
+from common import LABELS, arguments, header, public, row
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.impute import SimpleImputer
@@ -20,7 +19,7 @@ GRID = {
     "model__weights": ["uniform", "distance"],
     "model__p": [1, 2],
 }
-TEST_ROWS, SMALL = 2000, 700
+TEST_ROWS, SMALL, FEW_ROWS = 2000, 700, 100
 
 
 def pipeline(model):
@@ -53,12 +52,15 @@ def tuned(train, test):
         return default, db.evaluate("d", test, model="best").accuracy
 
 
+def data_sets(given):
+    frames = {name: public(given.data, name) for name in LABELS if name != "diamonds" and given.wants(name)}
+    return {name: frame for name, frame in frames.items() if frame is not None}
+
+
 def accuracy(given):
     header("data", "knndb, defaults", "knndb, tuned", "grid-searched kNN", "random forest")
     table = []
-    for name in LABELS:
-        if name == "diamonds" or not given.wants(name) or (frame := public(given.data, name)) is None:
-            continue
+    for name, frame in data_sets(given).items():
         scores = []
         # A small set leaves few rows to score on, so it is split more often.
         splits = given.splits * (4 if len(frame) < SMALL else 1)
@@ -74,27 +76,17 @@ def accuracy(given):
     row("**mean**", *(f"{score:.1f}" for score in np.mean(table, axis=0)))
 
 
-def speed(given):
-    """The grid search is stopped once it has taken `patience` times as long as `tune`."""
-    adult = public(given.data, "adult")
-    with knndb.open(":memory:") as db:
-        db.load("d", adult, label="label")
-        ours, _ = timed(lambda: db.tune("d"))
-    child = multiprocessing.get_context("spawn").Process(target=threaded_grid_search, args=[adult])
-    theirs, _ = timed(lambda: (child.start(), child.join(given.patience * ours)))
-    verdict = "had not finished after" if child.is_alive() else "took"
-    child.kill()
-    print(f"\nOn all of adult, tune took {ours:.1f} s; the grid search {verdict} {theirs:.0f} s.")
-
-
-def threaded_grid_search(train):
-    """On all cores, but in one process, so that it can be stopped."""
-    GridSearchCV(pipeline(KNeighborsClassifier(n_jobs=-1)), GRID).fit(train.drop(columns="label"), train.label)
+def few_rows(given):
+    """Where learning has least to go on."""
+    scores = []
+    for frame in data_sets(given).values():
+        seeds = range(given.seed, given.seed + given.splits)
+        scores.append(np.mean([tuned(*parts(frame, seed, FEW_ROWS)) for seed in seeds], axis=0))
+    defaults, chosen = 100 * np.mean(scores, axis=0)
+    print(f"\nOn at most {FEW_ROWS} rows of each, the defaults score {defaults:.1f} on average, and tune {chosen:.1f}.")
 
 
 if __name__ == "__main__":
-    options = arguments(__doc__, rows=900, splits=3, seed=100, patience=6)
-    if options.only != ["speed"]:
-        accuracy(options)
-    if options.wants("speed"):
-        speed(options)
+    options = arguments(__doc__, rows=900, splits=3, seed=100)
+    accuracy(options)
+    few_rows(options)
