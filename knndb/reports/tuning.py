@@ -63,6 +63,8 @@ def _on_luck(tuned: Tuned) -> list[str]:
             f"That score is of choosing among {len(tuned.candidates):,} settings without the examples being scored. "
             "Those below helped to choose."
         )
+    if tuned.screened_out:
+        remarks.append(f"On the first of those examples, {count(tuned.screened_out, 'classic distance')} fell behind.")
     if tuned.is_outscored:
         remarks.append("Other settings scored better, but by no more than luck would explain.")
     return remarks

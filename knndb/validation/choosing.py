@@ -47,12 +47,12 @@ class Judge:
 
     def choice(self, candidates: Sequence[Candidate], favourite: Candidate | None, rows: Ints) -> Candidate:
         """The favourite, unless the best on these rows is clearly better. Among equals, the first is the best."""
-        best = min(candidates, key=lambda each: self._loss_on(each, rows))
+        best = min(candidates, key=lambda each: self.loss_on(each, rows))
         if favourite is None:
             return best
-        lead = self._loss_on(favourite, rows) - self._loss_on(best, rows)
+        lead = self.loss_on(favourite, rows) - self.loss_on(best, rows)
         resamples = np.random.default_rng(0).choice(rows, (_RESAMPLES, len(rows)))
-        leads = [self._loss_on(favourite, again) - self._loss_on(best, again) for again in resamples]
+        leads = [self.loss_on(favourite, again) - self.loss_on(best, again) for again in resamples]
         return best if lead > _CLEAR_LEAD * np.std(leads) else favourite
 
     def score_of_choosing(self, candidates: Sequence[Candidate], favourite: Candidate | None) -> float:
@@ -64,5 +64,5 @@ class Judge:
             predicted[part] = self.choice(candidates, favourite, others).predicted[part]
         return self.score(predicted)
 
-    def _loss_on(self, candidate: Candidate, rows: Ints) -> float:
+    def loss_on(self, candidate: Candidate, rows: Ints) -> float:
         return self.loss(self.score(candidate.predicted, rows))

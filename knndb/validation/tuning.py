@@ -21,7 +21,7 @@ from knndb.validation.folds import Fold, Folds
 
 _FOLDS = 5
 _FINALISTS = 2
-_SCREENING_KS = (1, 3, 5, 9, 16, 28)
+_SCREENING_KS, _SCREENING_QUERIES = (1, 3, 5, 9, 16, 28), 500
 _ENOUGH_QUERIES, _MOST_QUERIES = 1500, 2000
 _TRAINING_EXAMPLES = 100_000
 
@@ -31,6 +31,7 @@ class Tuned:
     candidates: list[Candidate]  # the chosen one, and then the others, best first
     score: float  # of choosing so, on examples that had no part in the choice
     is_outscored: bool  # whether another candidate scored better, though not clearly
+    screened_out: int  # distances that were dropped before they met all the held-out examples
     queries: int
     folds: int
     baseline: float  # the score of always giving one answer
@@ -44,6 +45,7 @@ class _Entry(NamedTuple):
     distance: Distance
     ks: list[int]
     votes: list[dict[str, Any]]
+    queries: int  # how many of the held-out examples it is tried on
 
 
 def tune(engine: Engine, grid: CandidateGrid, fold_count: int | None, group: str | None) -> Tuned:
@@ -61,6 +63,7 @@ def tune(engine: Engine, grid: CandidateGrid, fold_count: int | None, group: str
         candidates=ranked,
         score=judge.score_of_choosing(candidates, favourite),
         is_outscored=any(judge.loss(each.score) < judge.loss(chosen.score) for each in candidates),
+        screened_out=len(grid.distances()) - len({_distance_of(each) for each in candidates}),
         queries=len(judge.actual),
         folds=len(contest.folds),
         baseline=judge.score(np.full(len(judge.actual), one_answer)),
@@ -81,27 +84,28 @@ def _folds(grid: CandidateGrid, count: int | None, group: str | None) -> list[Fo
 
 
 def _candidates(contest: "_Contest") -> list[Candidate]:
-    """A classic distance is screened with one vote rule and a few k. Only one that is then ahead gets them all."""
-    grid = contest.grid
-    ks = grid.ks(min(fold.training.size for fold in contest.folds))
-    in_full = [_Entry(distance, ks, grid.votes(distance.settings)) for distance in grid.distances()]
-    entries = in_full if len(in_full) <= _FINALISTS else list(map(_for_screening, in_full))
+    """Classic distances are screened first. Only one that is then ahead gets every k, vote and held-out example."""
+    grid, judge = contest.grid, contest.judge
+    ks, held_out_count = grid.ks(min(fold.training.size for fold in contest.folds)), len(judge.actual)
+    in_full = [_Entry(each, ks, grid.votes(each.settings), held_out_count) for each in grid.distances()]
+    has_learned = in_full[0].distance.settings.learns_distance
+    screened_on = min(held_out_count, _SCREENING_QUERIES) if has_learned else held_out_count
+    entries = [_for_screening(entry, screened_on) for entry in in_full]
     found = contest.run(entries, "Trying distances")
 
-    losses = [min(contest.judge.loss(each.score) for each in candidates) for candidates in found]
-    leaders = sorted(range(len(entries)), key=losses.__getitem__)
-    has_learned = entries[0].distance.settings.learns_distance
-    finalists = [at for at in leaders[: 1 if has_learned else _FINALISTS] if entries[at] != in_full[at]]
+    losses = [min(judge.loss_on(each, np.arange(screened_on)) for each in candidates) for candidates in found]
+    leaders = sorted(range(len(entries)), key=losses.__getitem__)[: 1 if has_learned else _FINALISTS]
+    finalists = [at for at in leaders if entries[at] != in_full[at]]
     for at, candidates in zip(finalists, contest.run([in_full[at] for at in finalists], "Trying votes"), strict=True):
         found[at] = candidates
-    return list(itertools.chain.from_iterable(found))
+    return [each for each in itertools.chain.from_iterable(found) if len(each.predicted) == held_out_count]
 
 
-def _for_screening(entry: _Entry) -> _Entry:
+def _for_screening(entry: _Entry, queries: int) -> _Entry:
     if entry.distance.settings.learns_distance:
         return entry
     few_ks = [k for k in entry.ks if k in _SCREENING_KS] or entry.ks
-    return _Entry(entry.distance, few_ks, entry.votes[-1:])
+    return _Entry(entry.distance, few_ks, entry.votes[-1:], queries)
 
 
 def _favourite(candidates: list[Candidate]) -> Candidate | None:
@@ -111,6 +115,10 @@ def _favourite(candidates: list[Candidate]) -> Candidate | None:
         return None
     alike = [each for each in candidates if each.settings.but(k=first.k) == first]
     return alike[-1]
+
+
+def _distance_of(candidate: Candidate) -> tuple[object, ...]:
+    return *candidate.settings.distance_options.values(), candidate.weights.recipe
 
 
 def _never_predicted(judge: Judge, chosen: Candidate) -> list[str]:
@@ -128,10 +136,22 @@ class _Contest:
 
     def run(self, entries: list[_Entry], doing: str) -> list[list[Candidate]]:
         """Each entry's candidates: for each way to vote, one for each k."""
-        jobs = list(itertools.product(entries, self.folds))
-        results = list(self._engine.map(lambda job: self._predictions(*job), jobs, doing)) if jobs else []
-        count = len(self.folds)
-        return [self._scored(entry, results[at * count : (at + 1) * count]) for at, entry in enumerate(entries)]
+        folds_of = [self._folds_for(entry.queries) for entry in entries]
+        jobs = [(entry, fold) for entry, folds in zip(entries, folds_of, strict=True) for fold in folds]
+        results = iter(list(self._engine.map(lambda job: self._predictions(*job), jobs, doing)) if jobs else [])
+        return [
+            self._scored(entry, [next(results) for _ in folds]) for entry, folds in zip(entries, folds_of, strict=True)
+        ]
+
+    def _folds_for(self, queries: int) -> list[Fold]:
+        """With just the first so many of the held-out examples."""
+        folds = []
+        for fold in self.folds:
+            first = np.arange(min(queries, len(fold.rows)))
+            if len(first):
+                folds.append(Fold(fold.training, fold.queries.take(first), fold.rows[first]))
+            queries -= len(first)
+        return folds
 
     def _predictions(self, entry: _Entry, fold: Fold) -> list[pa.Table]:
         """For each way to vote, a row for each query and k."""
@@ -154,6 +174,6 @@ class _Contest:
             nearest: Floats = floats(predictions["nearest"])[:: len(entry.ks)]
             for position, k in enumerate(entry.ks):
                 predicted = every_k[position :: len(entry.ks)]
-                score = judge.score(predicted)
+                score = judge.score(predicted, slice(entry.queries))
                 candidates.append(Candidate(settings.but(k=k, **vote), weights, predicted, nearest, score))
         return candidates
