@@ -79,7 +79,10 @@ def _distance(sample: Sample, lesson: Lesson, start: Measure, additive: Points) 
         is_set = fold(sample.schema.attributes[local.slot].name) in lesson.set_weights
         return local.weight if is_set else None
 
-    every_term = {each.slot: AttributeTerm(sample, each, len(start.active)) for each in start.active}
+    points_of = dict(additive.additive.parts)
+    every_term = {
+        each.slot: AttributeTerm(sample, each, len(start.active), points_of.get(each.slot)) for each in start.active
+    }
     terms = {slot: term for slot, term in every_term.items() if len(term.group.priors)}
     if not terms:
         return start, 1.0

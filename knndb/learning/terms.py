@@ -18,6 +18,7 @@ _MOST_PIECES, _MOST_RAMPS = 14, 2000
 _MOST_SCORE_AXES = 8
 # Priors, beside 1 for a number's whole range. Those of mean labels and of the score are for one standard deviation.
 _OWN_PRIOR, _GAP_PRIOR, _MEAN_PRIOR, _SCORE_PRIOR = 0.3, 0.3, 0.125, 0.5
+_BENDING = 0.35  # the points' part in a curve's first shape
 _SCORE_HOLD = 0.5
 _STEPS_IN_THE_SCORE = 24
 
@@ -25,7 +26,7 @@ _STEPS_IN_THE_SCORE = 24
 class AttributeTerm:
     """A number has ramps. A word has its own local distance and its mean labels. Either may have a flag for gaps."""
 
-    def __init__(self, sample: Sample, usual: LocalDistance, attributes: int) -> None:
+    def __init__(self, sample: Sample, usual: LocalDistance, attributes: int, points: Piecewise | None) -> None:
         self._sample, self._usual = sample, usual
         self._numbers = sample.cells[:, usual.slot]
         self._ramps: Piecewise | None = None
@@ -42,7 +43,7 @@ class AttributeTerm:
         if 0 < np.isnan(self._numbers).sum() < len(sample):
             self._add_gap_flag()
         fixed: list[Fixed] = [*(part for _, part in self._coordinates), *self._own]
-        self.group = Group(self._ramp_parts(), fixed)
+        self.group = Group(self._ramp_parts(points), fixed)
 
     def local_distances(self, weights: Floats) -> list[LocalDistance]:
         """Given the weights of the group's parts. Each distance is from 0 to 1."""
@@ -69,12 +70,15 @@ class AttributeTerm:
         if len(knots) > 1:
             self._ramps = bases.ramps(self._numbers, knots)
 
-    def _ramp_parts(self) -> Ramps | None:
-        """The curve starts halfway between the numbers' ranks and the numbers themselves."""
+    def _ramp_parts(self, points: Piecewise | None) -> Ramps | None:
+        """The curve starts as a blend of the numbers' ranks, the numbers themselves, and the way that their points move."""
         if self._ramps is None:
             return None
         lengths = np.diff(self._ramps.knots)
         priors = (1 / len(lengths) + lengths / lengths.sum()) / 2
+        if points is not None:
+            moves = np.linalg.norm(np.diff(points(self._ramps.knots), axis=0), axis=1)
+            priors += _BENDING * (moves / moves.sum() - priors) if moves.any() else 0
         return Ramps(self._ramps(self._numbers).astype(np.float32), priors)
 
     def _add_means(self) -> None:
@@ -83,8 +87,8 @@ class AttributeTerm:
             return
         for axis, levels in enumerate(means.positions.levels.T):
             extent = float(np.ptp(levels))
-            to_unit_range = np.eye(means.positions.width)[:, [axis]] / extent
-            curve = means.positions.times(to_unit_range).plus(np.array([-levels.min() / extent]))
+            from_0 = means.positions.plus(-means.positions.levels.min(axis=0))
+            curve = from_0.times(np.eye(from_0.width)[:, [axis]] / extent)
             self._coordinates.append((curve, Coordinate(means.by_fold[:, :, axis] / extent, _MEAN_PRIOR * extent)))
 
     def _add_gap_flag(self) -> None:
