@@ -71,7 +71,7 @@ class AttributeTerm:
             self._ramps = bases.ramps(self._numbers, knots)
 
     def _ramp_parts(self, points: Piecewise | None) -> Ramps | None:
-        """The curve starts as a blend of the numbers' ranks, the numbers themselves, and the way that their points move."""
+        """The curve starts as a blend of the numbers' ranks, the numbers themselves, and how their points move."""
         if self._ramps is None:
             return None
         lengths = np.diff(self._ramps.knots)

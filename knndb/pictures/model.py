@@ -81,6 +81,7 @@ def _numbers(axes: Any, attribute: Attribute, curves: dict[str, Piecewise]) -> N
     knots = _knots(curves)
     for name, curve in curves.items():
         axes.plot(knots, curve(knots)[:, 0], color=_COLOURS[name], label=name)
+    axes.locator_params(axis="x", nbins=_TICKS)
     if attribute.type != "numeric":
         ticks = knots[spread_sample(len(knots), _TICKS)]
         axes.set_xticks(ticks, _labels(attribute, ticks), rotation=20, ha="right")

@@ -32,6 +32,8 @@ def written(training: StoredTraining, search: Answer, queries: Queries, outdated
     `outdated_run` names the run to read the examples from, if the views no longer show `training`.
     """
     settings, active = search.settings, search.measure.active
+    if search.adjustment is not None and not search.adjustment.effects.parts:  # no attribute moves the label
+        settings = settings.but(adjust=False)
     prototypes = _prototypes(search)
     source = "prototypes" if prototypes is not None else "run" if outdated_run else "dataset"
     condition = None

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from knndb.common.arrays import Floats
 from knndb.common.display import count
 from knndb.reports.rival import shortened
 from knndb.results.tables import Section, Table
@@ -76,10 +75,12 @@ class _Amounts:
         amounts = self._by_example[neighbour["example"]]
         listed = [amounts[name] for name in self._listed]
         every = [*listed, math.fsum(amounts.values()) - math.fsum(listed)][: len(self.rows)]
-        # Running totals are rounded, not amounts, so that what is shown adds up.
-        totals: Floats = np.cumsum([start, *every]).round(decimals) + 0.0
-        steps = [f"{step:+.{decimals}f}" if step else "" for step in np.diff(totals)]
-        texts = [*steps, f"{totals[-1]:.{decimals}f}"]
+        total = round(start + math.fsum(every), decimals) + 0.0  # adding 0 turns -0 into 0
+        rounded = np.round(every, decimals)
+        if len(rounded):  # the largest takes up the rounding, so that what is shown adds up
+            rounded[np.abs(rounded).argmax()] += total - round(start, decimals) - rounded.sum()
+        steps = [f"{step:+.{decimals}f}" if step else "" for step in rounded.round(decimals)]
+        texts = [*steps, f"{total:.{decimals}f}"]
         return [text.rjust(max(map(len, texts))) for text in texts]
 
 

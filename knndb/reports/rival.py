@@ -11,7 +11,7 @@ Parts = dict[tuple[str, str], Row]  # the contributions, by example and attribut
 
 _COLUMNS = ("attribute", "query", "neighbour", "rival", "extra_distance")
 _MOST_LISTED = 5
-_LONGEST_NUMBER, _LONGEST_TEXT = 10, 20
+_LONGEST_NUMBER, _LONGEST_TEXT = 12, 20
 _DECIMAL = re.compile(r"-?\d*\.\d*")
 
 

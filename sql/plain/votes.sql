@@ -21,7 +21,7 @@ classes AS (
 ),
 
 {% endif %}
-{% if settings.adjust and "curves" in tables %}
+{% if settings.adjust %}
 {{ effects("query") }},
 {{ effects("example") }},
 

@@ -76,7 +76,8 @@ WITH knots AS (
 )
 SELECT dataset, model, attribute, coalesce(spelling, {{ spelled_number("type", "number") }}) AS value,
     levels[1] AS position, {{ public_number("type", "number") }} AS number, levels AS coordinates
-FROM knots;
+FROM knots
+ORDER BY dataset, model, attribute, value IS NULL, position;
 {{ comments("model_curves", "Where each value stands in the learned distance of a saved model.", {
     "dataset": "", "model": "The model's name.", "attribute": "", "value": "",
     "position": "Its place on the attribute's curve. Numbers between two rows lie on the straight line between them.",
