@@ -1,4 +1,7 @@
-"""Every registered local distance agrees with its reference in each shortlist, the scan and the views."""
+"""Every registered local distance agrees with its reference in each shortlist, the scan and the views.
+
+A curve has no reference until it is learned, so test_learned_distance.py takes it through the same paths.
+"""
 
 import importlib
 import math
@@ -23,6 +26,7 @@ from knndb.search.batch import QueryBatch
 from knndb.search.shortlists.base import Shortlist
 from knndb.storage import formats, templates
 
+GIVEN_KINDS = [kind for kind in local_distances.KINDS if kind not in local_distances.LEARNED]
 # Enough examples to get a stored index, and enough queries to get one in memory under weights unlike its own.
 EXAMPLES, QUERIES, K = 2000, 42, 5
 WEIGHTS = {"alone": {"it": 2, "x": 0, "y": 0, "colour": 0}, "mixed": {"it": 0.7, "colour": 0.5}}
@@ -94,7 +98,7 @@ class Trial:
         return self.db.neighbours("d", asked, weights=weights, save=save, **form, **options)
 
 
-@pytest.fixture(scope="module", params=local_distances.KINDS)
+@pytest.fixture(scope="module", params=GIVEN_KINDS)
 def kind(request):
     return request.param
 
@@ -190,7 +194,7 @@ def test_the_shortlists_leave_pairs_out_of_these_searches(trial, monkeypatch):
         assert 0 < compared[shortlist] < 0.8 * EXAMPLES * QUERIES
 
 
-@pytest.mark.parametrize("wide_kind", [kind for kind in local_distances.KINDS if registry.class_of(kind).wide_kind])
+@pytest.mark.parametrize("wide_kind", [kind for kind in GIVEN_KINDS if registry.class_of(kind).wide_kind])
 def test_a_distance_that_can_go_as_rows_is_the_same_there(db, wide_kind, monkeypatch):
     trial = Trial(db, wide_kind, case_of(wide_kind), gaps=0.05)
     monkeypatch.setattr(layout, "WIDE", 0)

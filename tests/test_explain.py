@@ -74,7 +74,7 @@ def test_local_distances_in_the_view_make_up_the_stored_distance(mixed, distance
     assert parts["shares"] == pytest.approx(np.sign(parts["distance"]))
 
 
-@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("metric", [name for name, metric in METRICS.items() if not metric.is_learned])
 def test_the_macro_equals_the_search(mixed, metric):
     db, queries = mixed
     db.weights.set("d", "w", COSINE["weights"] if metric == "cosine" else {"x": 2, "town": 0}, replace=True)

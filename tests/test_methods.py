@@ -200,7 +200,7 @@ def test_tune_finds_what_defaults_miss_and_its_model_reproduces_the_score(db):
     report = db.tune("d", scale="std", folds=4, save="best")
     assert report.score > 0.95 > 0.9 > db.evaluate("d", folds=4).accuracy
     assert set(report.ranking["scale"]) == {"std"}
-    assert db.evaluate("d", folds=4, model="best").accuracy == report.score
+    assert db.evaluate("d", folds=4, model="best").accuracy == report.ranking[0]["accuracy"]
     assert db.classify("d", query={"x0": 2}, model="best", k=3).settings["k"] == 3
     for taken in lambda: db.tune("d", save="best"), lambda: db.weights.drop("d", "best"):
         with pytest.raises(knndb.KnnError, match="model 'best'"):
@@ -211,7 +211,7 @@ def test_tune_finds_what_defaults_miss_and_its_model_reproduces_the_score(db):
 
 def test_tune_breaks_ties_toward_the_simplest_setting(db):
     db.load("d", [{"x": at % 2 * 100 + at / 100, "c": "ab"[at % 2], "y": at % 2} for at in range(40)], label="y")
-    assert db.tune("d", folds=2).settings == {"k": 1, "scale": "robust"}
+    assert db.tune("d", folds=2, equal_weights=True).settings == {"k": 1, "scale": "robust"}
 
 
 @pytest.mark.parametrize(
@@ -221,7 +221,8 @@ def test_tune_scores_as_evaluate_does(db, score, regress):
     db.load("d", PENGUINS, label="body_mass_g" if regress else "sex")
     pinned = {"metric": "heom", "scale": "range", "vdm": False, "balance": False, "folds": 3, "regress": regress}
     report = db.tune("d", score=score, equal_weights=True, **pinned)
-    assert db.evaluate("d", **pinned | report.settings)[score.replace("-", "_")] == pytest.approx(report.score)
+    evaluated = db.evaluate("d", **pinned | report.settings)[score.replace("-", "_")]
+    assert evaluated == pytest.approx(report.ranking[0][score])
 
 
 def test_the_correction_loop(penguins):

@@ -64,7 +64,7 @@ def test_tune_replaces_its_own_model_with_its_weights(db):
 
 def test_evaluate_follows_a_model_s_task_and_other_commands_refuse_another(db):
     db.load("d", PENGUINS, label="body_mass_g")
-    score = db.tune("d", regress=True, save="mass", **QUICKLY).score
+    score = db.tune("d", regress=True, save="mass", **QUICKLY).ranking[0]["rmse"]
     db.tune("d", save="classes", **QUICKLY)
     assert db.evaluate("d", model="mass", folds=2).rmse == pytest.approx(score)
     assert len(db.neighbours("d", query={"sex": "male"}, model="mass", ties="cut")) == 3

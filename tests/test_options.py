@@ -15,8 +15,8 @@ from knndb.options import commands, search
 from knndb.options.declaration import declared
 from knndb.sklearn import KNNClassifier, KNNRegressor
 
-STORED_KEYS = """k radius ties metric p scale missing average vdm smoothing weights where vote fuzzifier memberships
-    balance aggregate prototypes search engine master staging"""
+STORED_KEYS = """k radius ties metric p scale missing average vdm smoothing weights where vote fuzzifier bandwidth
+    memberships balance aggregate adjust prototypes search engine master staging"""
 
 
 @pytest.mark.parametrize("group", [search.Neighbourhood, search.Distance, search.Voting, search.Execution])

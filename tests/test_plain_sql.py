@@ -11,12 +11,11 @@ import pyarrow as pa
 import pytest
 import random_data
 from conftest import ROOT, rows, run
-from test_conformance import case_of, table
+from test_conformance import GIVEN_KINDS, case_of, table
 from test_packaging import python
 
 import knndb
 from knndb import plain_sql
-from knndb.options import local_distances
 from knndb.options.metrics import METRICS
 from knndb.options.settings import CHOICES
 
@@ -155,7 +154,7 @@ def test_regress(bench, options):
     bench.check("regress", "amounts", QUERIES, **options)
 
 
-@pytest.mark.parametrize("kind", local_distances.KINDS)
+@pytest.mark.parametrize("kind", GIVEN_KINDS)
 def test_every_local_distance(bench, kind):
     case = case_of(kind)
     examples = random_data.as_table(table(case, 1, 100, 0.1, is_query=False))
@@ -164,6 +163,27 @@ def test_every_local_distance(bench, kind):
         bench.db.attributes.set(kind, "it", **case.attribute)
     queries = random_data.as_table(table(case, 2, 20, 0.1, is_query=True))
     assert f"'{kind}" in bench.check("neighbours", kind, queries, k=20, **case.search)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"metric": "learned", "vote": "exponential", "k": 30, "adjust": True},
+        {"metric": "heom", "scale": "rank", "adjust": True, "aggregate": "median", "where": "example.steps > 0.2"},
+    ],
+)
+def test_adjusted_labels(bench, options):
+    bench.check("regress", "amounts", QUERIES, **options)
+
+
+def test_a_learned_run_keeps_its_select_after_the_dataset_changes(bench):
+    prices = [dict(row, x=None if row["x"] is None else 10 ** row["x"]) for row in EXAMPLES]
+    bench.db.load("prices", prices[:60], label="x", id="id")
+    found = bench.db.regress("prices", QUERIES, metric="learned", vote="exponential", adjust=True)
+    bench.db.load("prices", prices[60:], append=True)
+    sql = sql_for_run(bench.db, found.name)
+    assert "target * exp(" in sql
+    assert_same(bench.client.sql(sql).fetchall(), result_of(found))
 
 
 def test_names_and_values_stay_text(bench):

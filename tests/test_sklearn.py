@@ -6,8 +6,10 @@ import polars as pl
 import pytest
 from conftest import NEW_PENGUINS, PENGUINS
 from sklearn.model_selection import GridSearchCV
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
+from test_learning import houses
 
 from knndb.sklearn import KNNClassifier, KNNRegressor
 
@@ -91,3 +93,25 @@ def test_a_column_of_lists_is_read_and_a_nested_one_is_named():
     assert KNNClassifier(k=1).fit(X, ["a", "b"]).predict(X[::-1]).tolist() == ["b", "a"]
     with pytest.raises(ValueError, match="'blob' of X cannot be read"):
         KNNClassifier().fit(X.assign(blob=[{"a": 1}, {"a": 2}]), ["a", "b"])
+
+
+def test_kneighbors_are_scikit_learn_s():
+    rng = np.random.default_rng(0)
+    X, y, asked = rng.normal(size=(60, 3)), rng.integers(0, 2, 60), rng.normal(size=(7, 3))
+    ours, theirs = KNNClassifier(4, metric="euclidean").fit(X, y), KNeighborsClassifier(4).fit(X, y)
+    for arguments in (asked,), (asked, 9), ():
+        for found, expected in zip(ours.kneighbors(*arguments), theirs.kneighbors(*arguments), strict=True):
+            np.testing.assert_allclose(found, expected)
+
+
+def test_a_tuned_estimator_predicts_from_its_kneighbors_and_survives_pickling():
+    rows = houses(0, 150, skewed=False)
+    X, y = rows.drop(columns="price"), rows.price.to_numpy()
+    model = KNNRegressor(tune=True, metric="learned", k=10).fit(X[:120], y[:120])
+    assert model.model_.settings == {"k": 10, "metric": "learned", "vote": "exponential", "adjust": True}
+    assert model.score(X[120:], y[120:]) > 0.99
+    np.testing.assert_allclose(pickle.loads(pickle.dumps(model)).predict(X[120:]), model.predict(X[120:]))
+
+    plain = KNNRegressor(10, metric="learned", vote="exponential").fit(X[:120], y[:120])
+    distances, positions = plain.kneighbors(X[120:])
+    np.testing.assert_allclose(plain.predict(X[120:]), np.average(y[positions], axis=1, weights=np.exp(-distances)))

@@ -54,6 +54,7 @@ def assert_same(found, expected):
         *DISTANCES,
         {"metric": "cosine", "weights": {"stamp": 0, "colour": 0, "town": 0, "grade": 0}},
         {"radius": 0.15},
+        {"metric": "learned", "k": 30},
         {"metric": "hamming", "ties": "cut"},
         {"search": "scan"},
         {"where": "'low' <= example.grade AND lower(example.colour) <> 'red'"},
