@@ -27,6 +27,7 @@ def searches():
         {"where": "example.town = query.town"}, {"where": "example.x0 < query.x0 - 0.1"},
     ):  # fmt: skip
         yield "classify", "d", options
+    yield "classify", "d", {"model": "best"}
     yield from (("classify", "gaps", {"metric": metric}) for metric in ("mixed", "gower"))
     yield "classify", "codes", {}
 
@@ -45,8 +46,9 @@ def features(queries):
     yield "evaluate d", lambda db: db.evaluate("d")
     yield "evaluate d --vdm", lambda db: db.evaluate("d", vdm=True)
     yield "tune d", lambda db: db.tune("d")
+    yield "models show d best", lambda db: db.models.show("d", "best")
     yield "audit d", lambda db: db.audit("d")
-    for method in "mutual-info", "relieff":
+    for method in "mutual-info", "relieff", "nca":
         yield (
             f"weights learn d w --replace --method {method}",
             lambda db, method=method: db.weights.learn("d", "w", method=method, replace=True),
@@ -85,6 +87,7 @@ def measure(given, size, folder):
             queries[name].to_parquet(folder / f"{name}.parquet")
         db.weights.set("d", "numbers", c0=0, c1=0, c2=0, c3=0)
         db.classify("d", queries["d"], run="r")
+        db.tune("d", metric="learned", save="best")
     for command, call in features(queries):
         if given.wants(command):
             with knndb.open(path) as db:

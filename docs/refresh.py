@@ -2,7 +2,8 @@
 
 A page's blocks run in order, in a folder of their own that holds examples/:
 `console` has commands and their output, `sh` has commands, and `python` and `sql` are what they say.
-tests/test_docs.py fails if a page is not as this would leave it.
+tests/test_docs.py fails if a page is not as this would leave it. A `console learned` block must only run there,
+because another kind of processor rounds a fit in another way.
 """
 
 import contextlib
@@ -46,16 +47,17 @@ def run_both_ways(select):
     assert len(result.stdout.splitlines()) == len(rows), select
 
 
-def refreshed(page):
+def refreshed(page, keep_learned=False):
     """Call this in an empty folder."""
     shutil.copytree(ROOT / "examples", "examples")
     variables = {}
 
     def run(block):
-        language, body = block[1], block[2]
+        language, is_learned, body = block.groups("")
         lines = re.findall(r"^(?:\$ )?(knndb (?:.*\\\n)*.*)", body, re.MULTILINE)
         if language == "console":
-            body = "".join(f"$ {line}\n{on_a_terminal(line)}" for line in lines)
+            printed = "".join(f"$ {line}\n{on_a_terminal(line)}" for line in lines)
+            body = body if is_learned and keep_learned else printed
         elif language == "sh":
             for line in lines:
                 on_a_terminal(line)
@@ -63,9 +65,9 @@ def refreshed(page):
             exec(body, variables)
         else:
             run_both_ways(body)
-        return f"```{language}\n{body}```"
+        return f"```{language}{is_learned}\n{body}```"
 
-    return re.sub(r"```(console|sh|python|sql)\n(.*?)```", run, page.read_text(), flags=re.DOTALL)
+    return re.sub(r"```(console|sh|python|sql)( learned)?\n(.*?)```", run, page.read_text(), flags=re.DOTALL)
 
 
 def commands(group=cli, path="knndb"):

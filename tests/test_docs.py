@@ -21,7 +21,7 @@ PAGES = [
 
 @pytest.mark.parametrize("page", PAGES)
 def test_page_is_up_to_date(page):
-    assert docs["refreshed"](page) == page.read_text(), "run `make docs`"
+    assert docs["refreshed"](page, keep_learned=True) == page.read_text(), "run `make docs`"
     for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
         assert (page.parent / link).exists(), link
 
