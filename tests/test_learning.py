@@ -95,6 +95,14 @@ def test_random_labels_score_at_chance(db, regress):
         assert abs(report.score - 0.5) < 2 * math.sqrt(0.25 / size)
 
 
+def test_a_fold_of_prototypes_learns_from_its_own_labels_alone(db):
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame({f"c{at}": [f"w{code}" for code in rng.integers(0, 60, 300)] for at in range(12)})
+    db.load("d", rows.assign(y=rng.integers(0, 2, 300)), label="y")
+    db.prototypes("d", "kept", method="cnn")
+    assert db.evaluate("kept", folds=3, **LEARNED).accuracy < 0.6
+
+
 def test_a_near_unique_column_does_no_harm(db):
     def with_codes(seed, size):
         return loans(seed, size).assign(code=[f"c{at}" for at in np.random.default_rng(seed).integers(0, 500, size)])

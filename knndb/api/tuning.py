@@ -15,6 +15,7 @@ from knndb.storage import models, weights
 from knndb.validation import tuning
 from knndb.validation.candidates import CandidateGrid
 from knndb.validation.held_out import relearned
+from knndb.validation.trials import FLATTERED_PROTOTYPES
 
 
 def tune(workspace: Workspace, call: Tune) -> TuningReport:
@@ -27,6 +28,8 @@ def tune(workspace: Workspace, call: Tune) -> TuningReport:
         saved = None if call.save is None else _save(search, call.save, grid, tuned)
         sampled, size = search.training.sample().size, search.training.size
     report = describe(tuned, grid.score, saved, call.save)
+    if search.training.keeps_parent_scales:
+        report.notes.append(FLATTERED_PROTOTYPES)
     if sampled < size:
         report.notes.append(f"Tuned on {sampled:,} of {size:,} examples. A smaller --memory takes fewer.")
     if picture:

@@ -98,8 +98,8 @@ class Training(ABC):
         return False
 
     @property
-    def measured_by(self) -> "Training":
-        """The examples whose statistics these have, and so whose labels a distance for them is learned from."""
+    def learned_from(self) -> "Training":
+        """The examples whose labels a distance for these is learned from. A fold's are always its own."""
         return self
 
     @abstractmethod
@@ -148,11 +148,11 @@ class Training(ABC):
 
     def refitted_to(self, examples: Examples) -> "Training":
         """Some of the examples, measured by their own statistics, as a fold's training part must be."""
-        return _Derived(self, examples, refit=not self.keeps_parent_scales)
+        return _Derived(self, examples, refit=not self.keeps_parent_scales, learns_from=None)
 
     def with_examples(self, examples: Examples) -> "Training":
         """Other examples, such as prototypes, measured exactly as these are."""
-        return _Derived(self, examples, refit=False)
+        return _Derived(self, examples, refit=False, learns_from=self.learned_from)
 
     def remember(self, key: Hashable, make: Callable[[], _T]) -> _T:
         """Keep the last few things built from these examples, such as indexes. `key` must cover all else
@@ -168,9 +168,10 @@ class Training(ABC):
 
 
 class _Derived(Training):
-    def __init__(self, parent: Training, examples: Examples, refit: bool) -> None:
+    def __init__(self, parent: Training, examples: Examples, refit: bool, learns_from: Training | None) -> None:
         super().__init__(summarised(parent.schema, examples.cells, keep_scales=not refit), len(examples))
         self._parent, self._refit, self._examples = parent, refit, examples
+        self._learns_from = learns_from
 
     @cached_property
     def examples(self) -> Examples:
@@ -181,8 +182,8 @@ class _Derived(Training):
         return not self._refit
 
     @property
-    def measured_by(self) -> Training:
-        return self if self._refit else self._parent.measured_by
+    def learned_from(self) -> Training:
+        return self._learns_from or self
 
     def names(self, keys: Ints) -> pa.Array:
         return self._parent.names(keys)

@@ -124,7 +124,7 @@ def fit(task: Task, training: Training, settings: Settings, weights: WeightSet, 
         lesson = Lesson(tuple(measure.slots), task.has_numbers_in(training), settings.adjust)
         if lacks_distance:
             lesson = dataclasses.replace(lesson, start=measure, set_weights=frozenset(weights.values))
-        learned = _learned(training.measured_by, lesson)
+        learned = _learned(training.learned_from, lesson)
         measure, adjustment = learned.measure or measure, learned.adjustment
     return Model(task, training, settings, weights, measure, adjustment if settings.adjust else None)
 

@@ -31,7 +31,7 @@ class Task:
 
     def has_numbers_in(self, training: Training) -> bool:
         """Whether a distance is learned for the labels as numbers, and not as classes."""
-        return training.measured_by.has_numeric_label
+        return training.learned_from.has_numeric_label
 
 
 class Prediction(Task, ABC):

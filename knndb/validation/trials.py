@@ -17,6 +17,8 @@ from knndb.search.queries import Queries
 from knndb.storage.weights import WeightSet
 from knndb.validation import held_out
 
+FLATTERED_PROTOTYPES = "These prototypes were chosen with their labels in view, so the scores flatter them."
+
 
 @dataclass(frozen=True)
 class Trial:
@@ -104,6 +106,6 @@ def of_examples(
     found = held_out.predict(engine, task, settings, weights, split.folds)
     notes = split.notes
     if training.keeps_parent_scales:
-        notes = ["These prototypes were chosen with their labels in view, so the scores flatter them.", *notes]
+        notes = [FLATTERED_PROTOTYPES, *notes]
     labels, targets = training.examples.labels.take(found.rows), training.examples.targets[found.rows]
     return Trial(task, found.settings, split.method, labels, targets, found.outcome.predictions, notes)
