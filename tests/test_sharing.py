@@ -1,5 +1,6 @@
 """A program may have other connections to knndb's file. They lose no write, and keep their settings."""
 
+import contextlib
 import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -7,9 +8,11 @@ from pathlib import Path
 
 import duckdb
 import pytest
+import threadpoolctl
 from conftest import NEW_PENGUINS, PENGUINS, rows
 
 import knndb
+from knndb.common.threads import blas_threads
 
 
 def second_knndb(path):
@@ -162,3 +165,15 @@ def test_searches_that_overlap_leave_a_program_its_settings(stored):
 def test_a_second_knndb_can_raise_the_memory(stored):
     with second_knndb(stored), knndb.open(memory="4GiB") as db:
         assert db.sql("SELECT current_setting('memory_limit') AS size")["size"] == ["2.0 GiB"]  # its half
+
+
+def test_limits_on_matrix_threads_that_overlap_leave_none_behind():
+    def limit():
+        return min(each["num_threads"] for each in threadpoolctl.threadpool_info() if each["user_api"] == "blas")
+
+    with threadpoolctl.threadpool_limits(2, "blas"), contextlib.ExitStack() as second:
+        with blas_threads(1):
+            second.enter_context(blas_threads(1))
+        assert limit() == 1
+        second.close()
+        assert limit() == 2

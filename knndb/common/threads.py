@@ -3,9 +3,10 @@
 import collections
 import functools
 import itertools
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 _T = TypeVar("_T")
@@ -36,10 +37,32 @@ def prefetched(items: Iterable[_T]) -> Iterator[_T]:
         yield item
 
 
-def blas_threads(count: int) -> AbstractContextManager[Any]:
-    """Limit the threads of each matrix product, for the length of a block."""
-    limit: AbstractContextManager[Any] = _thread_controller().limit(limits=count, user_api="blas")
-    return limit
+class _BlasLimits:
+    """The limit is the whole process's, so blocks that overlap on several threads must agree on it."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._wanted: list[int] = []
+        self._first: Any = None  # knows what there was before any limit
+
+    @contextmanager
+    def __call__(self, count: int) -> Iterator[None]:
+        """Limit the threads of each matrix product, for the length of a block."""
+        with self._lock:
+            self._wanted.append(count)
+            limit = _thread_controller().limit(limits=min(self._wanted), user_api="blas")
+            self._first = self._first or limit
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._wanted.remove(count)
+                if not self._wanted:
+                    self._first.restore_original_limits()
+                    self._first = None
+
+
+blas_threads = _BlasLimits()
 
 
 @functools.cache
