@@ -88,7 +88,7 @@
 
 {# The score as one more attribute. It has a value to show only where it is a single number. #}
 {% macro score_terms(runs) -%}
-    SELECT run, query, example, '(score)' AS attribute, distance, form, score_weight AS weight,
+    SELECT run, query, example, '{{ score_name }}' AS attribute, distance, form, score_weight AS weight,
         CASE WHEN count(*) = 1 THEN max(query_score) END AS query_number,
         CASE WHEN count(*) = 1 THEN max(example_score) END AS example_number,
         CASE WHEN count(*) = 1 THEN printf('%.3f', max(query_score)) END AS query_value,

@@ -6,8 +6,6 @@ from knndb.common.arrays import Floats
 from knndb.distances.local.curve import Positions
 from knndb.distances.piecewise import Additive
 
-SCORE = "(score)"
-
 
 @dataclass(frozen=True, kw_only=True)
 class Score(Positions):

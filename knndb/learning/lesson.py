@@ -12,13 +12,13 @@ from knndb.common.threads import blas_threads
 from knndb.distances.learned import Adjustment, Learned
 from knndb.distances.local.base import LocalDistance
 from knndb.distances.measure import Measure
-from knndb.distances.score import SCORE
 from knndb.examples.training import Training
 from knndb.learning import nca, points
 from knndb.learning.parts import Group, Own
 from knndb.learning.points import Points
 from knndb.learning.sample import Sample, drawn_from
 from knndb.learning.terms import AttributeTerm, ScoreTerm
+from knndb.options.local_distances import SCORE
 
 # An attribute that earns few points may still matter with others, so its weight starts only a little lower.
 _FAITH_IN_POINTS = 0.15

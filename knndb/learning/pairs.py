@@ -34,7 +34,7 @@ class Space:
         self._curve_of_ramp = np.repeat(np.arange(len(curves)), [each.shape[1] for each in curves]).astype(int)
         self._curves = len(curves)
         self._fixed = [part for group in groups for part in group.fixed]
-        self._is_ramp = np.concatenate([np.arange(len(each.priors))[::-1] >= len(each.fixed) for each in groups])
+        self._is_ramp = np.concatenate([group.is_ramp for group in groups])
 
     @property
     def terms(self) -> int:

@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from knndb.common.arrays import Floats, Ints
+from knndb.common.arrays import Floats, Ints, Mask
 from knndb.distances.local.base import LocalDistance
 from knndb.learning import bases
 from knndb.learning.sample import Sample
@@ -94,6 +94,12 @@ class Group:
         """The ramps' come first."""
         of_ramps = np.empty(0) if self.ramps is None else self.ramps.priors
         return self.promise * np.append(of_ramps, [part.prior for part in self.fixed])
+
+    @property
+    def is_ramp(self) -> Mask:
+        """For each of the priors."""
+        ramps = 0 if self.ramps is None else len(self.ramps.priors)
+        return np.repeat([True, False], [ramps, len(self.fixed)])
 
 
 def _thermometer(numbers: Floats, steps: int) -> Floats:

@@ -12,3 +12,6 @@ LEARNED = ("curve",)
 
 KINDS = (*IMPLIED, *NAMED, *LEARNED)
 CHOICES = ("default", *NAMED)
+
+# What the views call the term of a learned distance that is no attribute's.
+SCORE = "(score)"

@@ -8,7 +8,8 @@ from knndb.common.arrays import nullable
 from knndb.distances.expressions import Expressions, Parameters, Value
 from knndb.distances.local.base import LocalDistance
 from knndb.distances.measure import Measure
-from knndb.distances.score import SCORE, Score
+from knndb.distances.score import Score
+from knndb.options.local_distances import SCORE
 
 
 class Formulas:

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from knndb.common.display import count
+from knndb.options.local_distances import SCORE
 from knndb.reports.rival import shortened
 from knndb.results.tables import Section, Table
 from knndb.runs.explanation import Explanation, Row
@@ -21,10 +22,10 @@ def of_score(found: Explanation, shown: list[Row], most: int, named: Sequence[st
         return []
     is_one_number = found.score_parts[0]["query_points"] is not None
     if not is_one_number:
-        heading = "The score has points for each class. What each attribute adds to (score) in the distance:"
+        heading = f"The score has points for each class. What each attribute adds to {SCORE} in the distance:"
         amounts = _Amounts(found.score_parts, "contribution", shown, most, named)
         columns = {each["example"]: amounts.column(each, _SCORE_DECIMALS) for each in shown}
-        return [heading, _table([*amounts.rows, "(score)"], list(columns.items()))]
+        return [heading, _table([*amounts.rows, SCORE], list(columns.items()))]
 
     of_query = [dict(row, example="", example_points=row["query_points"]) for row in _of(found.score_parts, shown[0])]
     query = {"example": ""}
@@ -32,7 +33,7 @@ def of_score(found: Explanation, shown: list[Row], most: int, named: Sequence[st
     points = [("query", _beside(found.query_values, amounts.rows, amounts.column(query, _SCORE_DECIMALS)))]
     points += [(each["example"], amounts.column(each, _SCORE_DECIMALS)) for each in shown]
     meaning = "" if found.high_score_means is None else f", and more speak for {found.high_score_means}"
-    return [f"The score is a sum of points{meaning}:", _table([*amounts.rows, "(score)"], points)]
+    return [f"The score is a sum of points{meaning}:", _table([*amounts.rows, SCORE], points)]
 
 
 def of_adjustments(found: Explanation, shown: list[Row], most: int, named: Sequence[str]) -> list[Section]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import pyarrow as pa
 
 from knndb.common.display import cell, count
-from knndb.distances.score import SCORE
+from knndb.options.local_distances import SCORE
 from knndb.prediction.tasks import TASKS
 from knndb.reports import as_options, breakdowns
 from knndb.reports.rival import Parts, describe_rival, shortened, shown_value
@@ -139,9 +139,8 @@ def _terms_to_show(found: Explanation, parts: Parts, most: int, named: Sequence[
         # Neighbours agree in what weighs most, so it has little share in their distances.
         heaviest = _largest_first(parts, compared, "weight")[:most]
         return heaviest + score, f"the {most} heaviest attributes of {len(compared):,} and their shares"
-    return _largest_first(parts, compared, "share")[
-        :most
-    ], f"the {most} attributes of {len(compared):,} with the most share"
+    largest = _largest_first(parts, compared, "share")[:most]
+    return largest, f"the {most} attributes of {len(compared):,} with the most share"
 
 
 def _largest_first(parts: Parts, names: list[str], figure: str) -> list[str]:

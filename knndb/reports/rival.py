@@ -3,7 +3,7 @@
 import re
 
 from knndb.common.display import cell, short
-from knndb.distances.score import SCORE
+from knndb.options.local_distances import SCORE
 from knndb.results.tables import Section, Table, table_of
 from knndb.runs.explanation import Explanation, Row
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from knndb.columns.schema import Attribute, Schema
 from knndb.columns.spelling import spelled, spelled_ends
-from knndb.distances.score import SCORE
 from knndb.examples.stored import StoredTraining
+from knndb.options.local_distances import SCORE
 from knndb.options.settings import Settings
 from knndb.prediction.tasks import TASKS
 from knndb.runs import rival as rivals

@@ -5,8 +5,8 @@ from collections import defaultdict
 import numpy as np
 import pyarrow as pa
 
-from knndb.distances.score import SCORE
 from knndb.examples.stored import StoredTraining
+from knndb.options.local_distances import SCORE
 from knndb.prediction.model import Answer, Model
 from knndb.prediction.tasks import NEIGHBOURS
 from knndb.prediction.voting import Outcome

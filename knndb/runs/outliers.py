@@ -10,9 +10,9 @@ import pyarrow.compute as pc
 from knndb.columns.schema import Attribute
 from knndb.columns.spelling import spelled_ends
 from knndb.common.arrays import Floats, Ints, floats, mask
-from knndb.distances.score import SCORE
 from knndb.examples.stored import StoredTraining
 from knndb.examples.training import Training
+from knndb.options.local_distances import SCORE
 from knndb.prediction.model import Answer
 from knndb.runs import saving
 from knndb.search import finder

@@ -12,6 +12,7 @@ import jinja2.bccache
 
 from knndb.common.limits import MISSING_NUMBER
 from knndb.common.text import FULL_WIDTH, USUAL_WIDTH, irregular_cases
+from knndb.options.local_distances import SCORE
 from knndb.options.metrics import METRICS
 from knndb.options.settings import DEFAULT_K, EXTRA_TIES, TOLERANCE
 
@@ -84,6 +85,7 @@ def _environment(dialect: str) -> jinja2.Environment:
         dialect=dialect,
         tolerance=TOLERANCE,
         extra_ties=EXTRA_TIES,
+        score_name=SCORE,
         missing_number=MISSING_NUMBER,
         default_k=DEFAULT_K,
         metrics_with_p=[name for name, metric in METRICS.items() if metric.power is None],

@@ -17,7 +17,8 @@ from knndb.storage.weights import Recipe, WeightSet
 
 KS = (1, 2, 3, 4, 5, 7, 9, 12, 16, 21, 28, 37, 50, 70, 100)
 _SMOOTHING = 2.0
-_CLASSIC_VOTES = ("majority", "inverse", "fuzzy", "dudani")
+_CLASSIC_VOTES = ("majority", "dudani", "inverse", "fuzzy")
+_SCREENING_VOTE = "dudani"
 
 
 class _Classic(NamedTuple):
@@ -68,12 +69,19 @@ class CandidateGrid:
     def votes(self, distance: Settings) -> list[dict[str, Any]]:
         """The ways to vote under a distance. Under the learned one, the first is what it was learned for."""
         rules = self._either("vote", ["exponential"] if distance.learns_distance else list(_CLASSIC_VOTES))
-        rewards_rare_classes = self.score in ("balanced-accuracy", "macro-f1")
-        balances = self._either("balance", [False, True] if rewards_rare_classes else [False])
+        balances = self._either("balance", [False, True] if self._rewards_rare_classes else [False])
         may_leave_unadjusted = distance.adjust and not distance.learns_distance
         adjusts = self._either("adjust", [False, True] if may_leave_unadjusted else [distance.adjust])
         ways = itertools.product(balances, adjusts, rules)
         return [{"vote": rule, "balance": balance, "adjust": adjust} for balance, adjust, rule in ways]
+
+    def screening_vote(self, distance: Settings) -> dict[str, Any]:
+        """The one way to vote that shows a classic distance at about its best."""
+        rule, balance = (
+            self._unless_pinned("vote", _SCREENING_VOTE),
+            self._unless_pinned("balance", self._rewards_rare_classes),
+        )
+        return {"vote": rule, "balance": balance, "adjust": distance.adjust}
 
     def ks(self, available: int) -> list[int]:
         if self.base.k is None:
@@ -91,6 +99,10 @@ class CandidateGrid:
     @property
     def _attributes(self) -> list[Attribute]:
         return [self.training.schema.attributes[slot] for slot in self.training.schema.compared]
+
+    @property
+    def _rewards_rare_classes(self) -> bool:
+        return self.score in ("balanced-accuracy", "macro-f1")
 
     @property
     def _adjusts(self) -> bool:

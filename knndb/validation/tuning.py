@@ -29,7 +29,7 @@ _TRAINING_EXAMPLES = 100_000
 @dataclass(frozen=True)
 class Tuned:
     candidates: list[Candidate]  # the chosen one, and then the others, best first
-    score: float  # of choosing so, on examples that had no part in the choice
+    score: float  # of choosing so, with each example left out of the choice among the candidates
     is_outscored: bool  # whether another candidate scored better, though not clearly
     screened_out: int  # distances that were dropped before they met all the held-out examples
     queries: int
@@ -88,9 +88,9 @@ def _candidates(contest: "_Contest") -> list[Candidate]:
     grid, judge = contest.grid, contest.judge
     ks, held_out_count = grid.ks(min(fold.training.size for fold in contest.folds)), len(judge.actual)
     in_full = [_Entry(each, ks, grid.votes(each.settings), held_out_count) for each in grid.distances()]
-    has_learned = in_full[0].distance.settings.learns_distance
+    has_learned = any(entry.distance.settings.learns_distance for entry in in_full)
     screened_on = min(held_out_count, _SCREENING_QUERIES) if has_learned else held_out_count
-    entries = [_for_screening(entry, screened_on) for entry in in_full]
+    entries = [_for_screening(grid, entry, screened_on) for entry in in_full]
     found = contest.run(entries, "Trying distances")
 
     losses = [min(judge.loss_on(each, np.arange(screened_on)) for each in candidates) for candidates in found]
@@ -101,20 +101,17 @@ def _candidates(contest: "_Contest") -> list[Candidate]:
     return [each for each in itertools.chain.from_iterable(found) if len(each.predicted) == held_out_count]
 
 
-def _for_screening(entry: _Entry, queries: int) -> _Entry:
+def _for_screening(grid: CandidateGrid, entry: _Entry, queries: int) -> _Entry:
     if entry.distance.settings.learns_distance:
         return entry
     few_ks = [k for k in entry.ks if k in _SCREENING_KS] or entry.ks
-    return _Entry(entry.distance, few_ks, entry.votes[-1:], queries)
+    return _Entry(entry.distance, few_ks, [grid.screening_vote(entry.distance.settings)], queries)
 
 
 def _favourite(candidates: list[Candidate]) -> Candidate | None:
-    """The learned distance as it was learned: with the first way to vote, and the most neighbours."""
-    first = candidates[0].settings
-    if not first.learns_distance or first.vote != "exponential":
-        return None
-    alike = [each for each in candidates if each.settings.but(k=first.k) == first]
-    return alike[-1]
+    """The learned distance as it was learned: with the exponential vote of many neighbours, unbalanced if it may be."""
+    learned = [each for each in candidates if each.settings.learns_distance and each.settings.vote == "exponential"]
+    return max(learned, key=lambda each: (not each.settings.balance, each.settings.k), default=None)
 
 
 def _distance_of(candidate: Candidate) -> tuple[object, ...]:

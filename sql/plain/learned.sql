@@ -25,7 +25,7 @@
     FROM {{ owner }}_values v
     LEFT JOIN (FROM {{ owner }}_outputs WHERE role = 'distance') USING ({{ owner }}, attribute)
     UNION ALL BY NAME
-    SELECT {{ owner }}, '(score)' AS attribute, list(points ORDER BY axis) AS coordinates
+    SELECT {{ owner }}, '{{ score_name }}' AS attribute, list(points ORDER BY axis) AS coordinates
     FROM (
         SELECT {{ owner }}, axis, fsum(points) AS points
         FROM {{ owner }}_outputs, unnest(outputs) WITH ORDINALITY AS axes (points, axis)
