@@ -29,7 +29,7 @@ class Sample:
 
     @property
     def folds(self) -> Ints:
-        """Each row's. Whatever comes from labels is worked out without one fold, and then tried on that fold."""
+        """Each row's. Points and mean labels are worked out without one fold, and then tried on that fold."""
         return np.arange(len(self)) % FOLDS
 
 
