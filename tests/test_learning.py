@@ -242,3 +242,14 @@ def test_too_many_attributes_are_refused_by_learning_and_passed_over_by_tune(pen
     with pytest.raises(knndb.KnnError, match="at most 3 attributes"):
         penguins.classify("penguins", PENGUINS, metric="learned")
     assert "learned" not in penguins.tune("penguins", folds=2, k=3, vote="majority").ranking["metric"]
+
+
+def test_a_plot_learns_a_distance_for_its_two_attributes(penguins):
+    drawn = penguins.plot(
+        "penguins",
+        query={"bill_length_mm": 49, "flipper_length_mm": 196},
+        metric="learned",
+        x="bill_length_mm",
+        y="flipper_length_mm",
+    )
+    assert "query: Chinstrap" in [text.get_text() for text in drawn.findobj(lambda each: hasattr(each, "get_text"))]

@@ -15,7 +15,7 @@ from knndb.examples.batch import Examples
 from knndb.examples.training import Training
 from knndb.options.settings import Settings
 from knndb.prediction import weighting
-from knndb.prediction.model import Answer, fit
+from knndb.prediction.model import Answer, Model, fit
 from knndb.prediction.tasks import CLASSIFY, NEIGHBOURS, REGRESS, Task
 from knndb.reports import classes_by_size
 from knndb.search.engine import Engine
@@ -74,7 +74,7 @@ def decision_regions(
         grid = model.predict(engine, points)
     if query is not None:
         asked = model.predict(engine, query)
-        from_query = _distances_to(engine, training, settings, weights, points, query)
+        from_query = _distances_to(engine, model, points, query)
     return Plane(
         slots=slots,
         attributes=attributes,
@@ -126,7 +126,8 @@ def _most_telling_first(engine: Engine, training: Training, task: Task) -> list[
 def _only_of(slots: list[int], schema: Schema, weights: Mapping[str, float]) -> dict[str, float]:
     """The same weights for these attributes, and 0 for all the others."""
     names = [fold(attribute.name) for attribute in schema.attributes]
-    return {name: weights.get(name, 1) if slot in slots else 0 for slot, name in enumerate(names)}
+    left_out = {name: 0.0 for slot, name in enumerate(names) if slot not in slots}
+    return {**weights, **left_out}
 
 
 def _ticks(attribute: Attribute, slot: int, shown: Examples, query: Queries | None) -> Floats:
@@ -152,16 +153,9 @@ def _grid_points(schema: Schema, slots: list[int], xs: Floats, ys: Floats, query
     return Queries(schema, cells, nothing, np.full(size, np.nan), lambda: nothing)
 
 
-def _distances_to(
-    engine: Engine,
-    training: Training,
-    settings: Settings,
-    weights: WeightSet,
-    points: Queries,
-    query: Queries,
-) -> Floats:
+def _distances_to(engine: Engine, drawn: Model, points: Queries, query: Queries) -> Floats:
     one = np.zeros(1, np.int32)
-    alone = training.with_examples(Examples(one, query.cells, query.labels, query.targets, one))
-    model = fit(NEIGHBOURS, alone, settings.for_voteless_search(1), weights)
+    alone = drawn.training.with_examples(Examples(one, query.cells, query.labels, query.targets, one))
+    model = Model(NEIGHBOURS, alone, drawn.settings.for_voteless_search(1), drawn.weights, drawn.measure, None)
     found = model.search(engine, points).outcome.neighbours
     return floats(whole(found.sort_by("query")["distance"]))
