@@ -253,3 +253,13 @@ def test_a_plot_learns_a_distance_for_its_two_attributes(penguins):
         y="flipper_length_mm",
     )
     assert "query: Chinstrap" in [text.get_text() for text in drawn.findobj(lambda each: hasattr(each, "get_text"))]
+
+
+def test_the_user_s_own_table_is_not_blended_with_mean_labels(db):
+    db.load("d", [{"c": "abc"[at % 3], "y": "pq"[at % 3 == 1]} for at in range(30)], label="y")
+    db.attributes.set(
+        "d", "c", table=[{"one": "a", "other": "b", "apart": 0.2}, {"one": "a", "other": "c", "apart": 5}]
+    )
+    db.classify("d", query={"c": "a"}, metric="learned", k=30)
+    found = db.sql("SELECT DISTINCT local_distance FROM contributions WHERE attribute = 'c' ORDER BY 1")
+    assert found["local_distance"] == [0, 0.2, 5]

@@ -38,7 +38,7 @@ class AttributeTerm:
             self._own.append(Own.of(sample, usual, _OWN_PRIOR))
         else:
             self._add_ramps(min(_MOST_PIECES, _MOST_RAMPS // attributes))
-        if attribute.type == "nominal":
+        if attribute.type == "nominal" and not attribute.distance:
             self._add_means()
         if 0 < np.isnan(self._numbers).sum() < len(sample):
             self._add_gap_flag()
