@@ -19,6 +19,7 @@ ALTER TABLE _knndb.models ADD COLUMN fence DOUBLE;          -- a query whose nea
 ALTER TABLE _knndb.measures ADD COLUMN model VARCHAR;
 ALTER TABLE _knndb.measures ADD COLUMN score_weight DOUBLE;
 ALTER TABLE _knndb.measures ADD COLUMN in_percent BOOLEAN;  -- whether its adjustments are of the label's logarithm
+ALTER TABLE _knndb.measures ADD COLUMN stops_at_0 BOOLEAN;  -- whether an adjusted label is kept from going negative
 ALTER TABLE _knndb.neighbours ADD COLUMN adjusted DOUBLE;
 
 -- Learned functions of an attribute's number, in straight pieces. A missing value counts as -1e300.

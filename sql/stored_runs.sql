@@ -21,7 +21,7 @@
 {# A row for each neighbour and attribute, with both values and the columns of the run's measure. #}
 {% macro pair_values(runs) -%}
     SELECT r.name AS run, q.name AS query, e.name AS example, a.attribute, a.name AS attribute_name, a.type,
-        n.distance, e.target, m.measure, m.form, m.power, m.score_weight, m.in_percent,
+        n.distance, n.adjusted, e.target, m.measure, m.form, m.power, m.score_weight, m.in_percent,
         q.number AS query_number, {{ shown("q") }} AS query_value,
         v.number AS example_number, {{ shown("v") }} AS example_value
     FROM {{ neighbours_of_runs(runs) }}
@@ -117,12 +117,13 @@
     GROUP BY run, query, example, attribute_name
 {%- endmacro %}
 
-{# Adjustments in percent multiply, so the whole change is divided in proportion to their logarithms. #}
+{# Adjustments in percent multiply, so the whole change is divided in proportion to their logarithms.
+   Those that would take a label below 0 are all cut short alike. #}
 {% macro adjustments(runs="_knndb.") -%}
     SELECT run, query, example, attribute_name AS attribute,
-        CASE WHEN NOT in_percent THEN step
-            WHEN abs(all_steps) < 1e-8 THEN step * target
-            ELSE step * target * (exp(all_steps) - 1) / all_steps END AS amount
+        CASE WHEN in_percent AND abs(all_steps) < 1e-8 THEN step * target
+            WHEN in_percent OR (adjusted <= 0 AND all_steps < 0) THEN step * (adjusted - target) / all_steps
+            ELSE step END AS amount
     FROM (
         SELECT *, query_output - example_output AS step,
             fsum(query_output - example_output) OVER (PARTITION BY run, query, example) AS all_steps

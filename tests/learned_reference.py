@@ -54,4 +54,6 @@ class Stored:
 
     def adjusted(self, query, labels):
         steps = sum(self.differences("adjustment", name, query) for name in self.data.columns)[:, 0]
-        return labels * np.exp(steps) if self.measure["in_percent"] else labels + steps
+        if self.measure["in_percent"]:
+            return labels * np.exp(steps)
+        return np.maximum(labels + steps, 0 if self.measure["stops_at_0"] else -np.inf)

@@ -263,3 +263,16 @@ def test_the_user_s_own_table_is_not_blended_with_mean_labels(db):
     db.classify("d", query={"c": "a"}, metric="learned", k=30)
     found = db.sql("SELECT DISTINCT local_distance FROM contributions WHERE attribute = 'c' ORDER BY 1")
     assert found["local_distance"] == [0, 0.2, 5]
+
+
+def test_labels_that_are_never_negative_are_not_adjusted_below_0(db):
+    rows = houses(0, 200, skewed=False)
+    db.load("d", rows.assign(price=(rows.price - 2500).clip(lower=0)), label="price")
+    found = db.regress("d", houses(1, 50, skewed=False), adjust=True, k=20)
+    sums = db.sql(
+        "SELECT adjusted, label_number + sum(amount) AS added FROM neighbours JOIN adjustments USING (query, example) "
+        "GROUP BY query, example, adjusted, label_number"
+    )
+    assert min(sums["adjusted"]) == 0
+    assert sums["added"] == pytest.approx(sums["adjusted"], abs=1e-6)
+    assert db.sql(db.runs.sql(found.name))["prediction"] == pytest.approx(found["prediction"])

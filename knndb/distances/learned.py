@@ -27,6 +27,7 @@ class Adjustment:
 
     effects: Additive
     in_percent: bool
+    stops_at_0: bool  # for labels that are never negative, such as counts
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ def read(store: Store, dataset: int, schema: Schema, **owner: Any) -> Learned:
     if METRICS[row["metric"]].is_learned:
         measure = _measure(row, stored["measure_attributes"], curves, schema)
     if row["in_percent"] is not None:
-        adjustment = Adjustment(curves.additive("adjustment"), row["in_percent"])
+        adjustment = Adjustment(curves.additive("adjustment"), row["in_percent"], row["stops_at_0"])
     return Learned(measure, adjustment)
 
 

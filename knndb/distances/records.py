@@ -84,7 +84,8 @@ def measure_tables(
     for field in "metric", "form", "power", "average", "skip":
         columns[field] = [getattr(measure, field)]
     columns["score_weight"] = pa.array([measure.score and measure.score.weight], pa.float64())
-    columns["in_percent"] = pa.array([adjustment and adjustment.in_percent], pa.bool_())
+    for field in "in_percent", "stops_at_0":
+        columns[field] = pa.array([adjustment and getattr(adjustment, field)], pa.bool_())
     return {
         "measures": pa.table(columns),
         "measure_attributes": _attribute_rows(measure, schema, measure_key),

@@ -46,7 +46,7 @@ def learn(training: Training, lesson: Lesson) -> Learned:
     if not lesson.adjusts:
         return Learned(measure)
     effects = additive.additive.times(np.array([[adjusting * sample.unit]]))
-    return Learned(measure, Adjustment(effects, sample.in_percent))
+    return Learned(measure, Adjustment(effects, sample.in_percent, stops_at_0=not sample.has_negative_labels))
 
 
 def learn_weights(training: Training, start: Measure, labels_are_numbers: bool) -> dict[int, float]:

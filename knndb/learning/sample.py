@@ -23,6 +23,7 @@ class Sample:
     class_codes: Ints | None = None  # None if the labels are numbers
     unit: float = 1.0  # what a number was divided by
     in_percent: bool = False  # whether that number is the label's logarithm
+    has_negative_labels: bool = False
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -43,7 +44,8 @@ def drawn_from(training: Training, attributes: int, labels_are_numbers: bool) ->
     numbers = np.log(examples.targets) if in_percent else examples.targets
     unit = float(numbers.std()) or 1.0
     standardised = (numbers - numbers.mean()) / unit
-    return Sample(training.schema, examples.cells, standardised[:, None], unit=unit, in_percent=in_percent)
+    has_negative_labels = bool(examples.targets.min() < 0)
+    return Sample(training.schema, examples.cells, standardised[:, None], None, unit, in_percent, has_negative_labels)
 
 
 def _one_hot(class_codes: Ints) -> Floats:

@@ -70,7 +70,7 @@ def written(training: StoredTraining, search: Answer, queries: Queries, outdated
         request=request_for(settings, search.task),
         members_request=members_request(settings),
         measure=search.measure,
-        in_percent=search.adjustment and search.adjustment.in_percent,
+        adjustment=search.adjustment,
         formulas=formulas,
         schema=training.schema,
         condition=condition,

@@ -71,7 +71,7 @@ def adjusted(
     session.put("neighbours", neighbours)
     session.put("query_effects", pa.table({"query": np.arange(len(of_queries)), "effect": of_queries}))
     session.put("example_effects", pa.table({"example": examples.keys, "effect": of_examples}))
-    return session.fetch("vote/adjusted", in_percent=adjustment.in_percent)
+    return session.fetch("vote/adjusted", adjustment=adjustment)
 
 
 def for_every_k(session: Session, poll: Poll, ks: list[int], ties: int) -> Poll:

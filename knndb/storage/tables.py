@@ -118,6 +118,7 @@ measures = _table(
     model=_TEXT,
     score_weight=_DOUBLE,
     in_percent=_BOOLEAN,
+    stops_at_0=_BOOLEAN,
 )
 measure_attributes = _table(
     "measure_attributes",

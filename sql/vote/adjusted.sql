@@ -1,8 +1,10 @@
 -- Moves each neighbour's label by what the query's values are worth, less what its own are.
 {# In: `neighbours`, `query_effects` (query, effect), `example_effects` (example, effect). Out: the neighbours, with `adjusted`. #}
 SELECT neighbours.*,
-    {% if in_percent %}
+    {% if adjustment.in_percent %}
     target * exp(of_query.effect - of_example.effect) AS adjusted
+    {% elif adjustment.stops_at_0 %}
+    greatest(target + (of_query.effect - of_example.effect), least(target, 0)) AS adjusted
     {% else %}
     target + (of_query.effect - of_example.effect) AS adjusted
     {% endif %}
