@@ -153,7 +153,7 @@ def test_an_exponential_vote_falls_by_e_over_each_bandwidth(db):
 def test_the_slopes_of_the_loss_are_its_true_ones():
     rng, size = np.random.default_rng(0), 40
     ramps = Ramps(np.clip(3 * rng.random(size)[:, None] - np.arange(3), 0, 1), np.ones(3))
-    space = Space([Group(ramps, [Coordinate(rng.random((1, size)), 1.0)])], size)
+    space = Space([Group(ramps, [Coordinate(rng.random((1, size)), 1.0)])], np.arange(size))
     weights, codes = np.array([1.0, 2.0, 0.5, 3.0]), rng.integers(0, 2, size)
     pairs = space.pairs(0, np.arange(10), 15, weights)
 
@@ -276,3 +276,14 @@ def test_labels_that_are_never_negative_are_not_adjusted_below_0(db):
     assert min(sums["adjusted"]) == 0
     assert sums["added"] == pytest.approx(sums["adjusted"], abs=1e-6)
     assert db.sql(db.runs.sql(found.name))["prediction"] == pytest.approx(found["prediction"])
+
+
+def test_near_copies_in_a_group_do_not_teach_the_distance_to_find_each_other(db):
+    rng, cases = np.random.default_rng(0), houses(0, 100, skewed=False)
+    cases = cases.assign(noise=rng.normal(size=100), price=cases.price + rng.normal(0, 500, 100), g=range(100))
+    rows = pd.concat([cases.assign(noise=cases.noise + rng.normal(0, 0.001, 100)) for _ in range(4)])
+    db.load("d", rows, label="price", keep="g")
+    asked = houses(1, 300, skewed=False).assign(noise=rng.normal(size=300))
+    for name, group in ("by rows", None), ("by groups", "g"):
+        db.tune("d", regress=True, metric="learned", k=50, folds=2, group=group, save=name)
+    assert db.evaluate("d", asked, model="by groups").rmse < 0.9 * db.evaluate("d", asked, model="by rows").rmse

@@ -25,7 +25,7 @@ def tune(workspace: Workspace, call: Tune) -> TuningReport:
         if call.save is not None:
             _check_free(search, call.save, call.replace)
         tuned = tuning.tune(search.engine, grid, call.folds, call.group)
-        saved = None if call.save is None else _save(search, call.save, grid, tuned)
+        saved = None if call.save is None else _save(search, call.save, grid, tuned, call.group)
         sampled, size = search.training.sample().size, search.training.size
     report = describe(tuned, grid.score, saved, call.save)
     if search.training.keeps_parent_scales:
@@ -61,7 +61,7 @@ def _check_free(search: Search, name: str, replace: bool) -> None:
         models.protect_weights(store, dataset, name, but_of=name)
 
 
-def _save(search: Search, name: str, grid: CandidateGrid, tuned: tuning.Tuned) -> Settings:
+def _save(search: Search, name: str, grid: CandidateGrid, tuned: tuning.Tuned, group: str | None) -> Settings:
     best = tuned.candidates[0]
     store, dataset, settings = search.training.store, search.training.dataset, best.settings.but(search=Settings.search)
     weight_set, learned = best.weights, None
@@ -70,7 +70,8 @@ def _save(search: Search, name: str, grid: CandidateGrid, tuned: tuning.Tuned) -
         names = [each.name for each in dataset.schema.attributes if fold(each.name) in values]
         learned = weights.WeightSet(learned={each: values[fold(each)] for each in names}, recipe=best.weights.recipe)
         weight_set, settings = learned, settings.but(weights=name)
-    fitted = fit(grid.task, search.training, settings, weight_set)
+    slot = None if group is None else dataset.schema.slots[group]
+    fitted = fit(grid.task, search.training, settings, weight_set, group=slot)
     model = models.SavedModel(
         name=name,
         task=grid.task.name,

@@ -79,6 +79,12 @@ class Examples:
         codes: Ints = pc.index_in(self.labels, self.classes).fill_null(-1).to_numpy()
         return codes
 
+    def groups(self, slot: int | None) -> Ints:
+        """Numbers from 0 the sets of examples that share an attribute's value. One without a value is by itself."""
+        if slot is None:
+            return np.arange(len(self))
+        return np.unique(self.cells[:, slot], return_inverse=True, equal_nan=False)[1]
+
     def fingerprints(self, slots: Iterable[int]) -> Ints:
         """A hash that examples share if they agree in all of `slots`, and in whether they are labelled."""
         prints = hashing.mixed(self.is_labelled.astype(np.uint64))

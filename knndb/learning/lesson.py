@@ -31,12 +31,13 @@ class Lesson:
     slots: tuple[int, ...]  # the attributes that count, by name
     labels_are_numbers: bool
     adjusts: bool
+    group: int | None = None  # the slot of an attribute whose value ties examples together
     start: Measure | None = None  # to learn a distance: each attribute's usual local distance
     set_weights: frozenset[str] = frozenset()  # the folded names of the attributes whose weight stays as in `start`
 
 
 def learn(training: Training, lesson: Lesson) -> Learned:
-    sample = _sample(training, lesson.slots, lesson.labels_are_numbers)
+    sample = _sample(training, lesson.slots, lesson.labels_are_numbers, lesson.group)
     # A product that threads divide between them may round in another way.
     with blas_threads(1):
         additive = points.fit(sample, lesson.slots)
@@ -51,7 +52,7 @@ def learn(training: Training, lesson: Lesson) -> Learned:
 
 def learn_weights(training: Training, start: Measure, labels_are_numbers: bool) -> dict[int, float]:
     """For the local distances of `start` as they are, by slot. One that tells no examples apart weighs 0."""
-    sample = _sample(training, tuple(start.slots), labels_are_numbers)
+    sample = _sample(training, tuple(start.slots), labels_are_numbers, group=None)
     varying = [local for local in start.active if len(np.unique(sample.cells[:, local.slot])) > 1]
     weights = dict.fromkeys(start.slots, 0.0)
     if varying:
@@ -61,13 +62,13 @@ def learn_weights(training: Training, start: Measure, labels_are_numbers: bool) 
     return weights
 
 
-def _sample(training: Training, slots: tuple[int, ...], labels_are_numbers: bool) -> Sample:
+def _sample(training: Training, slots: tuple[int, ...], labels_are_numbers: bool, group: int | None) -> Sample:
     if len(slots) > limits.LEARNED_ATTRIBUTES:
         raise KnnError(
             f"Learning takes at most {limits.LEARNED_ATTRIBUTES:,} attributes, and there are {len(slots):,}. "
             "Give the others weight 0, or use another metric without --adjust."
         )
-    return drawn_from(training, len(slots), labels_are_numbers)
+    return drawn_from(training, len(slots), labels_are_numbers, group)
 
 
 def _distance(sample: Sample, lesson: Lesson, start: Measure, additive: Points) -> tuple[Measure, float]:

@@ -32,7 +32,7 @@ class Fit:
 
 def fit(sample: Sample, groups: Sequence[Group], effects_by_fold: Floats | None = None) -> Fit:
     """With `effects_by_fold`, the weights are fitted for labels that are adjusted by them."""
-    space = Space(groups, len(sample))
+    space = Space(groups, sample.cases)
     weighing = _Weighing(groups)
     effects = np.zeros((FOLDS, len(sample))) if effects_by_fold is None else effects_by_fold
     descent, rng = _Adam(weighing.count + 1, _ROUNDS * _STEPS), np.random.default_rng(0)
@@ -57,13 +57,13 @@ def fit(sample: Sample, groups: Sequence[Group], effects_by_fold: Floats | None 
 
 def _batches(sample: Sample, space: Space, weights: Floats, rng: np.random.Generator) -> list[Pairs]:
     """The folds take turns."""
-    neighbours = min(_NEIGHBOURS, len(sample) - 1)
+    neighbours = min(_NEIGHBOURS, len(sample) - int(np.bincount(sample.cases).max()))
     size = min(_BATCH, _MOST_CELLS_IN_A_BATCH // (neighbours * space.terms))
     by_fold = []
     for fold in range(FOLDS):
         rows = rng.permutation(np.flatnonzero(sample.folds == fold))[: _BATCHES_IN_A_FOLD * size]
         by_fold.append(space.pairs(fold, rows, neighbours, weights))
-    count = -(-len(by_fold[0]) // size)
+    count = -(-min(map(len, by_fold)) // size)
     return [
         pairs.slice(len(pairs) * turn // count, len(pairs) * (turn + 1) // count)
         for turn in range(count)

@@ -28,7 +28,8 @@ class Pairs:
 class Space:
     """All the parts of some groups. Weights are in the order of the groups' priors."""
 
-    def __init__(self, groups: Sequence[Group], size: int) -> None:
+    def __init__(self, groups: Sequence[Group], cases: Ints) -> None:
+        self._cases, size = cases, len(cases)
         curves = [group.ramps.columns for group in groups if group.ramps is not None]
         self._ramps = np.hstack([np.empty((size, 0)), *curves], dtype=np.float32)
         self._curve_of_ramp = np.repeat(np.arange(len(curves)), [each.shape[1] for each in curves]).astype(int)
@@ -51,7 +52,7 @@ class Space:
             some = rows[first : first + _ROWS_AT_ONCE]
             distances = (-2 * points[some]) @ points.T
             distances += lengths
-            distances[np.arange(len(some)), some] = np.inf
+            distances[self._cases[some, None] == self._cases] = np.inf
             others[first : first + len(some)] = np.argpartition(distances, count - 1, axis=1)[:, :count]
         fixed_apart = np.empty((len(self._fixed), *others.shape), np.float32)
         for apart, part in zip(fixed_apart, self._fixed, strict=True):

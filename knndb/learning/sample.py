@@ -6,6 +6,7 @@ import numpy as np
 
 from knndb.columns.schema import Schema
 from knndb.common.arrays import Floats, Ints
+from knndb.examples.batch import Examples
 from knndb.examples.training import Training
 
 FOLDS = 5
@@ -19,6 +20,7 @@ _SKEW_REMOVED = 0.5
 class Sample:
     schema: Schema
     cells: Floats
+    cases: Ints  # for each row; rows of one case never help to predict each other
     outcomes: Floats  # a column for each of the larger classes, or one for the standardised number
     class_codes: Ints | None = None  # None if the labels are numbers
     unit: float = 1.0  # what a number was divided by
@@ -31,21 +33,32 @@ class Sample:
     @property
     def folds(self) -> Ints:
         """Each row's. Points and mean labels are worked out without one fold, and then tried on that fold."""
-        return np.arange(len(self)) % FOLDS
+        return self.cases % FOLDS
 
 
-def drawn_from(training: Training, attributes: int, labels_are_numbers: bool) -> Sample:
+def drawn_from(training: Training, attributes: int, labels_are_numbers: bool, group: int | None) -> Sample:
     size = int(np.clip(_MOST_CELLS // attributes, _FEWEST_EXAMPLES, _MOST_EXAMPLES))
     examples = training.first_drawn(size)
     examples = examples.take(np.argsort(examples.draws, kind="stable"))
+    cases = _cases(examples, group)
     if not labels_are_numbers:
-        return Sample(training.schema, examples.cells, _one_hot(examples.class_codes), examples.class_codes)
+        return Sample(training.schema, examples.cells, cases, _one_hot(examples.class_codes), examples.class_codes)
     in_percent = _suit_percent(examples.targets)
     numbers = np.log(examples.targets) if in_percent else examples.targets
     unit = float(numbers.std()) or 1.0
     standardised = (numbers - numbers.mean()) / unit
     has_negative_labels = bool(examples.targets.min() < 0)
-    return Sample(training.schema, examples.cells, standardised[:, None], None, unit, in_percent, has_negative_labels)
+    return Sample(
+        training.schema, examples.cells, cases, standardised[:, None], None, unit, in_percent, has_negative_labels
+    )
+
+
+def _cases(examples: Examples, group: int | None) -> Ints:
+    """Numbered as they first come, since a word's code follows the file's order. Too few for the folds are split."""
+    _, firsts, groups = np.unique(examples.groups(group), return_index=True, return_inverse=True)
+    if len(firsts) < FOLDS:
+        return np.arange(len(examples))
+    return np.argsort(np.argsort(firsts))[groups]
 
 
 def _one_hot(class_codes: Ints) -> Floats:

@@ -112,8 +112,18 @@ class Model:
             return dataclasses.replace(found, outcome=self.task.vote(session, poll))
 
 
-def fit(task: Task, training: Training, settings: Settings, weights: WeightSet, kept: Learned | None = None) -> Model:
-    """`kept` is what was learned before, for a saved model or a run. Whatever else is needed is learned now."""
+def fit(
+    task: Task,
+    training: Training,
+    settings: Settings,
+    weights: WeightSet,
+    kept: Learned | None = None,
+    group: int | None = None,
+) -> Model:
+    """`kept` is what was learned before, for a saved model or a run. Whatever else is needed is learned now.
+
+    Examples that share a value in the slot `group` are taken for one case, which new cases will not be part of.
+    """
     task.check(training, settings)
     kept = kept or Learned()
     measure, adjustment = kept.measure, kept.adjustment
@@ -121,7 +131,7 @@ def fit(task: Task, training: Training, settings: Settings, weights: WeightSet, 
         measure = measures.fit(training, settings, weights.values)
     lacks_distance = settings.learns_distance and kept.measure is None
     if lacks_distance or (settings.adjust and adjustment is None):
-        lesson = Lesson(tuple(measure.slots), task.has_numbers_in(training), settings.adjust)
+        lesson = Lesson(tuple(measure.slots), task.has_numbers_in(training), settings.adjust, group)
         if lacks_distance:
             lesson = dataclasses.replace(lesson, start=measure, set_weights=frozenset(weights.values))
         learned = _learned(training.learned_from, lesson)

@@ -17,6 +17,7 @@ class Fold:
     training: Training  # the other folds, with statistics of their own
     queries: Queries
     rows: Ints  # of the examples that the queries are
+    group: int | None = None  # the slot of the attribute whose values kept examples together
 
 
 class Folds:
@@ -26,9 +27,10 @@ class Folds:
         self, training: Training, task: Prediction, count: int | None, group: str | None, default_count: int = 10
     ) -> None:
         self._training, examples = training, training.examples
+        self._group = None if group is None else training.schema.slots[group]
         self._rows = np.flatnonzero(examples.is_labelled)
         self._rows = self._rows[np.argsort(examples.draws[self._rows])]
-        groups = _groups(training, self._rows, group)
+        groups = examples.take(self._rows).groups(self._group)
         sizes, firsts = np.bincount(groups), np.unique(groups, return_index=True)[1]
         self.count = count or min(default_count, len(sizes))
         if not 2 <= self.count <= len(sizes):
@@ -46,12 +48,5 @@ class Folds:
         held_out = self._folds == number
         asked, searched = self._rows[held_out][:most_queries], self._rows[~held_out][:most_examples]
         queries = Queries.from_examples(self._training, asked, leave_out=False)
-        return Fold(self._training.refitted_to(self._training.examples.take(np.sort(searched))), queries, asked)
-
-
-def _groups(training: Training, rows: Ints, group: str | None) -> Ints:
-    """Numbers the groups from 0. An example whose group is missing is a group of its own."""
-    if group is None:
-        return np.arange(len(rows))
-    values = training.examples.cells[rows, training.schema.slots[group]]
-    return np.unique(values, return_inverse=True, equal_nan=False)[1]
+        others = self._training.refitted_to(self._training.examples.take(np.sort(searched)))
+        return Fold(others, queries, asked, self._group)

@@ -68,7 +68,7 @@ def predict(engine: Engine, task: Prediction, settings: Settings, weights: Weigh
 
 def poll(engine: Engine, task: Prediction, settings: Settings, weights: WeightSet, fold: Fold) -> Poll:
     """The neighbours of a fold's queries, ready for a vote. The model is fitted afresh to the fold's own examples."""
-    model = fit(task, fold.training, settings, relearned(engine, fold.training, weights))
+    model = fit(task, fold.training, settings, relearned(engine, fold.training, weights), group=fold.group)
     return model.poll(engine, model.search(engine, fold.queries))
 
 

@@ -146,7 +146,7 @@ class _Contest:
         for fold in self.folds:
             first = np.arange(min(queries, len(fold.rows)))
             if len(first):
-                folds.append(Fold(fold.training, fold.queries.take(first), fold.rows[first]))
+                folds.append(dataclasses.replace(fold, queries=fold.queries.take(first), rows=fold.rows[first]))
             queries -= len(first)
         return folds
 
