@@ -208,6 +208,7 @@ def test_a_learned_model_learns_again_once_its_dataset_is_replaced(db):
     db.load("d", loans(1, 200), label="y", replace=True)
     by_model, afresh = (db.classify("d", loans(2, 9), save=False, **each) for each in ({"model": "m"}, LEARNED))
     assert by_model["nearest"] == afresh["nearest"]
+    assert "score is out of date" in by_model.notes[0] == db.models.show("d", "m").notes[0]
     with pytest.raises(knndb.KnnError, match="Tune m again"):
         db.sql("FROM nearest('d', MAP {'age': '20'}, model := 'm')")
 
@@ -216,6 +217,8 @@ def test_dropping_a_model_and_its_runs_leaves_no_curves(db):
     db.load("d", loans(0, 100), label="y")
     db.tune("d", folds=2, save="m", **LEARNED)
     run = db.classify("d", loans(1, 3), model="m")
+    assert not run.notes
+    assert db.classify("d", loans(1, 3), model="m", prototypes="centroid", save=False).settings["k"] == 1
     db.models.drop("d", "m")
     assert db.explain(run, 1).score_parts
     db.runs.drop(run.name)

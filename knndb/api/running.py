@@ -58,7 +58,7 @@ def _answered(search: Search, model: Model, call: RunCall, shares: bool) -> Run:
                 if writer is not None:
                     writer.add(found)
             table = results.joined()
-    notes = asked.notes + remarks.on_slips() + remarks.on_outliers()
+    notes = search.notes + asked.notes + remarks.on_slips() + remarks.on_outliers()
     return Run(table, None if writer is None else writer.name, dataclasses.asdict(found.settings), notes)
 
 

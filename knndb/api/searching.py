@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from knndb.api.workspace import Workspace
@@ -23,7 +24,12 @@ from knndb.storage import datasets, models, weights
 from knndb.storage.store import Store
 
 # A model's value for one of these means nothing once the option that it goes with is overridden.
-_DEPENDANTS = {"metric": ("p",), "vote": ("fuzzifier", "memberships", "bandwidth"), "vdm": ("smoothing",)}
+_DEPENDANTS = {
+    "metric": ("p",),
+    "vote": ("fuzzifier", "memberships", "bandwidth"),
+    "vdm": ("smoothing",),
+    "prototypes": ("k",),
+}
 _FITTED_BY_LEARNING = ("scale", "vdm", "smoothing", "average", "missing")
 
 
@@ -45,14 +51,30 @@ class Search:
 
     def _kept(self) -> Learned:
         """What the saved model learned, unless other options ask for another distance."""
+        if self.saved is None or self._stored is None:
+            return Learned()
+        tuned = Settings(**self.saved.settings)
+        is_same = (tuned.metric, tuned.weights) == (self.settings.metric, self.settings.weights)
+        return self._stored if is_same else Learned()
+
+    @cached_property
+    def _stored(self) -> Learned | None:
+        """None without a saved model that learned anything."""
         if self.saved is None:
-            return Learned()
+            return None
         tuned, training = Settings(**self.saved.settings), self.training
-        if (tuned.metric, tuned.weights) != (self.settings.metric, self.settings.weights):
-            return Learned()
         if not (tuned.learns_distance or tuned.adjust):
-            return Learned()
+            return None
         return learned.read(training.store, training.dataset.key, training.schema, model=self.saved.name)
+
+    @property
+    def notes(self) -> list[str]:
+        if self.saved is None or self._stored != Learned():
+            return []
+        return [
+            f"The dataset was replaced or redefined since {self.saved.name!r} was tuned, so the model was learned "
+            f"again and its score is out of date. `tune --save {self.saved.name} --replace` renews both."
+        ]
 
     def prediction(self, regress: bool) -> Prediction:
         """The task of a command that has --regress. Without the flag it is a saved model's, or else to classify."""

@@ -16,6 +16,7 @@ def show(workspace: Workspace, call: ShowModel) -> ModelReport:
         assert search.saved is not None
         model = search.fit(search.prediction(regress=False))
         report = describe(search.training.dataset.name, search.saved, model, importances(search.training, model))
+        report.notes += search.notes
     if picture:
         picture.draw("model", report, model)
     return report
