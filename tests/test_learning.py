@@ -290,3 +290,9 @@ def test_near_copies_in_a_group_do_not_teach_the_distance_to_find_each_other(db)
     for name, group in ("by rows", None), ("by groups", "g"):
         db.tune("d", regress=True, metric="learned", k=50, folds=2, group=group, save=name)
     assert db.evaluate("d", asked, model="by groups").rmse < 0.9 * db.evaluate("d", asked, model="by rows").rmse
+
+
+def test_tune_says_how_many_examples_its_score_leaves_out(db):
+    db.load("d", [{"x": x, "y": 2 * x} for x in range(20)], label="y")
+    notes = db.tune("d", regress=True, where="query.x >= 3", folds=2, metric="mixed", k=1, vote="majority").notes
+    assert notes == ["The score leaves out 3 held-out examples without neighbours."]

@@ -20,7 +20,8 @@ def explain(workspace: Workspace, call: Explain) -> ExplanationReport:
         training = workspace.training(store, run.dataset, run.version)
         found = explanation.explain(training, run, str(call.query))
     schema = found.schema
-    named = [schema.attributes[schema.slots[name]].name for name in as_list(call.attribute or ())]
+    asked_for = as_list(call.attribute or ())
+    named = [name if name in found.terms else schema.attributes[schema.slots[name]].name for name in asked_for]
     if picture:
         picture.draw("explanation", found, call.neighbours)
     return describe(found, call.neighbours, call.attributes, list(dict.fromkeys(named)))

@@ -42,6 +42,8 @@ def _grid(search: Search, call: Tune) -> CandidateGrid:
     score = call.score or task.scores[0]
     if score not in task.scores:
         raise UsageError(f"--score {score} {'goes' if task.has_classes else 'does not go'} with --regress.")
+    if call.equal_weights and search.settings.learns_distance:
+        raise UsageError("--metric learned fits its weights, so it does not go with --equal-weights.")
     pinned = set(search.given)
     if call.equal_weights:
         pinned.add("weights")

@@ -138,7 +138,7 @@ def _terms_to_show(found: Explanation, parts: Parts, most: int, named: Sequence[
     if score:
         # Neighbours agree in what weighs most, so it has little share in their distances.
         heaviest = _largest_first(parts, compared, "weight")[:most]
-        return heaviest + score, f"the {most} heaviest attributes of {len(compared):,} and their shares"
+        return heaviest + score, f"the heaviest {most} of {len(compared):,} attributes and their shares"
     largest = _largest_first(parts, compared, "share")[:most]
     return largest, f"the {most} attributes of {len(compared):,} with the most share"
 
@@ -165,6 +165,8 @@ def _the_rest(found: Explanation, shown: list[Row]) -> list[str]:
     their_votes = sum(each["vote"] for each in rest)
     who = f"The other {len(rest):,} that voted have" if len(rest) > 1 else "The other one that voted has"
     opening = f"{who} {_share(their_votes / all_votes)} of the vote"
+    if found.run.settings["aggregate"] == "median":
+        return [f"{opening}."]
     if not found.votes:
         label = "label_number" if rest[0]["adjusted"] is None else "adjusted"
         mean = sum(each["vote"] * each[label] for each in rest) / their_votes
@@ -180,7 +182,7 @@ def _which(found: Explanation, shown: list[Row]) -> str:
     if shown == found.neighbours:
         return "its neighbours"
     if shown == found.neighbours[: len(shown)]:
-        return f"its nearest {len(shown)} neighbours"
+        return f"its nearest {len(shown)} neighbours" if len(shown) > 1 else "its nearest neighbour"
     return f"{len(shown)} of its neighbours, the nearest that won the vote among them"
 
 

@@ -31,13 +31,15 @@ def describe(tuned: Tuned, score: str, saved: Settings | None, model: str | None
         *_on_luck(tuned),
         f"Error ({error_name(score)}) for each k, with the other settings as in the best:",
         errors,
-        "The leading settings, each at its best k:",
+        "The chosen settings, and any others at their best k:",
         _leaders(ranking, score),
         f"Saved. Use it with --model {model}." if model else "Add --save MODEL to keep these settings.",
     ]
     notes = []
     if best.settings.k == KS[-1] and len(errors) > 1 and best.settings.vote != "exponential":
         notes.append(f"k = {KS[-1]} is the largest that was tried; `evaluate -k` scores a larger one.")
+    if tuned.unanswered and score in LOWER_IS_BETTER:
+        notes.append(f"The score leaves out {count(tuned.unanswered, 'held-out example')} without neighbours.")
     if tuned.never_predicted:
         notes.append(_never_predicted(tuned.never_predicted, score))
     return TuningReport(
@@ -66,7 +68,7 @@ def _on_luck(tuned: Tuned) -> list[str]:
     if tuned.screened_out:
         remarks.append(f"On the first of those examples, {count(tuned.screened_out, 'classic distance')} fell behind.")
     if tuned.is_outscored:
-        remarks.append("Other settings scored better, but by no more than luck would explain.")
+        remarks.append("Another k or setting scored better, but by no more than luck would explain.")
     return remarks
 
 

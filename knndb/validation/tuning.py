@@ -33,6 +33,7 @@ class Tuned:
     is_outscored: bool  # whether another candidate scored better, though not clearly
     screened_out: int  # distances that were dropped before they met all the held-out examples
     queries: int
+    unanswered: int  # of them, those that had no neighbour under the chosen settings
     folds: int
     baseline: float  # the score of always giving one answer
     never_predicted: list[str]  # the classes that the chosen settings gave no held-out example
@@ -65,6 +66,7 @@ def tune(engine: Engine, grid: CandidateGrid, fold_count: int | None, group: str
         is_outscored=any(judge.loss(each.score) < judge.loss(chosen.score) for each in candidates),
         screened_out=len(grid.distances()) - len({_distance_of(each) for each in candidates}),
         queries=len(judge.actual),
+        unanswered=int(np.isnan(chosen.nearest).sum()),
         folds=len(contest.folds),
         baseline=judge.score(np.full(len(judge.actual), one_answer)),
         never_predicted=_never_predicted(judge, chosen) if grid.task.has_classes else [],
