@@ -21,7 +21,7 @@
 {# A row for each neighbour and attribute, with both values and the columns of the run's measure. #}
 {% macro pair_values(runs) -%}
     SELECT r.name AS run, q.name AS query, e.name AS example, a.attribute, a.name AS attribute_name, a.type,
-        n.distance, n.adjusted, e.target, m.measure, m.form, m.power, m.score_weight, m.in_percent,
+        n.* EXCLUDE (run, query, example), e.target, m.measure, m.form, m.power, m.score_weight, m.in_percent,
         q.number AS query_number, {{ shown("q") }} AS query_value,
         v.number AS example_number, {{ shown("v") }} AS example_value
     FROM {{ neighbours_of_runs(runs) }}
