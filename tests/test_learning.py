@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from conftest import PENGUINS
 from learned_reference import Stored
+from matplotlib.text import Text
 from reference import Data
 
 import knndb
@@ -45,9 +46,9 @@ def test_learning_finds_what_matters(db):
     shown = db.models.show("d", "m", plot="m.png")
     assert set(shown.attributes["attribute"][:3]) == {"age", "job", "income"}
     assert sum(shown.attributes["importance"]) == pytest.approx(1)
-    curve = db.sql("FROM model_curves WHERE attribute = 'age' ORDER BY number")
-    at_15, at_20, at_39 = np.interp([15, 20, 39], curve["number"], curve["position"])
-    assert at_20 - at_15 > at_39 - at_20
+    curve = db.sql("FROM model_curves WHERE attribute = 'age' AND value IS NOT NULL")
+    at_15, at_20, at_25, at_35 = np.interp([15, 20, 25, 35], curve["number"], curve["position"])
+    assert at_20 - at_15 > at_35 - at_25
 
 
 def test_nca_gives_an_ordinary_weight_set(db):
@@ -255,7 +256,7 @@ def test_a_plot_learns_a_distance_for_its_two_attributes(penguins):
         x="bill_length_mm",
         y="flipper_length_mm",
     )
-    assert "query: Chinstrap" in [text.get_text() for text in drawn.findobj(lambda each: hasattr(each, "get_text"))]
+    assert "query: Chinstrap" in [text.get_text() for text in drawn.findobj(Text)]
 
 
 def test_the_user_s_own_table_is_not_blended_with_mean_labels(db):

@@ -77,7 +77,7 @@ class AttributeTerm:
         lengths = np.diff(self._ramps.knots)
         priors = (1 / len(lengths) + lengths / lengths.sum()) / 2
         if points is not None:
-            moves = np.linalg.norm(np.diff(points(self._ramps.knots), axis=0), axis=1)
+            moves = (np.diff(points(self._ramps.knots), axis=0) ** 2).sum(axis=1)
             priors += _BENDING * (moves / moves.sum() - priors) if moves.any() else 0
         return Ramps(self._ramps(self._numbers).astype(np.float32), priors)
 
