@@ -13,12 +13,14 @@ from knndb.learning.sample import FOLDS, Sample
 
 _NEIGHBOURS = 100
 # Each round finds the neighbours of some rows anew, and then takes its steps on batches of them.
-_ROUNDS, _STEPS = 3, 50
+_ROUNDS, _STEPS = 4, 50
 _BATCH, _BATCHES_IN_A_FOLD = 300, 2
 _MOST_CELLS_IN_A_BATCH = 3_000_000
 _START = 16.0  # over the root of the number of groups
 # How firmly a part is held to its prior share of its group, in examples' worth.
 _PART_HOLD = 24.0
+# The holds are for this many parts to an example. With more, there is more room to overfit, and they are firmer.
+_USUAL_CROWDING, _FIRMING = 0.07, 0.4
 _RATE = 0.15
 # The share by which labels are adjusted starts halfway, and moves more slowly than the weights.
 _FIRST_ADJUSTING, _ADJUSTING_PACE = 0.5, 0.3
@@ -35,6 +37,7 @@ def fit(sample: Sample, groups: Sequence[Group], effects_by_fold: Floats | None 
     space = Space(groups, sample.cases)
     weighing = _Weighing(groups)
     effects = np.zeros((FOLDS, len(sample))) if effects_by_fold is None else effects_by_fold
+    firmness = (weighing.parts / len(sample) / _USUAL_CROWDING) ** _FIRMING
     descent, rng = _Adam(weighing.count + 1, _ROUNDS * _STEPS), np.random.default_rng(0)
 
     def current() -> tuple[Floats, float]:
@@ -49,7 +52,7 @@ def fit(sample: Sample, groups: Sequence[Group], effects_by_fold: Floats | None 
             along_curves = space.along_curves(pairs, weights)
             loss = _loss(sample, pairs, space.distances(pairs, along_curves, weights), effects, adjusting)
             by_weight = space.slopes(pairs, along_curves, loss.by_distance)
-            by_logarithm = weighing.slopes(logarithms, by_weight, loss.noise / len(sample))
+            by_logarithm = weighing.slopes(logarithms, by_weight, firmness * loss.noise / len(sample))
             descent.step(np.r_[by_logarithm, loss.by_adjusting])
     logarithms, adjusting = current()
     return Fit(weighing.by_group(weighing.weights(logarithms)), adjusting)
@@ -88,7 +91,7 @@ class _Weighing:
         self._totals = np.array([group.total for group in groups], float)[self._group_of]
         self._is_free = np.isnan(self._totals)
         self._holds = np.r_[0, [group.hold for group in groups], np.full(len(self._priors), _PART_HOLD)]
-        self.count = len(self._holds)
+        self.parts, self.count = len(self._priors), len(self._holds)
 
     def weights(self, logarithms: Floats) -> Floats:
         overall, of_groups, own = np.split(logarithms, [1, 1 + self._groups])
