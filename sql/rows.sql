@@ -4,7 +4,7 @@
 
 {# In: `cells`, a row for each pair and local distance, with the columns of its measure and measure_attributes,
    and the number, value and (for cosine) vector length of the query and of the example; and the names of the
-   measures' `coordinates` and `curves`.
+   measures' `coordinates` and of any `curves`.
    Out: the same, with local_distance and term; both are NULL for an attribute that is skipped. #}
 {% macro terms(cells, coordinates, curves) -%}
     SELECT *,
@@ -19,15 +19,21 @@
         {{ d.term("weight", "local_distance", "power") }} AS term
     FROM (
         SELECT cell.*,
+            {% if curves %}
             coalesce(of_query.coordinates, {{ outputs("query_piece", "query_number") }}) AS query_coordinates,
             coalesce(of_example.coordinates, {{ outputs("example_piece", "example_number") }}) AS example_coordinates,
+            {% else %}
+            of_query.coordinates AS query_coordinates, of_example.coordinates AS example_coordinates,
+            {% endif %}
             coalesce(query_word.spelling, query_value) AS query_spelling, example_word.spelling AS example_spelling,
             listed.distance AS listed_distance
         FROM {{ cells }} cell
         {{ with_coordinates("of_query", coordinates, "cell", "query_number") }}
         {{ with_coordinates("of_example", coordinates, "cell", "example_number") }}
+        {% if curves %}
         LEFT {{ with_piece("query_piece", curves, "distance", "cell", "query_number") }}
         LEFT {{ with_piece("example_piece", curves, "distance", "cell", "example_number") }}
+        {% endif %}
         LEFT JOIN ({{ spellings() }}) query_word
             ON query_word.attribute = cell.attribute AND query_word.code = query_number
         LEFT JOIN ({{ spellings() }}) example_word

@@ -44,8 +44,8 @@
     {{ with_piece("example_piece", runs ~ "curves", role, "pair", "example_number") }}
 {%- endmacro %}
 
-{# Each attribute's part in each neighbour's distance. It plans sooner without the score, if the run has none. #}
-{% macro contributions(runs="_knndb.", with_score=true) -%}
+{# Each attribute's part in each neighbour's distance. It plans sooner if the run is known not to be learned. #}
+{% macro contributions(runs="_knndb.", is_learned=true) -%}
     WITH cells AS (
         SELECT pair.*, ma.* EXCLUDE (measure, attribute),
             sqrt(fsum({{ squared("coalesce(of_q.coordinates[1], query_number)") }}) OVER one_pair) AS query_length,
@@ -63,9 +63,9 @@
             {{ public_number("type", "example_number") }} AS example_number,
             CASE WHEN count(*) = 1 THEN max(local_distance) ELSE fsum(term) / fsum(weight) END AS local_distance,
             fsum(weight) AS weight, fsum(term) AS term
-        FROM ({{ terms("cells", runs ~ "measure_coordinates", runs ~ "curves") }})
+        FROM ({{ terms("cells", runs ~ "measure_coordinates", runs ~ "curves" if is_learned else none) }})
         GROUP BY ALL
-        {% if with_score %}
+        {% if is_learned %}
         UNION ALL BY NAME
         {{ score_terms(runs) }}
         {% endif %}

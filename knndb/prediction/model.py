@@ -7,13 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from knndb import learning
 from knndb.common.errors import KnnError
 from knndb.distances import measure as measures
 from knndb.distances.learned import Adjustment, Learned
 from knndb.distances.measure import Measure
 from knndb.examples.training import Training
-from knndb.learning import Lesson
 from knndb.options.settings import DEFAULT_K, EXTRA_TIES, Settings
 from knndb.prediction import centres, voting
 from knndb.prediction.tasks import CLASSIFY, Prediction, Task
@@ -131,17 +129,18 @@ def fit(
         measure = measures.fit(training, settings, weights.values)
     lacks_distance = settings.learns_distance and kept.measure is None
     if lacks_distance or (settings.adjust and adjustment is None):
-        lesson = Lesson(tuple(measure.slots), task.has_numbers_in(training), settings.adjust, group)
+        from knndb import learning  # most commands need not wait for this import
+
+        lesson = learning.Lesson(tuple(measure.slots), task.has_numbers_in(training), settings.adjust, group)
         if lacks_distance:
             lesson = dataclasses.replace(lesson, start=measure, set_weights=frozenset(weights.values))
-        learned = _learned(training.learned_from, lesson)
+        teacher = training.learned_from
+        # What is remembered is a cached call, so that other threads need not wait for the training while it learns.
+        learned = teacher.remember(
+            lesson, lambda: functools.cache(functools.partial(learning.learn, teacher, lesson))
+        )()
         measure, adjustment = learned.measure or measure, learned.adjustment
     return Model(task, training, settings, weights, measure, adjustment if settings.adjust else None)
-
-
-def _learned(training: Training, lesson: Lesson) -> Learned:
-    """What is remembered is a cached call, so that other threads need not wait for the training while it learns."""
-    return training.remember(lesson, lambda: functools.cache(functools.partial(learning.learn, training, lesson)))()
 
 
 def request_for(settings: Settings, task: Task) -> Request:

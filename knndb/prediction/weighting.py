@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from knndb import learning
 from knndb.common.arrays import Floats, Ints, spread_sample
 from knndb.common.errors import KnnError
 from knndb.distances.measure import Measure, fit
@@ -39,6 +38,8 @@ def _scores(engine: Engine, training: Training, recipe: Recipe) -> Floats:
     task = REGRESS if recipe.regress else CLASSIFY
     task.check(training, Settings())
     if recipe.method == "nca":
+        from knndb import learning
+
         by_slot = learning.learn_weights(training, fit(training, Settings(), {}), recipe.regress)
         return np.array([by_slot[slot] for slot in training.schema.compared])
     rows = np.flatnonzero(training.examples.is_labelled)

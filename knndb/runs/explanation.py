@@ -65,7 +65,7 @@ def explain(training: StoredTraining, run: StoredRun, query: str) -> Explanation
     values, outcome = _query_values(schema, asked), _outcome(asked)
     neighbours = store.report("query_neighbours", run=run.name, query=query).to_pylist()
     settings, which = Settings(**run.settings), {"run": run.name, "query": query}
-    contributions = store.report("query_contributions", {"with_score": settings.learns_distance}, **which).to_pylist()
+    contributions = store.report("query_contributions", {"is_learned": settings.learns_distance}, **which).to_pylist()
     score_parts = store.report("query_score_parts", None, **which).to_pylist() if settings.learns_distance else []
     adjustments = store.report("query_adjustments", None, **which).to_pylist() if settings.adjust else []
     keys, rival = asked.neighbours, None

@@ -55,7 +55,7 @@ def as_if_stored(view: str, store: Store, dataset: Dataset, answer: Answer, cent
     with store.session() as session:
         for table, draft in tables.items():
             session.put(f"draft_{table}", draft)
-        return session.fetch(f"store/draft_{view}", with_score=answer.measure.score is not None)
+        return session.fetch(f"store/draft_{view}", is_learned=answer.settings.learns_distance)
 
 
 def _with_stored_centroids(tables: Tables, centroids: Ints | None) -> Tables:
