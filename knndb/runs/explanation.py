@@ -11,7 +11,6 @@ from knndb.examples.stored import StoredTraining
 from knndb.options.local_distances import SCORE
 from knndb.options.settings import Settings
 from knndb.prediction.tasks import TASKS
-from knndb.runs import rival as rivals
 from knndb.storage import runs as stored_runs
 from knndb.storage.runs import StoredQuery, StoredRun
 from knndb.storage.store import Store
@@ -72,6 +71,8 @@ def explain(training: StoredTraining, run: StoredRun, query: str) -> Explanation
     if asked.votes:
         rival = next((each for each in neighbours if each["label"] != outcome["prediction"]), None)
     if asked.votes and rival is None:
+        from knndb.runs import rival as rivals  # only this needs the search, which is slow to import
+
         as_given = {**values, str(schema.conventions.label): asked.actual}
         farther = rivals.search(training, run, query, as_given, outcome["prediction"])
         if farther is not None:
