@@ -18,6 +18,8 @@ from knndb.storage.store import Store
 
 # A dataset of up to this many values is read whole at each change: that is as quick as patching its statistics.
 SMALL = 300_000
+# Up to this many examples are quick to count when the dataset first changes, which most never do.
+_COUNTED_AT_FIRST_CHANGE = 200_000
 
 
 def start(store: Store, name: str, schema: Schema, replaced: Dataset | None, parent: str | None = None) -> Dataset:
@@ -42,7 +44,8 @@ def finish(
         schema = summarised(dataset.schema, examples.cells, keep_scales=dataset.parent is not None)
     training = _recorded(store, dataclasses.replace(dataset, schema=schema), before, examples)
     _keep_classes(training)
-    counting.cache(store, training.dataset, _worth_counting(training), before=None)
+    if training.size > _COUNTED_AT_FIRST_CHANGE:
+        counting.cache(store, training.dataset, _worth_counting(training), before=None)
     stored.build_index(training)
     _replace_measures(training)
     return training
