@@ -28,6 +28,7 @@ from knndb.options.estimators import ClassifierParameters, RegressorParameters
 from knndb.options.settings import Settings
 from knndb.options.sources import ColumnTypes, ReadOptions, as_list, level_list
 from knndb.readers.matrices import from_matrix
+from knndb.readers.sheet import EXAMPLE_WEIGHT
 from knndb.results.named import DatasetReport, ModelReport
 
 _LABEL, _ID = "(label)", "(row)"
@@ -82,7 +83,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
     @property
     def columns_(self) -> list[dict[str, Any]]:
         """How each column of X was read."""
-        return [row for row in self._database()[1] if row["column"] not in (_LABEL, _ID)]
+        return [row for row in self._database()[1] if row["column"] not in (_LABEL, _ID, EXAMPLE_WEIGHT)]
 
     @property
     def notes_(self) -> list[str]:
@@ -130,10 +131,12 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         tags.input_tags.allow_nan = True
         return tags
 
-    def _fit(self, X: Any, labels: Any, regress: bool) -> None:
+    def _fit(self, X: Any, labels: Any, sample_weight: Any, regress: bool) -> None:
         table = self._table(X, reset=True)
         check_consistent_length(np.empty(len(table)), labels)
         settings = Settings(**self._given_options())
+        if sample_weight is not None:
+            table = table.append_column(EXAMPLE_WEIGHT, [_checked_weights(sample_weight, labels)])
         self._fitted = _Fitted(table.append_column(_LABEL, pa.array(labels)), regress)
         self._database()
         if settings.learns_distance or settings.adjust:  # learn now, not at the first prediction
@@ -201,6 +204,14 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         return column_or_1d(check_array(y, ensure_2d=False, input_name="y", **checks), warn=True)
 
 
+def _checked_weights(sample_weight: Any, labels: Any) -> Any:
+    weights = column_or_1d(check_array(sample_weight, ensure_2d=False, dtype=float, input_name="sample_weight"))
+    check_consistent_length(weights, labels)
+    if not weights.any():
+        raise KnnError("Every sample weight is zero, so no example could vote.")
+    return weights
+
+
 def _names(given: Any) -> list[str]:
     return [] if given is None else [str(name) for name in as_list(given)]
 
@@ -224,15 +235,15 @@ class KNNClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
     def __init__(self, parameters: ClassifierParameters) -> None:
         self._keep(parameters)
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Load the examples X, with their classes y."""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Load the examples X, with their classes y. `sample_weight` multiplies each one's vote."""
         y = self._targets(y, dtype=None)
         check_classification_targets(y)
         self.classes_, codes, sizes = np.unique(y, return_inverse=True, return_counts=True)
         self.class_prior_ = sizes / sizes.sum()
         # Padded, so that the order of the names is that of `classes_`.
         digits = len(str(len(self.classes_)))
-        self._fit(X, np.char.zfill(codes.astype(str), digits), regress=False)
+        self._fit(X, np.char.zfill(codes.astype(str), digits), sample_weight, regress=False)
         return self
 
     def predict_proba(self, X: Any) -> Any:
@@ -266,9 +277,9 @@ class KNNRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
     def __init__(self, parameters: RegressorParameters) -> None:
         self._keep(parameters)
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Load the examples X, with their numbers y."""
-        self._fit(X, self._targets(y, dtype=float), regress=True)
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Load the examples X, with their numbers y. `sample_weight` multiplies each one's vote."""
+        self._fit(X, self._targets(y, dtype=float), sample_weight, regress=True)
         return self
 
     def predict(self, X: Any) -> Any:

@@ -64,10 +64,9 @@ def test_a_sparse_row_leaves_out_zeros_and_first_values():
     assert cells_of(source) == {"x": ["1.5", "0", None, "2"], "c": ["u", "u", "v", "v"], "s": ["a b", None, None, "k"]}
 
 
-def test_instance_weights_are_passed_over_with_a_note():
+def test_instance_weights_are_a_column():
     sheet = sheet_of(arff("x real", "c {u,v}", data="1,u,{2}\n{1 v} {0.5}\n{0 3}"))
-    assert cells(sheet) == {"x": ["1", "0", "3"], "c": ["u", "v", "u"]}
-    assert "instance weights" in sheet.notes[0]
+    assert cells(sheet) == {"x": ["1", "0", "3"], "c": ["u", "v", "u"], "(weight)": ["2", "0.5", "1"]}
 
 
 def test_blanks_part_values_as_commas_do():

@@ -13,8 +13,10 @@ from test_learning import houses
 
 from knndb.sklearn import KNNClassifier, KNNRegressor
 
+NOT_REPEATS = {"check_sample_weight_equivalence_on_dense_data": "a weighted example is still one of the k neighbours"}
 
-@parametrize_with_checks([KNNClassifier(), KNNRegressor()])
+
+@parametrize_with_checks([KNNClassifier(), KNNRegressor()], expected_failed_checks=lambda _: NOT_REPEATS)
 def test_estimator_checks(estimator, check):
     check(estimator)
 

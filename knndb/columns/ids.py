@@ -31,18 +31,8 @@ def _is_all_different(column: Profile) -> bool:
 def check_ids(column: Profile) -> None:
     column.check_readable()
     if column.filled.rows < len(column):
-        place = column.source.place(_first_empty_row(column))
+        place = column.source.place(column.first_empty_row)
         raise KnnError(f"{place} has no id in column {column.name!r}. Give every row one.")
     if column.filled.distinct < len(column):
         repeated = column.first(lambda values: values.counts > 1)
         raise KnnError(f"{repeated} is an id that a later row repeats. Ids must differ.")
-
-
-def _first_empty_row(column: Profile) -> int:
-    row = 0
-    for cells in column.batches():
-        are_empty = cells.are_empty
-        if are_empty.any():
-            return row + int(are_empty.argmax())
-        row += len(are_empty)
-    return row

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from knndb.columns import example_weights
 from knndb.columns.ids import evident_id, starts_unnamed
 from knndb.columns.missing import check_single_codes, missing_in, with_spellings_used, with_users_spellings
 from knndb.columns.profile import Profile
@@ -28,6 +29,11 @@ def infer_schema(file: Source, options: LoadOptions) -> Schema:
         if roles[position] == "ignore" or (roles[position] == "id" and declared[position] != "nominal"):
             raise UsageError(f"Column {sheet.names[position]!r} is given both --{roles[position]} and a type.")
     conventions = _stated_conventions(file, options, roles)
+    with_words = [position for position, kind in declared.items() if kind != "numeric"]
+    weights = example_weights.position_of(options, names, roles, with_words)
+    if weights is not None:
+        roles[weights], declared[weights] = "keep", "numeric"
+        conventions = dataclasses.replace(conventions, example_weight=sheet.names[weights])
     levels = {names[name]: values for name, values in {**sheet.levels, **options.ordinal}.items()}
     ranges = {names[name]: checked_range(name, bounds) for name, bounds in options.range.items()}
     periods = _periods(options, names, roles, declared)

@@ -3,7 +3,7 @@
 from knndb.columns.schema import Schema
 from knndb.common.errors import KnnError, listing, suggestion
 from knndb.common.text import Names, fold
-from knndb.readers.sheet import Sheet
+from knndb.readers.sheet import EXAMPLE_WEIGHT, Sheet
 
 
 def names_in_examples(sheet: Sheet, schema: Schema) -> Names:
@@ -12,13 +12,18 @@ def names_in_examples(sheet: Sheet, schema: Schema) -> Names:
     names = _column_names(sheet, schema)
     known = Names(conventions.columns, "column")
     extra = [name for name in sheet.names if name and known.get(name) is None]
+    if EXAMPLE_WEIGHT in extra:
+        extra.remove(EXAMPLE_WEIGHT)
+        sheet.notes.append(f"The example weights in {sheet.origin} are not used, since the dataset was loaded without.")
     if extra and not sheet.unnamed:
         raise KnnError(
             f"The dataset has no column {extra[0]!r}.{suggestion(extra[0], conventions.columns)} "
             "To add a column, load everything with --replace."
         )
-    needed = [attribute.name for attribute in schema.attributes] + [conventions.label, conventions.id]
-    _require(sheet, names, [name for name in needed if name is not None], "Add it, even if empty.")
+    # An ARFF file has a column of weights only if some row has one, and a row without weighs 1.
+    needed = [attribute.name for attribute in schema.attributes if attribute.name != EXAMPLE_WEIGHT]
+    needed += [name for name in (conventions.label, conventions.id) if name is not None]
+    _require(sheet, names, needed, "Add it, even if empty.")
     return names
 
 

@@ -25,6 +25,8 @@ def _changed_options(schema: Schema, given: LoadOptions) -> Iterator[str]:
         yield "label"
     if given.id is not None and fold(given.id) != fold(conventions.id or ""):
         yield "id"
+    if given.example_weight is not None and fold(given.example_weight) != fold(conventions.example_weight or ""):
+        yield "example-weight"
     if given.case not in (None, conventions.case or "ignore"):
         yield "case"
     if not repeats_na(conventions, given):

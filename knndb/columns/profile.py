@@ -122,6 +122,16 @@ class Profile:
         empty = sum(int(cells.are_empty.sum()) for cells in self.batches())
         return Count(len(self) - empty, self.source.count_distinct(cells.text for cells in self.batches()))
 
+    @property
+    def first_empty_row(self) -> int:
+        row = 0
+        for cells in self.batches():
+            are_empty = cells.are_empty
+            if are_empty.any():
+                return row + int(are_empty.argmax())
+            row += len(are_empty)
+        return row
+
     @cached_property
     def plain(self) -> PlainNumbers | None:
         """The column's numbers, if there is nothing else in it and no doubt about them."""

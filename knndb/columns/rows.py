@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pyarrow as pa
 
+from knndb.columns import example_weights
 from knndb.columns.column import Columns
 from knndb.columns.ids import check_ids, evident_id
 from knndb.columns.labels import LabelConverter
@@ -98,10 +99,11 @@ def settle_examples(file: Source, schema: Schema, classes: Words) -> Conversion:
     check_has_rows(file)
     conventions = schema.conventions
     names = names_in_examples(file.sheet, schema)
-    attributes = [
-        with_first_type(each, file.all[names[each.name]], conventions) if each.key >= 0 else each
-        for each in schema.attributes
-    ]
+    attributes = list(schema.attributes)
+    for slot, attribute in enumerate(attributes):
+        position = names.get(attribute.name)
+        if attribute.key >= 0 and position is not None:
+            attributes[slot] = with_first_type(attribute, file.all[position], conventions)
     typed = Schema(tuple(attributes), conventions)
     return _settle(file, names, typed, classes, names.get(conventions.id), is_training=True)
 
@@ -148,6 +150,8 @@ def _settle(
         settled = settle_attribute(file.all[position], attributes[slot], in_this_file, is_training)
         attributes[slot] = settled.attribute
         converters[slot] = position, settled.converter
+        if is_training and slot == schema.example_weight_slot:
+            example_weights.check(file.all[position], settled.converter)
         if is_training and conventions.records_units:
             conventions = conventions.with_unit(settled.attribute.name, settled.unit)
 

@@ -45,6 +45,7 @@ class Conventions:
 
     label: str | None = None
     id: str | None = None
+    example_weight: str | None = None  # a kept attribute
     columns: tuple[str, ...] = ()
     missing_in_text: tuple[str, ...] = ()
     missing_in_numbers: tuple[str, ...] = MISSING_AMONG_NUMBERS
@@ -75,6 +76,10 @@ class Schema:
     def slots(self) -> Names:
         """Finds an attribute's position, which is also its column in a matrix of cells."""
         return Names((attribute.name for attribute in self.attributes), "attribute")
+
+    @property
+    def example_weight_slot(self) -> int | None:
+        return self.slots.get(self.conventions.example_weight)
 
     @cached_property
     def compared(self) -> list[int]:

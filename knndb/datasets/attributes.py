@@ -28,6 +28,8 @@ def change_attribute(
         raise KnnError(
             f"These prototypes measure distance as {before.dataset.parent!r} did. Change that, and make them again."
         )
+    if slot == before.schema.example_weight_slot:
+        raise KnnError(f"{changed.name!r} holds the example weights. To use it otherwise, load again with --replace.")
     current, conventions = before.schema.attributes[slot], before.schema.conventions
     if changed.words is not current.words or changed.type != current.type or table is not None:
         anew = _read_anew(before, current, changed, table, options)

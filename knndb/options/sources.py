@@ -62,6 +62,7 @@ class ColumnRoles:
 
     label: Annotated[str | None, Option("The column to predict.", "COL")] = None
     id: Annotated[str | None, Option("The column that names the examples.", "COL", otherwise="row numbers")] = None
+    example_weight: Annotated[str | None, Option("The column that multiplies each example's vote.", "COL")] = None
     ignore: Annotated[Sequence[str], Option("Leave a column out.", "COL")] = ()
 
 
@@ -123,7 +124,7 @@ class LoadOptions(MissingValues, ColumnTypes, ColumnRoles):
 
     @property
     def columns_named(self) -> list[str]:
-        roles = [self.label, self.id, *self.ignore, *self.keep]
+        roles = [self.label, self.id, self.example_weight, *self.ignore, *self.keep]
         types = [*self.numeric, *self.nominal, *self.ordinal, *self.range, *self.cyclic]
         return [str(name) for name in roles + types if name is not None]
 

@@ -41,6 +41,7 @@ def written(training: StoredTraining, search: Answer, queries: Queries, outdated
         condition = translate(settings.where, search.searched, queries, for_spark=False)
     learned = curves_of(search.measure, search.adjustment)
     slots = sorted({*search.measure.slots, *(slot for _, slot, _ in learned), *(condition.slots if condition else ())})
+    weight_slots = [] if training.schema.example_weight_slot is None else [training.schema.example_weight_slot]
     _check_size("the queries' values", len(queries) * len(slots))
 
     formulas = Formulas(search.measure, training.schema)
@@ -58,7 +59,7 @@ def written(training: StoredTraining, search: Answer, queries: Queries, outdated
         given["spellings"] = tables.spellings(training, slots)
     else:
         given["examples"] = _prototype_examples(search, prototypes)
-        given["example_values"] = tables.attribute_values(training, "example", prototypes, slots)
+        given["example_values"] = tables.attribute_values(training, "example", prototypes, slots + weight_slots)
     present = {name: table for name, table in given.items() if table is not None}
     for name, table in present.items():
         _check_size(f"the {name.replace('_', ' ')}", len(table))

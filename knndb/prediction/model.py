@@ -7,10 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
+from knndb.common.arrays import nullable
 from knndb.common.errors import KnnError
 from knndb.distances import measure as measures
 from knndb.distances.learned import Adjustment, Learned
 from knndb.distances.measure import Measure
+from knndb.examples.batch import Examples
 from knndb.examples.training import Training
 from knndb.options.settings import DEFAULT_K, EXTRA_TIES, Settings
 from knndb.prediction import centres, voting
@@ -31,6 +33,11 @@ class Answer:
     queries: Queries
     outcome: Outcome
     adjustment: Adjustment | None = None
+
+    @functools.cached_property
+    def examples(self) -> Examples:
+        """Those that are somebody's neighbour."""
+        return self.searched.take(np.unique(self.outcome.neighbours["example"].to_numpy()))
 
 
 @dataclass(frozen=True)
@@ -99,6 +106,7 @@ class Model:
             is_blank=finder.blank(queries, self.measure),
             own_labels=None if queries.own is None else queries.labels,
             memberships=_keller_memberships(engine, found) if self.settings.memberships == "keller" else None,
+            example_weights=_example_weights(found),
         )
 
     def predict(self, engine: Engine, queries: Queries) -> Answer:
@@ -155,17 +163,20 @@ def members_request(settings: Settings) -> Request:
 
 
 def _adjusted(engine: Engine, found: Answer, adjustment: Adjustment) -> pa.Table:
-    neighbours = found.outcome.neighbours
-    examples = found.searched.take(np.unique(neighbours["example"].to_numpy()))
     with engine.store.session() as session:
-        return voting.adjusted(session, neighbours, adjustment, found.queries.cells, examples)
+        return voting.adjusted(session, found.outcome.neighbours, adjustment, found.queries.cells, found.examples)
+
+
+def _example_weights(found: Answer) -> pa.Table | None:
+    slot = found.searched.schema.example_weight_slot
+    if slot is None:
+        return None
+    return pa.table({"example": found.examples.keys, "weight": nullable(found.examples.cells[:, slot])})
 
 
 def _keller_memberships(engine: Engine, found: Answer) -> pa.Table:
     """For just the examples that are somebody's neighbour, from their own k neighbours."""
-    searched = found.searched
-    keys = np.unique(found.outcome.neighbours["example"].to_numpy())
-    members = Queries.of(searched, searched.take(keys), leave_out=True)
-    their_neighbours = finder.find(engine, searched, found.measure, members, members_request(found.settings))
+    members = Queries.of(found.searched, found.examples, leave_out=True)
+    their_neighbours = finder.find(engine, found.searched, found.measure, members, members_request(found.settings))
     with engine.store.session() as session:
-        return voting.memberships(session, keys, members.labels, their_neighbours)
+        return voting.memberships(session, found.examples.keys, members.labels, their_neighbours)

@@ -23,6 +23,7 @@ class Poll:
     is_blank: Mask  # for each query: it has no known value to compare
     own_labels: pa.Array | None = None  # of queries that are examples left out, which must not count as training
     memberships: pa.Table | None = None
+    example_weights: pa.Table | None = None  # example and weight, for each neighbour at least
 
     @property
     def some_lack_neighbours(self) -> bool:
@@ -92,6 +93,10 @@ def _ballots(session: Session, poll: Poll) -> pa.Table:
     session.put("neighbours", poll.neighbours)
     session.put("classes", poll.classes)
     ballots = session.fetch("vote/ballots", settings=poll.settings)
+    if poll.example_weights is not None:
+        session.put("unweighted_ballots", ballots)
+        session.put("example_weights", poll.example_weights)
+        ballots = session.fetch("vote/weighted")
     session.put("ballots", ballots)
     return ballots
 

@@ -14,6 +14,8 @@ from knndb.common.errors import KnnError
 from knndb.common.text import fold
 
 NESTED = "it holds nested or binary values, not numbers, dates, text or lists of numbers"
+# A column of this name holds the examples' weights, unless another is named.
+EXAMPLE_WEIGHT = "(weight)"
 
 
 @dataclass

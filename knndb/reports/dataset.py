@@ -92,6 +92,8 @@ def _column_rows(training: StoredTraining, unlabelled: int) -> list[Row]:
     rows = {name: _row(name, "ignored", "", None, "") for name in conventions.columns}
     for each in training.schema.attributes:
         rows[each.name] = _row(each.name, _role(each), _type(each), each.missing, _values(training, each))
+    if conventions.example_weight is not None:
+        rows[conventions.example_weight]["role"] = "example weight"
     if conventions.id is not None:
         rows[conventions.id] = _row(conventions.id, "id", "text", 0, "")
     if conventions.label is not None:

@@ -1,7 +1,6 @@
 """Turns answers into the rows that the database keeps of a run."""
 
 import dataclasses
-import functools
 import json
 from collections.abc import Sequence
 
@@ -61,12 +60,8 @@ class RunRecords:
     def _measure_tables(self, answer: Answer, numbers: Floats) -> Tables:
         """Coordinates are kept for the numbers of the queries and their neighbours, each once."""
 
-        @functools.cache
-        def neighbours() -> Floats:
-            return answer.searched.take(np.unique(answer.outcome.neighbours["example"].to_numpy())).cells
-
         def new_numbers(local: LocalDistance) -> Floats:
-            used = np.r_[numbers[:, local.slot], neighbours()[:, local.slot]]
+            used = np.r_[numbers[:, local.slot], answer.examples.cells[:, local.slot]]
             recorded = self._recorded_numbers.get(local.slot, np.empty(0))
             new = np.setdiff1d(used[~np.isnan(used)], recorded)
             self._recorded_numbers[local.slot] = np.r_[recorded, new]

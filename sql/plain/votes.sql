@@ -29,7 +29,16 @@ classes AS (
 
 {% set voters = "adjusted_neighbours neighbours" %}
 {% endif %}
+{% if schema.conventions.example_weight is none %}
 {{ step("ballots", "vote/ballots.sql") }},
+{% else %}
+{{ step("unweighted_ballots", "vote/ballots.sql") }},
+
+example_weights AS (
+    SELECT example, number AS weight FROM example_values WHERE attribute = {{ literal(schema.conventions.example_weight) }}
+),
+{{ step("ballots", "vote/weighted.sql") }},
+{% endif %}
 
 {% if settings.memberships == "keller" %}
 -- A neighbour's memberships come from its own neighbours, so the search is made again with the neighbours as queries.

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from knndb.common.errors import KnnError
 from knndb.common.text import fold
-from knndb.readers.sheet import Sheet, trimmed
+from knndb.readers.sheet import EXAMPLE_WEIGHT, Sheet, trimmed
 from knndb.readers.text.java_dates import DatePattern
 
 # Blanks and commas both part tokens. A lone quote is one that is never closed.
@@ -48,17 +48,21 @@ class _Attribute:
 def read_arff(origin: str, text: str) -> Sheet:
     lines = _lines(origin, text)
     attributes, first_line = _header(origin, lines)
-    rows, row_numbers = [], []
-    has_weights = False
+    rows: list[Sequence[str | None]] = []
+    row_numbers = []
+    weights: dict[int, str] = {}
     for number, tokens in _data(first_line, lines):
         place = f"{origin}, row {number}"
         if len(tokens) > 3 and tokens[-3] == "{" and tokens[-1] == "}":
-            has_weights = True
+            weights[len(rows)] = tokens[-2]
             del tokens[-3:]
         is_sparse = tokens[0] == "{"
         rows.append(_sparse_row(place, tokens, len(attributes)) if is_sparse else _row(place, tokens, len(attributes)))
         row_numbers.append(number)
     columns = [_column(origin, each, [row[at] for row in rows], row_numbers) for at, each in enumerate(attributes)]
+    if weights:
+        attributes.append(_Attribute(EXAMPLE_WEIGHT, "numeric"))
+        columns.append(pa.array([weights.get(row, "1") for row in range(len(rows))], pa.large_string()))
     return Sheet(
         origin,
         [each.name for each in attributes],
@@ -71,7 +75,6 @@ def read_arff(origin: str, text: str) -> Sheet:
         unreadable={
             each.name: "it is relational, with a table in each cell" for each in attributes if each.type is None
         },
-        notes=[f"The instance weights in {origin} are not used: every row counts once."] if has_weights else [],
     )
 
 
