@@ -22,6 +22,10 @@ ALTER TABLE _knndb.measures ADD COLUMN in_percent BOOLEAN;  -- whether its adjus
 ALTER TABLE _knndb.measures ADD COLUMN stops_at_0 BOOLEAN;  -- whether an adjusted label is kept from going negative
 ALTER TABLE _knndb.neighbours ADD COLUMN adjusted DOUBLE;
 
+-- In an imputation, the value that a neighbour voted with. It stands in place of its label.
+ALTER TABLE _knndb.neighbours ADD COLUMN lent VARCHAR;
+ALTER TABLE _knndb.neighbours ADD COLUMN lent_number DOUBLE;
+
 -- Learned functions of an attribute's number, in straight pieces. A missing value counts as -1e300.
 CREATE TABLE _knndb.curves (
     measure INTEGER NOT NULL,

@@ -32,15 +32,18 @@ def reading(search: Search, source: Any) -> AbstractContextManager[incoming.Inco
 
 
 def batches(search: Search, asked: incoming.Incoming) -> Iterator[Queries]:
+    for rows in asked.batches():
+        yield from in_parts(search, Queries.from_rows(rows))
+
+
+def in_parts(search: Search, queries: Queries) -> Iterator[Queries]:
     """No more queries at once than their neighbours have room for."""
     most_neighbours = (search.settings.k or DEFAULT_K) + EXTRA_TIES
     size = max(1, search.training.store.resources.memory // (_BYTES_PER_NEIGHBOUR * most_neighbours))
-    for rows in asked.batches():
-        queries = Queries.from_rows(rows)
-        if len(queries) <= size:
-            yield queries
-        else:
-            yield from map(queries.take, np.array_split(np.arange(len(queries)), -(-len(queries) // size)))
+    if len(queries) <= size:
+        yield queries
+    else:
+        yield from map(queries.take, np.array_split(np.arange(len(queries)), -(-len(queries) // size)))
 
 
 def answers(search: Search, model: Model, parts: Iterable[Queries], total: int) -> Iterator[Answer]:

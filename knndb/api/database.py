@@ -114,6 +114,17 @@ class Database:
 
         return running.neighbours(self._workspace, call)
 
+    @takes(commands.Impute)
+    def impute(self, call: commands.Impute) -> Run:
+        """The rows of `source`, or the dataset's, with each gap filled by the nearest examples that have a value.
+
+        >>> db.impute("penguins", {"bill_length_mm": 50, "body_mass_g": 5700})["sex"]
+        ['male']
+        """
+        from knndb.api import impute
+
+        return impute.impute(self._workspace, call)
+
     @takes(commands.Evaluate)
     def evaluate(self, call: commands.Evaluate) -> named.ClassificationReport | named.RegressionReport:
         """Score some settings on a labelled `source`, by `folds`, or else by leave-one-out.

@@ -10,7 +10,7 @@ from knndb.api.searching import Search, searching
 from knndb.api.workspace import Workspace, check_name, refuse_replacing
 from knndb.common.errors import UsageError
 from knndb.common.spool import Spool
-from knndb.options.commands import Classify, Neighbours, Regress, RunCall
+from knndb.options.commands import Classify, Neighbours, Regress, RunCall, Storing
 from knndb.prediction.model import Model
 from knndb.prediction.tasks import CLASSIFY, NEIGHBOURS, REGRESS, Task
 from knndb.reports import answers
@@ -33,21 +33,26 @@ def neighbours(workspace: Workspace, call: Neighbours) -> Run:
 
 
 def _run(workspace: Workspace, task: Task, call: RunCall, shares: bool = False) -> Run:
-    if call.run is not None:
-        check_name("run", call.run)
-        if not call.is_stored:
-            raise UsageError("--run names a stored run, so it does not go with --no-save or --show-sql.")
     with searching(workspace, call, writes=call.is_stored) as search:
+        check_run_name(search, call)
         model = search.fit(task)
         if call.show_sql:
             return _as_sql(search, model, call)
         return _answered(search, model, call, shares)
 
 
+def check_run_name(search: Search, call: Storing) -> None:
+    if call.run is None:
+        return
+    check_name("run", call.run)
+    if not call.is_stored:
+        raise UsageError("--run names a stored run, so it does not go with --no-save or --show-sql.")
+    if not call.replace and runs.get(search.training.store, call.run):
+        raise refuse_replacing("run", call.run)
+
+
 def _answered(search: Search, model: Model, call: RunCall, shares: bool) -> Run:
     training, store = search.training, search.training.store
-    if call.run is not None and not call.replace and runs.get(store, call.run):
-        raise refuse_replacing("run", call.run)
     with answering.reading(search, _source(call)) as asked, store.transaction():
         writer = saving.RunWriter(store, training.dataset, call.run, asked.size) if call.is_stored else None
         remarks = answers.Remarks(training, typed_in=call.source is None)

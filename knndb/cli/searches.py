@@ -1,4 +1,4 @@
-"""`classify`, `regress` and `neighbours`: the commands that make runs."""
+"""`classify`, `regress`, `neighbours` and `impute`: the commands that make runs."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ from knndb.cli.root import database
 
 
 def _run(task: str, name: str, sources: tuple[str, ...], **given: Any) -> Any:
-    with database(writes=not (given["no_save"] or given["show_sql"])) as db:
+    with database(writes=not (given["no_save"] or given.get("show_sql"))) as db:
         run = getattr(db, task)(name, sources or None, **given)
     if run.name is not None:
         run.notes.append(f"Stored as run {run.name!r}.")
@@ -61,4 +61,20 @@ def neighbours(**given: Any) -> Any:
     return _run("neighbours", **given)
 
 
-COMMANDS = [classify, regress, neighbours]
+@click.command(cls=options.Command, takes="Impute")
+@click.argument("name")
+@click.argument("sources", nargs=-1, metavar="[FILE]")
+@prints_rows
+def impute(**given: Any) -> Any:
+    """Print the rows of FILE, or the dataset's, with their gaps filled.
+
+    Each gap gets the vote of the nearest examples that have a value for it. The dataset does not change.
+
+    \b
+    Example:
+      knndb impute penguins -o filled.csv
+    """
+    return _run("impute", **given)
+
+
+COMMANDS = [classify, regress, neighbours, impute]

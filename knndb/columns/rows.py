@@ -1,7 +1,9 @@
 """Reads a source as rows of a dataset's schema: new examples, or queries."""
 
-from collections.abc import Iterator
+import functools
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -22,6 +24,12 @@ from knndb.common.errors import KnnError
 from knndb.common.text import Names
 
 
+class FileColumn(NamedTuple):
+    name: str
+    slot: int | None  # of the attribute that it holds, if any
+    written: pa.Array
+
+
 @dataclass
 class Rows:
     """`schema` is the dataset's, with any words that these rows add to it."""
@@ -34,6 +42,7 @@ class Rows:
     targets: Floats  # the labels as numbers; NaN where they are none
     notes: list[str] = field(default_factory=list)  # what was decided for the user in reading them
     positions: Ints | None = None  # of queries without ids in their file, from 1; a blank line has one too
+    file_columns: Callable[[], list[FileColumn]] = list  # all that the source has, used or not
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -77,7 +86,14 @@ class Conversion:
             labels, targets = label_converter.convert(batch.cells(position))
         ids = None if self.id_position is None else batch.cells(self.id_position).text
         positions = batch.positions() if self.has_positions else None
-        return Rows(self.schema, cells, texts, ids, labels, targets, self.file.sheet.notes, positions)
+        file_columns = functools.partial(self._file_columns, batch)
+        return Rows(self.schema, cells, texts, ids, labels, targets, self.file.sheet.notes, positions, file_columns)
+
+    def _file_columns(self, batch: Batch) -> list[FileColumn]:
+        slot_at = {position: slot for slot, (position, _) in self.converters.items()}
+        return [
+            FileColumn(name, slot_at.get(at), batch.cells(at).written) for at, name in enumerate(self.file.sheet.names)
+        ]
 
 
 def read_examples(file: Columns, schema: Schema, classes: Words) -> Rows:

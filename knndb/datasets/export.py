@@ -19,15 +19,15 @@ from knndb.examples.stored import StoredTraining
 def as_table(training: StoredTraining, with_ids: bool) -> pa.Table:
     with Spool(training.store.resources.result_bytes) as spool:
         for batch in training.batches():
-            spool.add(_part(training, batch, with_ids))
+            spool.add(part(training, batch, with_ids))
         return spool.joined()
 
 
-def _part(training: StoredTraining, batch: Examples, with_ids: bool) -> pa.Table:
+def part(training: StoredTraining, batch: Examples, with_ids: bool) -> pa.Table:
     attributes, conventions = training.schema.attributes, training.schema.conventions
     texts = reading.texts(training.store, attributes, batch.keys)
     columns = {
-        attribute.name: _typed(attribute, written, numbers)
+        attribute.name: typed(attribute, written, numbers)
         for attribute, written, numbers in zip(attributes, texts, batch.cells.T, strict=True)
     }
     if conventions.id is not None:
@@ -41,7 +41,8 @@ def _part(training: StoredTraining, batch: Examples, with_ids: bool) -> pa.Table
     return table
 
 
-def _typed(attribute: Attribute, written: pa.Array, numbers: Floats) -> pa.Array:
+def typed(attribute: Attribute, written: pa.Array, numbers: Floats) -> pa.Array:
+    """One attribute's values as a column: numbers, or else text."""
     if attribute.type != "numeric":
         return spelled(attribute, numbers, written)
     if not (np.nan_to_num(numbers) % 1).any():

@@ -62,6 +62,10 @@ class Storing:
     no_save: Annotated[bool, Option("Store nothing, and only read the database.")] = False
     replace: _Replace = False
 
+    @property
+    def is_stored(self) -> bool:
+        return self.save and not self.no_save
+
 
 @group
 class Validation:
@@ -87,7 +91,7 @@ class RunCall(SearchCall, Storing, Reading, Spelling, Selection):
 
     @property
     def is_stored(self) -> bool:
-        return self.save and not self.no_save and not self.show_sql
+        return super().is_stored and not self.show_sql
 
 
 class Classify(RunCall, ClassPrototypes, Voting, ClassVoting):
@@ -101,6 +105,12 @@ class Regress(RunCall, Voting, NumberVoting):
 
 class Neighbours(RunCall, ClassPrototypes):
     pass
+
+
+class Impute(SearchCall, Storing, Voting, NumberVoting, Reading, Spelling, Selection):
+    leaves_out = ("model", "adjust")
+
+    source: Any = None
 
 
 class Evaluate(

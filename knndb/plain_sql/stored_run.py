@@ -16,7 +16,7 @@ from knndb.examples.stored import StoredTraining
 from knndb.options.settings import Settings
 from knndb.plain_sql.select import check_query_count, written
 from knndb.prediction.model import fit
-from knndb.prediction.tasks import TASKS
+from knndb.prediction.tasks import IMPUTE, TASKS
 from knndb.search.engine import Engine
 from knndb.search.queries import Queries
 from knndb.storage import datasets
@@ -30,6 +30,8 @@ def for_run(training: StoredTraining, run: StoredRun) -> str:
     check_query_count(run.queries)
     settings = Settings(**run.settings).but(engine="duckdb")
     task = TASKS[run.task]
+    if task is IMPUTE:
+        raise KnnError(f"Run {run.name!r} is an imputation, with a search for each attribute, so it is no one SELECT.")
     is_outdated = datasets.token_of(store, run.dataset) != training.token
     if is_outdated and task.has_classes and settings.memberships == "keller" and settings.prototypes is None:
         raise KnnError(

@@ -87,11 +87,13 @@ class Model:
         """The answer to none of the queries. It has the checks, k and prototypes of the answer to them all."""
         return self.search(engine, queries.take(np.arange(0)))
 
-    def search(self, engine: Engine, queries: Queries, but_class: str | None = None) -> Answer:
-        """Find the neighbours, with no vote yet. With `but_class`, only among examples of other classes."""
+    def search(
+        self, engine: Engine, queries: Queries, but_class: str | None = None, with_value: int | None = None
+    ) -> Answer:
+        """Find the neighbours, with no vote yet. `Request` says which examples the last two arguments leave."""
         searched = self.searched(engine)
         settings = self.settled(searched, queries)
-        request = dataclasses.replace(request_for(settings, self.task), but_class=but_class)
+        request = dataclasses.replace(request_for(settings, self.task), but_class=but_class, with_value=with_value)
         neighbours = finder.find(engine, searched, self.measure, queries, request)
         return Answer(self.task, settings, searched, self.measure, queries, Outcome(neighbours), self.adjustment)
 

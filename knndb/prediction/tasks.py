@@ -1,4 +1,4 @@
-"""What the neighbours are for: a class, a number, or nothing more than themselves."""
+"""What the neighbours are for: a class, a number, a gap's value, or nothing more than themselves."""
 
 from abc import ABC, abstractmethod
 from typing import Any
@@ -138,11 +138,18 @@ class Regression(Prediction):
         return score
 
 
+class Imputation(Task):
+    """Each gap is a query, and its neighbours vote with their values of that attribute."""
+
+    name = "impute"
+    predicts = True
+
+
 def _require_labels(training: Training) -> None:
     if not training.labelled:
         raise KnnError("This dataset has no labelled examples. Load it with --label COL, or use `neighbours`.")
 
 
-NEIGHBOURS, CLASSIFY, REGRESS = Task(), Classification(), Regression()
+NEIGHBOURS, CLASSIFY, REGRESS, IMPUTE = Task(), Classification(), Regression(), Imputation()
 PREDICTIONS: dict[str, Prediction] = {task.name: task for task in (CLASSIFY, REGRESS)}
-TASKS: dict[str, Task] = {NEIGHBOURS.name: NEIGHBOURS, **PREDICTIONS}
+TASKS: dict[str, Task] = {NEIGHBOURS.name: NEIGHBOURS, IMPUTE.name: IMPUTE, **PREDICTIONS}

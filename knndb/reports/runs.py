@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from knndb.common.display import cell, count
-from knndb.prediction.tasks import TASKS, Task
+from knndb.prediction.tasks import REGRESS, TASKS, Task
 from knndb.reports import as_options
 from knndb.results.named import DiffReport, RunReport
 from knndb.results.tables import Section, Table, table_of
@@ -40,7 +40,7 @@ def describe_run(run: StoredRun, weights: Weights, rows: pa.Table) -> RunReport:
 
 
 def _as_printed(predictions: pa.Table, task: Task) -> pa.Table:
-    if not task.has_classes:
+    if task is REGRESS:
         predictions = predictions.set_column(1, "prediction", predictions["estimate"]).drop_columns("confidence")
     if _is_empty(predictions["actual"]):
         predictions = predictions.drop_columns("actual")

@@ -212,7 +212,7 @@ class RunReport(Report):
         run: Its name.
         dataset: The dataset that it searched.
         version: That dataset's version at the time.
-        task: "classify", "regress" or "neighbours".
+        task: "classify", "regress", "neighbours" or "impute".
         created_at: When it was made, in UTC.
         settings: Its search options.
         weights: The weight that each attribute had.

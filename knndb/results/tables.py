@@ -95,7 +95,7 @@ class Table:
 
 
 class Run(Table):
-    """What `classify`, `regress` or `neighbours` found.
+    """What `classify`, `regress`, `neighbours` or `impute` found.
 
     Attributes:
         name: The name that it is stored under, or None if it was not stored.

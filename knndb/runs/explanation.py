@@ -70,7 +70,7 @@ def explain(training: StoredTraining, run: StoredRun, query: str) -> Explanation
     keys, rival = asked.neighbours, None
     if asked.votes:
         rival = next((each for each in neighbours if each["label"] != outcome["prediction"]), None)
-    if asked.votes and rival is None:
+    if asked.votes and rival is None and TASKS[run.task].has_classes:
         from knndb.runs import rival as rivals  # only this needs the search, which is slow to import
 
         as_given = {**values, str(schema.conventions.label): asked.actual}

@@ -84,6 +84,7 @@ class Plan:
             "x.example <> q.self": self.leaves_self_out,
             f"x.copy <= {self.most_copies}": self.most_copies is not None,
             "x.label <> q.but_class": self.request.but_class is not None,
+            f"x.a{self.request.with_value} IS NOT NULL": self.request.with_value is not None,
             f"({self._condition})": self._condition != "",
         }
         return [sql for sql, wanted in is_wanted.items() if wanted]

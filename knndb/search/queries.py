@@ -79,7 +79,8 @@ class Request:
     where: str | None = None
     but_class: str | None = None  # only examples with another label than this
     scan: bool = False
+    with_value: int | None = None  # only examples that have a value in this slot
 
     @property
     def is_filtered(self) -> bool:
-        return self.where is not None or self.but_class is not None
+        return self.where is not None or self.but_class is not None or self.with_value is not None

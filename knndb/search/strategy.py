@@ -69,7 +69,7 @@ def choose(
     assert chosen.index.tree is not None
     shortlist = TreeShortlist(chosen, chosen.index.tree)
     if may_sample and count > 10 * _SAMPLED_QUERIES and not engine.cluster:
-        kind_of_search = ("reach", measure, request.k, request.where, str(request.radius))
+        kind_of_search = ("reach", measure, request.k, request.where, request.with_value, str(request.radius))
         leaves, pairs = training.remember(kind_of_search, lambda: _sampled_reach(engine, shortlist))
         shortlist.batch = int(np.clip(_LEAVES_IN_MEMORY / max(leaves, 1), 16, shortlist.batch))
         if by_matrix < count * (pairs + 8 * leaves) * per_pair:
@@ -83,6 +83,8 @@ def plan_for(
     condition = Condition()
     if request.where is not None:
         condition = translate(request.where, training, queries, bool(engine.cluster))
+    if request.with_value is not None:
+        condition.slots.add(request.with_value)
     index = _index(engine, training, measure, condition, with_tree, len(queries))
     return Plan(training, measure, index, queries, request, condition, "spark" if engine.cluster else "duckdb")
 

@@ -171,6 +171,8 @@ neighbours = _table(
     distance=_DOUBLE,
     vote=_DOUBLE,
     adjusted=_DOUBLE,
+    lent=_TEXT,
+    lent_number=_DOUBLE,
 )
 votes = _table("votes", run=_INTEGER, query=_INTEGER, label=_TEXT, score=_DOUBLE, share=_DOUBLE)
 predictions = _table(

@@ -7,7 +7,7 @@ FROM _knndb.runs r JOIN _knndb.datasets d USING (dataset);
 {{ comments("runs", "A row for each stored run.", {
     "run": "", "dataset": "", "version": "The version of the dataset that it searched.",
     "settings": "Its search options, as JSON.", "created_at": "When it was made, in UTC.",
-    "task": "classify, regress or neighbours.", "queries": "How many queries it answered."}) }}
+    "task": "classify, regress, neighbours or impute.", "queries": "How many queries it answered."}) }}
 
 CREATE OR REPLACE VIEW main.query_values AS
 SELECT r.name AS run, q.name AS query, a.name AS attribute,
@@ -20,12 +20,13 @@ JOIN ({{ query_cells() }}) q USING (run, position)
     "run": "", "query": "", "attribute": "", "value": "", "number": ""}) }}
 
 CREATE OR REPLACE VIEW main.neighbours AS
-SELECT r.name AS run, q.name AS query, rank, e.name AS example, label, distance, vote, e.target AS label_number,
-    adjusted
+SELECT r.name AS run, q.name AS query, rank, e.name AS example, coalesce(lent, label) AS label, distance, vote,
+    CASE WHEN lent IS NULL THEN e.target ELSE lent_number END AS label_number, adjusted
 FROM {{ neighbours_of_runs() }}
 JOIN _knndb.queries q ON q.run = n.run AND q.query = n.query;
 {{ comments("neighbours", "A row for each neighbour of each query.", {
-    "run": "", "query": "", "rank": "1 for the nearest; tied neighbours share a rank.", "example": "", "label": "",
+    "run": "", "query": "", "rank": "1 for the nearest; tied neighbours share a rank.", "example": "",
+    "label": "The example's label; in an imputation, its value of the missing attribute.",
     "distance": "Its distance from the query.", "vote": "The weight of its vote; NULL in a run that did not vote.",
     "label_number": "", "adjusted": "Under --adjust, its label as adjusted to the query."}) }}
 
@@ -51,7 +52,7 @@ CREATE OR REPLACE VIEW main.predictions AS
 SELECT r.name AS run, q.name AS query, coalesce(label, CAST(estimate AS VARCHAR)) AS prediction,
     confidence, neighbours, nearest, outlier, actual, estimate, reason, target AS actual_number
 FROM _knndb.runs r JOIN _knndb.queries q USING (run) JOIN _knndb.predictions USING (run, query);
-{{ comments("predictions", "A row for each query of a classification or regression.", {
+{{ comments("predictions", "A row for each query of a classification or regression, and each gap of an imputation.", {
     "run": "", "query": "", "prediction": "The predicted label, as text.", "confidence": "The winner's share of the vote.",
     "neighbours": "How many neighbours the query has.", "nearest": "The least of their distances.",
     "outlier": "True if it has none, or is unlike the examples.", "actual": "The query's own label, if it came with one.",
