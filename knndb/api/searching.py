@@ -119,7 +119,7 @@ def _chosen_options(call: SearchCall, model: models.SavedModel | None) -> dict[s
     if call.spark is not None:
         given.setdefault("engine", "spark")
     if model is None:
-        return given
+        return {**call.usual_settings, **given}
     chosen = {name: value for name, value in model.settings.items() if name in declared(call.__class__)}
     for option, dependants in _DEPENDANTS.items():
         is_overridden = option in given and given[option] != chosen.get(option, getattr(Settings, option))

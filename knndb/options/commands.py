@@ -80,6 +80,11 @@ class SearchCall(Call, Neighbourhood, Filter, Distance, Reuse, Execution):
 
     name: str
 
+    @property
+    def usual_settings(self) -> dict[str, Any]:
+        """Where this command's defaults are not those of the others."""
+        return {}
+
 
 class RunCall(SearchCall, Storing, Reading, Spelling, Selection):
     """What every command that makes a run takes."""
@@ -111,6 +116,11 @@ class Impute(SearchCall, Storing, Voting, NumberVoting, Reading, Spelling, Selec
     leaves_out = ("model", "adjust")
 
     source: Any = None
+
+    @property
+    def usual_settings(self) -> dict[str, Any]:
+        """Many examples have gaps too, and would all be far. A metric that the user names keeps its own rule."""
+        return {} if "metric" in self.given(Distance) else {"missing": "skip"}
 
 
 class Evaluate(
