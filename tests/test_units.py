@@ -6,7 +6,7 @@ import pytest
 from conftest import write
 
 import knndb
-from knndb.staging import incoming
+from knndb.columns import inference
 
 
 def column(*values):
@@ -97,8 +97,8 @@ def test_a_dataset_that_recorded_no_units_takes_any_sign(db, monkeypatch):
         schema = infer_schema(*arguments)
         return dataclasses.replace(schema, conventions=dataclasses.replace(schema.conventions, records_units=False))
 
-    infer_schema = incoming.infer_schema
-    monkeypatch.setattr(incoming, "infer_schema", without_units)
+    infer_schema = inference.infer_schema
+    monkeypatch.setattr(inference, "infer_schema", without_units)
     db.load("d", column("150%", "900%"), label="y")
     for value in "900%", "$9", "9":
         assert db.classify("d", query={"p": value}, k=1)["nearest"] == [0]

@@ -12,7 +12,6 @@ from knndb.examples import reading
 from knndb.examples.reading import Selection
 from knndb.examples.stored import StoredTraining
 from knndb.examples.training import Training
-from knndb.index.branches import Branches
 from knndb.index.index import Index
 from knndb.index.layout import WIDE, Layout
 from knndb.index.points import Points, knowing_of
@@ -83,6 +82,8 @@ def build_index(training: StoredTraining) -> None:
 
 
 def _write_points(training: StoredTraining, table: str) -> tuple[Layout, Tree]:
+    from knndb.index.branches import Branches  # a search only reads the index
+
     branches = Branches(training, fit(training, Settings(), {}))
     layout, written, first_leaf = branches.layout, 0, 0
     trees: list[Tree] = []

@@ -15,7 +15,7 @@ from knndb.distances.measure import Measure
 from knndb.examples.batch import Examples
 from knndb.examples.training import Training
 from knndb.options.settings import DEFAULT_K, EXTRA_TIES, Settings
-from knndb.prediction import centres, voting
+from knndb.prediction import voting
 from knndb.prediction.tasks import CLASSIFY, Prediction, Task
 from knndb.prediction.voting import Outcome, Poll
 from knndb.search import finder
@@ -68,6 +68,8 @@ class Model:
         """The examples, or their prototypes."""
         if self.settings.prototypes is None:
             return self.training
+        from knndb.prediction import centres
+
         return self.training.with_examples(centres.find(engine, self.training, self.measure, self.settings.prototypes))
 
     def settled(self, searched: Training, queries: Queries) -> Settings:

@@ -22,7 +22,6 @@ from knndb.search.engine import Engine
 from knndb.search.plan import Plan
 from knndb.search.queries import Queries, Request
 from knndb.search.shortlists.base import Shortlist
-from knndb.search.shortlists.matrix import MatrixShortlist, embedding_for
 from knndb.search.shortlists.scan import ScanShortlist
 from knndb.search.shortlists.tree import TreeShortlist
 from knndb.storage.session import Relation
@@ -91,6 +90,8 @@ def plan_for(
 
 def without_tree(plan: Plan, use_matrix: bool) -> Shortlist:
     if use_matrix:
+        from knndb.search.shortlists.matrix import MatrixShortlist, embedding_for  # a few queries never need it
+
         embedding = embedding_for(plan)
         if embedding.dimensions:
             return MatrixShortlist(plan, embedding)

@@ -10,7 +10,6 @@ from typing import Any
 
 from knndb import readers
 from knndb.columns.column import Columns
-from knndb.columns.inference import infer_schema
 from knndb.columns.rows import (
     Conversion,
     Rows,
@@ -42,6 +41,8 @@ class Incoming:
 
 @contextmanager
 def new_examples(source: Any, meaning: LoadOptions, reading: ReadOptions, resources: Resources) -> Iterator[Incoming]:
+    from knndb.columns.inference import infer_schema  # a search need not wait for the rules of a first load
+
     def settle(file: Source) -> Conversion:
         check_has_rows(file)
         return settle_examples(file, infer_schema(file, meaning), Words())
