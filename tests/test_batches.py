@@ -52,6 +52,7 @@ def united(sheets):
     """What a reader of the batches makes of them."""
     found = {field: getattr(sheets[0], field) for field in FIRST_FIELDS}
     found.update(names=[], rows=[], notes=[], points=set(), gaps=set(), unreadable={}, types={}, levels={})
+    found.update(vectors={}, tags=set())
     for sheet in sheets:
         assert sheet.names[: len(found["names"])] == found["names"]
         found["names"] = sheet.names
@@ -61,6 +62,8 @@ def united(sheets):
         found["unreadable"].update(sheet.unreadable)
         found["types"].update(sheet.declared_types)
         found["levels"].update(sheet.levels)
+        found["vectors"].update(sheet.vectors)
+        found["tags"].update(sheet.tag_lists)
     for sheet in sheets:
         texts = {
             name: column.cast(pa.large_string()).to_pylist()
@@ -143,6 +146,8 @@ LATE = {
     "key.jsonl": (OBJECTS + '{"w": [1, 2], "y": 1.50}\n' + OBJECTS, "['x', 'v', 'w_0', 'w_1', 'y']"),
     "list.jsonl": (OBJECTS + '{"v": [1, 2]}\n' + OBJECTS, "['x', 'v_0', 'v_1']"),
     "mixed.jsonl": (OBJECTS + '{"x": [1], "v": [1]}\n' + OBJECTS + '{"v": "a"}\n', "'v': 'it holds nested"),
+    "tags.jsonl": (OBJECTS + lines('{{"v": []}}') + '{"v": ["a"]}\n' + OBJECTS, "'tags': {'v'}"),
+    "late_word.jsonl": (lines('{{"v": [{0}]}}') + '{"v": ["a"]}\n', '["69"]'),
     "no_names.jsonl": ("{}\n" * 70 + OBJECTS, "row 140"),
     "invalid.jsonl": (OBJECTS + '{"x": }\n' + OBJECTS, "line 71 column 7"),
     "cut_off.jsonl": (OBJECTS + '{"x": 1,\n', "not valid JSON"),

@@ -1,17 +1,20 @@
-"""Lists of numbers are embeddings in every source. Other nested values matter only if their column is used."""
+"""In every source, lists of numbers are embeddings and lists of text are tags. Other nested values are unreadable."""
 
 import json
 import uuid
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from conftest import write
-from sheets import cells_of
+from sheets import cells, cells_of, sheet_of
+from test_batches import batches
 
 import knndb
+from knndb.staging.heading import Heading
 
 
 def test_embeddings_and_arrays(db):
@@ -64,7 +67,7 @@ def test_an_embedding_can_be_ignored_by_its_name(db):
 @pytest.mark.parametrize("source", ["records", "pandas", "parquet"])
 @pytest.mark.parametrize(
     "values",
-    [[{"a": 1}, {"a": 2}], [["u"], ["v"]], [[1], [1, 2]], [[[1]], [[2]]], [b"\xff", b"\xfe"], [b"\0", b"\1"]],
+    [[{"a": 1}, {"a": 2}], [[{"u": 1}], [{"u": 2}]], [[1], [1, 2]], [[[1]], [[2]]], [b"\xff", b"\xfe"], [b"\0", b"\1"]],
     ids=str,
 )
 def test_an_unreadable_column_is_an_error_only_if_it_is_used(db, source, values):
@@ -83,3 +86,92 @@ def test_a_uuid_is_text():
     pq.write_table(pa.table({"key": pa.array([key.bytes, None], pa.uuid())}), "in.parquet")
     for source in "in.parquet", pd.DataFrame({"key": [key, None]}), [{"key": key}, {}]:
         assert cells_of(source) == {"key": [str(key), None]}
+
+
+TAGS = [[], None, [], ["Comedy", "Crime, true"], ["é", None, 'a "b"\\\n'], [None], ["7"]]
+SPELLED_TAGS = ["[]", None, "[]", '["Comedy","Crime, true"]', r'["é","a \"b\"\\\n"]', "[]", '["7"]']
+IDS = [[], None, [3, 17], [2**60 + 1, None]]
+SPELLED_IDS = ["[]", None, "[3,17]", "[1152921504606846977]"]
+
+
+def records_of(values):
+    return [{"v": value} for value in values]
+
+
+def parquet_of(values):
+    pq.write_table(pa.table({"v": values}), "in.parquet")
+    return "in.parquet"
+
+
+SOURCES = {
+    "arrow": lambda values: pa.table({"v": values}),
+    "pandas": lambda values: pd.DataFrame({"v": values}),
+    "polars": lambda values: pl.from_arrow(pa.table({"v": values})),
+    "parquet": parquet_of,
+    "records": records_of,
+    "json": lambda values: write("in.json", json.dumps(records_of(values))),
+    "jsonl": lambda values: write("in.jsonl", "\n".join(map(json.dumps, records_of(values)))),
+}
+
+
+def heading_of(sheets):
+    heading = Heading()
+    for sheet in sheets:
+        heading.add(sheet)
+    return heading.sheet()
+
+
+@pytest.mark.parametrize("rows", [1, 3, 100])
+@pytest.mark.parametrize("source", SOURCES)
+def test_lists_of_text_are_spelled_as_json(source, rows):
+    sheets = list(batches(SOURCES[source](TAGS), rows))
+    assert [cell for sheet in sheets for cell in cells(sheet)["v"]] == SPELLED_TAGS
+    heading = heading_of(sheets)
+    assert (heading.tag_lists, heading.vectors, heading.unreadable) == ({"v"}, {}, {})
+
+
+@pytest.mark.parametrize("source", SOURCES)
+def test_named_lists_of_numbers_are_spelled_as_json(source):
+    sheet = sheet_of(SOURCES[source](IDS), ["V"])
+    assert cells(sheet) == {"v": SPELLED_IDS}
+    assert not (sheet.tag_lists or sheet.vectors or sheet.unreadable)
+
+
+@pytest.mark.parametrize("rows", [1, 100])
+@pytest.mark.parametrize("source", SOURCES)
+def test_a_spread_column_is_known_by_its_name_and_length(source, rows):
+    heading = heading_of(batches(SOURCES[source]([None, [1, 2], [None, None], [3.5, 4]]), rows))
+    assert (heading.names, heading.vectors, heading.tag_lists) == (["v_0", "v_1"], {"v": 2}, set())
+
+
+@pytest.mark.parametrize(
+    ("value", "spelled"),
+    [
+        (("b", "a"), '["b","a"]'),
+        (set("dcba"), '["a","b","c","d"]'),
+        (frozenset([3, 17]), '["17","3"]'),
+        (np.array(["b", "a"]), '["b","a"]'),
+        (["a", 1, float("nan")], '["a","1"]'),
+    ],
+    ids=["tuple", "set", "set of numbers", "array", "mixed"],
+)
+def test_other_collections_of_tags(value, spelled):
+    for source in {"v": value}, pd.DataFrame({"v": [value]}):
+        sheet = sheet_of(source)
+        assert (cells(sheet), sheet.tag_lists) == ({"v": [spelled]}, {"v"})
+
+
+def test_lists_of_categories_are_tags():
+    frame = pl.DataFrame({"v": [["a", "b"], None, ["b"]]}, schema={"v": pl.List(pl.Categorical)})
+    assert cells_of(frame) == {"v": ['["a","b"]', None, '["b"]']}
+
+
+def test_a_named_list_may_be_empty_or_hold_fractions():
+    query = {"v": [], "w": [1.0, 0.25, float("nan"), float("-inf")]}
+    assert cells_of(query, ["v", "w"]) == {"v": ["[]"], "w": ["[1,0.25,-Infinity]"]}
+
+
+def test_a_list_too_long_to_spell_can_still_be_ignored(db):
+    table = pa.table({"x": [1], "v": [np.arange(9000) / 7]})
+    assert "longer than the limit" in sheet_of(table, ["v"]).unreadable["v"]
+    db.load("d", table, ignore=["v"])

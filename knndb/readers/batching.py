@@ -56,6 +56,8 @@ def joined(sheets: Sequence[Sheet]) -> Sheet:
         declared_types={name: kind for sheet in sheets for name, kind in sheet.declared_types.items()},
         levels={name: levels for sheet in sheets for name, levels in sheet.levels.items()},
         unreadable={name: reason for sheet in sheets for name, reason in sheet.unreadable.items()},
+        vectors={name: length for sheet in sheets for name, length in sheet.vectors.items()},
+        tag_lists={name for sheet in sheets for name in sheet.tag_lists},
         notes=[note for sheet in sheets for note in sheet.notes],
     )
 

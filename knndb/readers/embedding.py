@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from knndb.common.arrays import mask, nullable
-from knndb.readers.sheet import NESTED, Sheet, check_width, empty_column, is_list, is_text
+from knndb.common.arrays import floats, mask, nullable
+from knndb.readers.sheet import Sheet, check_width, empty_column, is_list, is_text
 
 _NUMBER = r"(?:[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?|nan|null|none|\.\.\.)"
 # JSON and Python part the numbers with commas, and NumPy with blanks.
@@ -18,8 +18,6 @@ _GAP = r"(?i)^(\?|#?n/?a|nan|null|none)$"
 class _Fault(enum.IntEnum):
     """Of several faults, the first of these is reported."""
 
-    NESTED = enum.auto()
-    NAMED = enum.auto()
     NO_LIST = enum.auto()
     SHORTENED = enum.auto()
     LENGTH = enum.auto()
@@ -28,12 +26,10 @@ class _Fault(enum.IntEnum):
 class Embedding:
     """What is known of one column of lists."""
 
-    def __init__(self, name: str, is_spelled: bool, is_wanted: bool) -> None:
+    def __init__(self, is_spelled: bool) -> None:
         self._is_spelled = is_spelled
         self._length: int | None = None
         self._faults: dict[_Fault, str] = {}
-        if is_wanted:
-            self._faults[_Fault.NAMED] = f"it holds lists, which are read as {name}_0, {name}_1 and so on"
 
     def checked(self, sheet: Sheet, column: pa.Array) -> pa.Array:
         """The column as lists, with any fault noted."""
@@ -43,14 +39,11 @@ class Embedding:
             self._check_lengths(sheet, column)
         return column
 
-    def mix_with_other_values(self) -> None:
-        self._faults[_Fault.NESTED] = NESTED
-
     def fault(self) -> str | None:
         if not self._faults:
             return None if self._length else "its lists are empty"
         first = min(self._faults)
-        if self._is_spelled and first != _Fault.NESTED:
+        if self._is_spelled:
             return f"{self._faults[first]} (--nominal compares the lists as text)"
         return self._faults[first]
 
@@ -59,7 +52,7 @@ class Embedding:
         check_width(origin, length)
         matrix = np.full((len(lists), length), np.nan, order="F")
         if is_list(lists):  # a piece in which the column is empty may have it as text
-            matrix[mask(lists.is_valid())] = lists.flatten().to_numpy(zero_copy_only=False).reshape(-1, length)
+            matrix[mask(lists.is_valid())] = floats(lists.flatten()).reshape(-1, length)
         return [nullable(column) for column in matrix.T]
 
     def _parsed(self, sheet: Sheet, texts: pa.Array) -> pa.Array:

@@ -11,7 +11,7 @@ from knndb.readers.batching import groups, slices
 from knndb.readers.request import ReadRequest
 from knndb.readers.sheet import Sheet, is_list
 from knndb.readers.typed.arrow import from_arrow, from_table, with_levels
-from knndb.readers.typed.records import column_of, count_cells
+from knndb.readers.typed.records import SETS, column_of, count_cells, holds_any
 
 _ORIGIN = "the table"
 
@@ -67,6 +67,10 @@ def _pandas_column(series: Any) -> pa.Array:
     """Values of several types, and pandas' own such as periods and intervals, go by their text."""
     with contextlib.suppress(pa.ArrowException, OverflowError):
         column = pa.array(series, from_pandas=True)
-        if not isinstance(getattr(column.type, "value_type", column.type), pa.BaseExtensionType):
+        is_pandas_own = isinstance(getattr(column.type, "value_type", column.type), pa.BaseExtensionType)
+        has_sets = (
+            is_list(column) and series.dtype == object and holds_any(series, SETS)
+        )  # Arrow lists them in an order that varies
+        if not is_pandas_own and not has_sets:
             return column
     return column_of(series.astype(object).where(series.notna(), None).tolist())

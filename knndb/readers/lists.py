@@ -1,6 +1,7 @@
 """A column of number lists, typed or spelled as text, is an embedding: one column for each position.
 
 One odd list anywhere makes the column unreadable instead, so a source with lists is held back until its end.
+Lists of text stay one column, spelled as JSON.
 """
 
 import dataclasses
@@ -8,23 +9,25 @@ from collections.abc import Collection, Iterable, Iterator
 
 import pyarrow as pa
 
+from knndb.common import limits
 from knndb.common.arrays import mask
 from knndb.common.resources import Resources
 from knndb.common.text import fold
 from knndb.readers.embedding import Embedding, are_mostly_lists
 from knndb.readers.holding import held_back
-from knndb.readers.sheet import Sheet, empty_column, is_list, is_text
+from knndb.readers.list_text import spelled_lists
+from knndb.readers.sheet import NESTED, Sheet, empty_column, first_long_cell, is_list, is_text, is_text_list
 
 _GLANCE_ROWS = 256
 
 
 def spread_lists(sheets: Iterable[Sheet], expected: Collection[str], resources: Resources) -> Iterator[Sheet]:
-    """A column that the caller knows by its own name stays whole, so that options such as --ignore find it."""
+    """A column that the caller knows by its own name stays whole, as text, so that options such as --tags find it."""
     wanted = {fold(name) for name in expected}
     glances = _Glances(wanted)
-    embeddings = _Embeddings(wanted, glances)
+    lists = _Lists(wanted, glances)
     glanced_at = held_back(sheets, glances.settles, resources)
-    return map(embeddings.spread, held_back(glanced_at, embeddings.settles, resources))
+    return map(lists.spread, held_back(glanced_at, lists.settles, resources))
 
 
 class _Glances:
@@ -35,11 +38,14 @@ class _Glances:
         self._cells: dict[str, pa.Array] = {}
         self._verdicts: dict[str, bool] = {}
         self.typed_as_lists: set[str] = set()
+        self.lists_of_text: set[str] = set()
 
     def settles(self, sheet: Sheet) -> bool:
         for name, column in zip(sheet.names, sheet.columns, strict=True):
             if is_list(column):
                 self.typed_as_lists.add(name)
+            if is_text_list(column):
+                self.lists_of_text.add(name)
             if name in self._verdicts:
                 continue
             is_settled = fold(name) in self._wanted or name in sheet.declared_types or name in sheet.unreadable
@@ -64,7 +70,7 @@ class _Glances:
             self._verdicts[name] = are_mostly_lists(self._cells.pop(name))
 
 
-class _Embeddings:
+class _Lists:
     def __init__(self, wanted: set[str], glances: _Glances) -> None:
         self._wanted, self._glances = wanted, glances
         self._embeddings: dict[str, Embedding] = {}
@@ -77,31 +83,59 @@ class _Embeddings:
             if name in sheet.unreadable or _has_other_values(column, is_spelled):
                 self._with_other_values.add(name)
             if name not in self._embeddings and (is_spelled or name in self._glances.typed_as_lists):
-                self._embeddings[name] = Embedding(name, is_spelled, fold(name) in self._wanted)
-            if name in self._embeddings:
+                self._embeddings[name] = Embedding(is_spelled)
+            if name in self._embeddings and not self._stays_whole(name):
                 sheet.columns[position] = self._embeddings[name].checked(sheet, column)
-        for name in self._with_other_values.intersection(self._embeddings):
-            self._embeddings[name].mix_with_other_values()
-        return all(fold(name) in self._wanted for name in self._embeddings)
+        return all(map(self._stays_whole, self._embeddings))
 
     def spread(self, sheet: Sheet) -> Sheet:
         if not self._embeddings:
             return sheet
         names, columns = [], []
         unreadable = dict(sheet.unreadable)
+        vectors, tag_lists = {}, set()
         for name, column in zip(sheet.names, sheet.columns, strict=True):
-            embedding = self._embeddings.get(name)
-            fault = None if embedding is None else embedding.fault()
-            if embedding is not None and fault is None:
-                positions = embedding.positions(sheet.origin, column)
+            if name not in self._embeddings:
+                names.append(name)
+                columns.append(column)
+                continue
+            fault = self._fault(name)
+            if fault is None and not self._stays_whole(name):
+                positions = self._embeddings[name].positions(sheet.origin, column)
                 names += [f"{name}_{position}" for position in range(len(positions))]
                 columns += positions
-            else:
-                names.append(name)
-                columns.append(column if fault is None else empty_column(len(column)))
+                vectors[name] = len(positions)
+                continue
+            holds_text = name in self._glances.lists_of_text
+            if fault is None:
+                column = spelled_lists(column, as_words=holds_text)
+                fault = _too_long(sheet, column)
             if fault is not None:
                 unreadable[name] = fault
-        return dataclasses.replace(sheet, names=names, columns=columns, unreadable=unreadable)
+                column = empty_column(len(column))
+            elif holds_text:
+                tag_lists.add(name)
+            names.append(name)
+            columns.append(column)
+        return dataclasses.replace(
+            sheet, names=names, columns=columns, unreadable=unreadable, vectors=vectors, tag_lists=tag_lists
+        )
+
+    def _stays_whole(self, name: str) -> bool:
+        return fold(name) in self._wanted or name in self._glances.lists_of_text
+
+    def _fault(self, name: str) -> str | None:
+        if name in self._with_other_values:
+            return NESTED
+        return None if self._stays_whole(name) else self._embeddings[name].fault()
+
+
+def _too_long(sheet: Sheet, spelled: pa.Array) -> str | None:
+    """A fault and not an error, since a long embedding may have been named only to be ignored."""
+    row = first_long_cell(spelled)
+    if row is None:
+        return None
+    return f"the list in {sheet.place(row)} is longer than the limit of {limits.CELL_CHARACTERS:,} characters"
 
 
 def _has_other_values(column: pa.Array, is_spelled: bool) -> bool:

@@ -1,7 +1,7 @@
 """What every reader returns: named columns, with no opinion on what they mean."""
 
 import copy
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -13,16 +13,20 @@ from knndb.common.arrays import Ints, text_offsets
 from knndb.common.errors import KnnError
 from knndb.common.text import fold
 
-NESTED = "it holds nested or binary values, not numbers, dates, text or lists of numbers"
+NESTED = "it holds nested or binary values, not numbers, dates, text or lists of numbers or of text"
 # A column of this name holds the examples' weights, unless another is named.
 EXAMPLE_WEIGHT = "(weight)"
+
+_LISTS = (pa.types.is_list, pa.types.is_large_list, pa.types.is_fixed_size_list)
+_NUMBER_ITEMS = (pa.types.is_floating, pa.types.is_integer, pa.types.is_null)
+_TEXT_ITEMS = (pa.types.is_string, pa.types.is_large_string, pa.types.is_string_view)
 
 
 @dataclass
 class Sheet:
     """Consecutive rows of a source.
 
-    Each column holds numbers, or trimmed text with null for an empty cell; or lists, until `batches` spreads them.
+    Each column holds numbers, or trimmed text with null for an empty cell. Before `batches`, it may hold lists.
     """
 
     origin: str
@@ -41,6 +45,8 @@ class Sheet:
     case: str | None = None  # "keep" if the source declares values that differ only in letter case
     marks_own_gaps: Collection[str] = ()  # the columns in which only null is missing, and even ? or NA is a value
     unreadable: Mapping[str, str] = field(default_factory=dict)  # columns left empty, with why; an error if used
+    vectors: Mapping[str, int] = field(default_factory=dict)  # the length of each list spread to NAME_0, NAME_1, ...
+    tag_lists: Collection[str] = ()  # the columns that held lists of text, which are now spelled as JSON
     notes: list[str] = field(default_factory=list)  # what the reader decided for the user
     counts_blank_lines: bool = False  # in a file of queries, a blank line is no row but has a position
     rows_before: int = 0  # in the earlier sheets of the source
@@ -86,13 +92,20 @@ class Sheet:
             self.row_numbers = self.rows_before + rows + 1 if self.row_numbers is None else self.row_numbers[rows]
 
     def _check_cell_length(self, name: str, column: pa.Array) -> None:
-        if is_text(column) and _byte_lengths(column).max(initial=0) > limits.CELL_CHARACTERS:
-            row = pc.index(pc.greater(pc.utf8_length(column), limits.CELL_CHARACTERS), True).as_py()
-            if row >= 0:
-                raise KnnError(
-                    f"{self.place(row)}: the cell in column {name!r} is longer than the limit of "
-                    f"{limits.CELL_CHARACTERS:,} characters. Is a quote left open?"
-                )
+        row = first_long_cell(column)
+        if row is not None:
+            raise KnnError(
+                f"{self.place(row)}: the cell in column {name!r} is longer than the limit of "
+                f"{limits.CELL_CHARACTERS:,} characters. Is a quote left open?"
+            )
+
+
+def first_long_cell(column: pa.Array) -> int | None:
+    """The first row whose text is over the limit."""
+    if not is_text(column) or _byte_lengths(column).max(initial=0) <= limits.CELL_CHARACTERS:
+        return None
+    row: int = pc.index(pc.greater(pc.utf8_length(column), limits.CELL_CHARACTERS), True).as_py()
+    return row if row >= 0 else None
 
 
 def check_width(origin: str, columns: int, remedy: str = "") -> None:
@@ -105,11 +118,21 @@ def is_text(column: pa.Array) -> bool:
 
 
 def is_list(column: pa.Array | pa.ChunkedArray) -> bool:
-    """Whether a column holds lists of numbers."""
-    kind = column.type
-    if not (pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind)):
+    """Whether a column holds lists of numbers or of text. Lists without any items may have neither type."""
+    return is_text_list(column) or _has_items(column, _NUMBER_ITEMS)
+
+
+def is_text_list(column: pa.Array | pa.ChunkedArray) -> bool:
+    return _has_items(column, _TEXT_ITEMS)
+
+
+def _has_items(column: pa.Array | pa.ChunkedArray, tests: Sequence[Callable[[pa.DataType], bool]]) -> bool:
+    if not any(test(column.type) for test in _LISTS):
         return False
-    return bool(pa.types.is_floating(kind.value_type) or pa.types.is_integer(kind.value_type))
+    kind = column.type.value_type
+    if pa.types.is_dictionary(kind):
+        kind = kind.value_type
+    return any(test(kind) for test in tests)
 
 
 def empty_column(length: int) -> pa.Array:

@@ -39,6 +39,8 @@ class Heading:
             unreadable={name: why for shell in latest_first for name, why in shell.unreadable.items()},
             declared_types={name: kind for shell in latest_first for name, kind in shell.declared_types.items()},
             levels=_united_levels(shells),
+            vectors={name: length for shell in shells for name, length in shell.vectors.items()},
+            tag_lists={name for shell in shells for name in shell.tag_lists},
             notes=[note for shell in shells for note in shell.notes],
         )
 

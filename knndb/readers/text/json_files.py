@@ -10,7 +10,7 @@ from knndb.readers.request import ReadRequest
 from knndb.readers.sheet import Sheet
 from knndb.readers.text.files import TextFile
 from knndb.readers.text.json_layouts import from_document, from_lists, from_rows
-from knndb.readers.typed.records import JsonFloat, from_named, names_in
+from knndb.readers.typed.records import JsonFloat, JsonInteger, from_named, names_in
 
 # Within one document, a comma would stand between these brackets.
 _BETWEEN_DOCUMENTS = re.compile(r"[}\]][ \t]*[\r\n]\s*[{\[]")
@@ -57,7 +57,7 @@ class _Parser:
 
     def __init__(self, origin: str) -> None:
         self._origin = origin
-        self._decoder = json.JSONDecoder(parse_float=JsonFloat, parse_int=str, object_pairs_hook=self._object)
+        self._decoder = json.JSONDecoder(parse_float=JsonFloat, parse_int=JsonInteger, object_pairs_hook=self._object)
         self._unfinished = ""
         self._lines_before = 0
 

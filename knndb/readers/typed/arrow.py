@@ -8,7 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from knndb.common.arrays import whole
-from knndb.readers.sheet import NESTED, Sheet, empty_column, is_list, trimmed
+from knndb.readers.list_text import with_plain_text
+from knndb.readers.sheet import NESTED, Sheet, empty_column, is_list, is_text_list, trimmed
 from knndb.readers.typed.spelling import as_text
 
 _EXACT_INTEGERS = 2**53
@@ -62,6 +63,8 @@ def _simple_column(column: pa.Array | pa.ChunkedArray) -> pa.Array | None:
         return None
     if isinstance(kind, pa.BaseExtensionType):
         return _simple_column(whole(column).storage)
+    if is_text_list(column):
+        return with_plain_text(whole(column))
     if is_list(column):
         return whole(column)
     if pa.types.is_floating(kind):

@@ -1,7 +1,8 @@
 """Sources that arrive as Python values: JSON, spreadsheets' cells, other databases' rows, dictionaries."""
 
+import contextlib
 import itertools
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -13,7 +14,9 @@ from knndb.readers.sheet import Sheet, check_width
 from knndb.readers.typed.arrow import from_arrow
 from knndb.readers.typed.spelling import as_text
 
-_COMPOUND = (list, tuple, set, dict, np.ndarray, bytes, bytearray, memoryview)
+SETS = (set, frozenset)
+_SEQUENCES = (list, tuple)
+_COMPOUND = (*_SEQUENCES, *SETS, dict, np.ndarray, bytes, bytearray, memoryview)
 
 
 class JsonFloat(str):
@@ -22,17 +25,25 @@ class JsonFloat(str):
     __slots__ = ()
 
 
+class JsonInteger(str):
+    """A whole number, as it was written."""
+
+    __slots__ = ()
+
+
+_JSON_NUMBERS = (JsonFloat, JsonInteger)
+_WHOLE = (int, np.integer, JsonInteger)
 _FRACTIONAL = (float, np.floating, Decimal, JsonFloat)
-_SPELLED = (str, JsonFloat, type(None))
+_SPELLED = (str, *_JSON_NUMBERS, type(None))
 
 
 def has_fractions(values: Sequence[Any]) -> bool:
-    if not _holds_any(values, _FRACTIONAL):
+    if not holds_any(values, _FRACTIONAL):
         return False
     return any(isinstance(value, _FRACTIONAL) and "." in str(as_text(value)) for value in values)
 
 
-def _holds_any(values: Iterable[Any], kinds: tuple[type, ...]) -> bool:
+def holds_any(values: Iterable[Any], kinds: tuple[type, ...]) -> bool:
     return any(issubclass(kind, kinds) for kind in set(map(type, values)))
 
 
@@ -42,23 +53,53 @@ def count_cells(row: Iterable[Any]) -> int:
 
 
 def column_of(values: Sequence[Any]) -> pa.Array:
-    """Text, or lists of numbers, or else a nested column that no sheet can hold."""
+    """Text, or lists of numbers or of text, or else a nested column that no sheet can hold."""
     if set(map(type, values)).issubset(_SPELLED):
         return pa.array(values, pa.large_string())
-    if not _holds_any(values, _COMPOUND):
+    if not holds_any(values, _COMPOUND):
         return pa.array([as_text(value) for value in values], pa.large_string())
     try:
-        return pa.array([_numbers(value) for value in values], pa.list_(pa.float64()))
+        return _list_column([_items(value) for value in values])
     except (TypeError, ValueError, OverflowError):
         return pa.nulls(len(values), pa.struct([]))
 
 
-def _numbers(value: Any) -> list[float | None] | None:
-    if isinstance(value, list | tuple | np.ndarray):
-        return [None if item is None else float(item) for item in value]
-    if as_text(value) is None:
+def _items(value: Any) -> Sequence[Any] | None:
+    if isinstance(value, _SEQUENCES):
+        return value
+    if isinstance(value, np.ndarray):
+        return list(value)
+    if isinstance(value, SETS):  # without an order it is no vector, even if it holds numbers
+        return sorted(word for word in map(_word, value) if word is not None)
+    if not (as_text(value) or "").strip():
         return None
     raise TypeError(value)
+
+
+def _list_column(lists: Sequence[Sequence[Any] | None]) -> pa.Array:
+    items = itertools.chain.from_iterable(filter(None, lists))
+    kinds = set(map(type, items)) - {type(None)}
+    if kinds == {str}:
+        return pa.array(lists, pa.large_list(pa.large_string()))
+    if any(issubclass(kind, str) for kind in kinds.difference(_JSON_NUMBERS)):
+        return _converted(lists, _word, pa.large_string())
+    if all(issubclass(kind, _WHOLE) for kind in kinds):
+        with contextlib.suppress(OverflowError):  # they may be ids, whose last digits a float would lose
+            return _converted(lists, int, pa.int64())
+    return _converted(lists, float, pa.float64())
+
+
+def _converted(lists: Sequence[Sequence[Any] | None], convert: Callable[[Any], Any], kind: pa.DataType) -> pa.Array:
+    def converted(items: Sequence[Any]) -> list[Any]:
+        return [None if item is None else convert(item) for item in items]
+
+    return pa.array([None if items is None else converted(items) for items in lists], pa.large_list(kind))
+
+
+def _word(item: Any) -> str | None:
+    if isinstance(item, _COMPOUND):
+        raise TypeError(item)
+    return as_text(item)
 
 
 def from_records(origin: str, records: Sequence[Any]) -> Sheet:
