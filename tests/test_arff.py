@@ -96,3 +96,14 @@ def test_a_relational_attribute_must_be_ignored(db):
 def test_a_faulty_row_is_named(row, cause):
     with pytest.raises(knndb.KnnError, match=f"row 5.*{cause}"):
         sheet_of(arff("c {u,v}", "d date yyyy-MM-dd", data=row))
+
+
+# These are knndb's own rules, and were not tried on Weka.
+def test_a_weight_may_be_quoted():
+    assert cells_of(arff("x numeric", data="1,{'2'}"))["(weight)"] == ["2"]
+
+
+@pytest.mark.parametrize("row", ["1,a,b,{0,5}", "1,a,b,{2", "1,{}", "1,{a"])
+def test_a_stray_brace_is_no_value(row):
+    with pytest.raises(knndb.KnnError, match="row 6: a weight is one number in braces"):
+        cells_of(arff("x numeric", "c string", "d string", data=row))

@@ -148,6 +148,7 @@ LATE = {
     "mixed.jsonl": (OBJECTS + '{"x": [1], "v": [1]}\n' + OBJECTS + '{"v": "a"}\n', "'v': 'it holds nested"),
     "tags.jsonl": (OBJECTS + lines('{{"v": []}}') + '{"v": ["a"]}\n' + OBJECTS, "'tags': {'v'}"),
     "late_word.jsonl": (lines('{{"v": [{0}]}}') + '{"v": ["a"]}\n', '["69"]'),
+    "quoted.jsonl": (lines('{{"v": []}}') + lines('{{"v": ["{0}", "0.5"]}}'), "without quotes"),
     "no_names.jsonl": ("{}\n" * 70 + OBJECTS, "row 140"),
     "invalid.jsonl": (OBJECTS + '{"x": }\n' + OBJECTS, "line 71 column 7"),
     "cut_off.jsonl": (OBJECTS + '{"x": 1,\n', "not valid JSON"),

@@ -175,3 +175,13 @@ def test_a_list_too_long_to_spell_can_still_be_ignored(db):
     table = pa.table({"x": [1], "v": [np.arange(9000) / 7]})
     assert "longer than the limit" in sheet_of(table, ["v"]).unreadable["v"]
     db.load("d", table, ignore=["v"])
+
+
+@pytest.mark.parametrize(
+    ("items", "expected", "is_noted"),
+    [(["1", "-0.5e-3"], [], True), (["1", "0.5"], ["v"], False), (["3", "17"], [], False), (["3.1", "a"], [], False)],
+)
+def test_a_vector_in_quotes_is_pointed_out(items, expected, is_noted):
+    sheet = sheet_of(write("in.json", json.dumps(records_of([[], items]))), expected)
+    assert sheet.tag_lists == {"v"}
+    assert any("without quotes" in note for note in sheet.notes) == is_noted

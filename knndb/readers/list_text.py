@@ -1,6 +1,7 @@
 """Lists that stay whole, spelled as JSON: ["Comedy","Crime, true"] or [3,17]."""
 
 import json
+import re
 
 import numpy as np
 import pyarrow as pa
@@ -9,6 +10,7 @@ import pyarrow.compute as pc
 from knndb.common.arrays import Ints, mask
 from knndb.readers.sheet import empty_column, is_list
 
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 _quoted = json.JSONEncoder(ensure_ascii=False).encode
 
 
@@ -33,6 +35,18 @@ def with_plain_text(lists: pa.Array) -> pa.Array:
     if pa.types.is_dictionary(items.type):
         items = items.dictionary.cast(pa.large_string()).take(items.indices)
     return pa.LargeListArray.from_arrays(_offsets(lists), items.cast(pa.large_string()), mask=lists.is_null())
+
+
+def first_items(lists: pa.Array) -> list[str | None]:
+    """Those of the first list that has any."""
+    row = pc.index(pc.greater(pc.list_value_length(lists), 0), True).as_py()
+    return [] if row < 0 else list(lists[row].as_py())
+
+
+def are_quoted_fractions(items: list[str | None]) -> bool:
+    """Whether words look like a vector whose writer quoted its numbers. Whole numbers are likelier to be ids."""
+    words = [item for item in items if item is not None]
+    return all(map(_NUMBER.fullmatch, words)) and any("." in word for word in words)
 
 
 def _offsets(lists: pa.Array) -> Ints:

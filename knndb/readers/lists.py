@@ -15,7 +15,7 @@ from knndb.common.resources import Resources
 from knndb.common.text import fold
 from knndb.readers.embedding import Embedding, are_mostly_lists
 from knndb.readers.holding import held_back
-from knndb.readers.list_text import spelled_lists
+from knndb.readers.list_text import are_quoted_fractions, first_items, spelled_lists
 from knndb.readers.sheet import NESTED, Sheet, empty_column, first_long_cell, is_list, is_text, is_text_list
 
 _GLANCE_ROWS = 256
@@ -75,6 +75,7 @@ class _Lists:
         self._wanted, self._glances = wanted, glances
         self._embeddings: dict[str, Embedding] = {}
         self._with_other_values: set[str] = set()
+        self._first_words: dict[str, list[str | None]] = {}
 
     def settles(self, sheet: Sheet) -> bool:
         """Check a sheet's lists, and parse those in text. Returns whether no column is left that may be spread."""
@@ -84,6 +85,8 @@ class _Lists:
                 self._with_other_values.add(name)
             if name not in self._embeddings and (is_spelled or name in self._glances.typed_as_lists):
                 self._embeddings[name] = Embedding(is_spelled)
+            if is_text_list(column) and fold(name) not in self._wanted:
+                self._note_quoted_numbers(sheet, name, column)
             if name in self._embeddings and not self._stays_whole(name):
                 sheet.columns[position] = self._embeddings[name].checked(sheet, column)
         return all(map(self._stays_whole, self._embeddings))
@@ -120,6 +123,16 @@ class _Lists:
         return dataclasses.replace(
             sheet, names=names, columns=columns, unreadable=unreadable, vectors=vectors, tag_lists=tag_lists
         )
+
+    def _note_quoted_numbers(self, sheet: Sheet, name: str, lists: pa.Array) -> None:
+        if self._first_words.get(name):
+            return
+        self._first_words[name] = first_items(lists)
+        if are_quoted_fractions(self._first_words[name]):
+            sheet.notes.append(
+                f"Took the lists in {name!r} for tags, because their numbers are text. "
+                "For a vector, write them without quotes."
+            )
 
     def _stays_whole(self, name: str) -> bool:
         return fold(name) in self._wanted or name in self._glances.lists_of_text

@@ -54,7 +54,7 @@ def read_arff(origin: str, text: str) -> Sheet:
     for number, tokens in _data(first_line, lines):
         place = f"{origin}, row {number}"
         if len(tokens) > 3 and tokens[-3] == "{" and tokens[-1] == "}":
-            weights[len(rows)] = tokens[-2]
+            weights[len(rows)] = _unquoted(tokens[-2])
             del tokens[-3:]
         is_sparse = tokens[0] == "{"
         rows.append(_sparse_row(place, tokens, len(attributes)) if is_sparse else _row(place, tokens, len(attributes)))
@@ -144,6 +144,10 @@ def _data(first_line: _Line, lines: Iterator[_Line]) -> Iterator[_Line]:
 
 
 def _row(place: str, tokens: list[str], width: int) -> Sequence[str | None]:
+    if "{" in tokens or "}" in tokens:
+        raise KnnError(
+            f"{place}: a weight is one number in braces after the values, as {{0.5}}. Quote any other brace."
+        )
     if len(tokens) != width:
         raise KnnError(
             f"{place} has {len(tokens)} values, but {width} attributes are declared. "
