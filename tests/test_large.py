@@ -1,5 +1,6 @@
 """A dataset that is many batches, and larger than the memory allowed, gives the answers of one held whole."""
 
+import duckdb
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -13,6 +14,7 @@ import knndb
 from knndb.common.resources import Resources
 from knndb.datasets import versions
 from knndb.examples import stored
+from knndb.search import finder
 
 STATISTICS = "SELECT name, missing, known, low, high, usual_low, usual_high, mean, deviation FROM _knndb.attributes"
 RUN_VIEWS = ("query_values", "neighbours", "votes", "predictions", "contributions")
@@ -173,3 +175,48 @@ def test_tune_says_when_it_took_a_sample(db, cramped):
     db.load("d", random_data.as_table(random_data.mixed(3, 1500)), label="label")
     notes = db.tune("d", k=3, metric="mixed", vote="majority", scale="std", vdm=False, equal_weights=True).notes
     assert "of 1,500 examples" in notes[-1]
+
+
+def test_a_level_of_many_boxes_gives_the_same_neighbours(db, monkeypatch):
+    monkeypatch.setattr("knndb.search.shortlists.tree._MOST_BOXES_IN_MEMORY", 0)
+    monkeypatch.setattr("knndb.search.shortlists.tree._LEVEL_OVERHEAD", 0)
+    data, queries = random_data.mixed(1, 2500), random_data.mixed(2, 30, is_query=True)
+    random_data.load(db, "d", data)
+    force_shortlist(monkeypatch, "tree")
+    check_neighbours(db.neighbours("d", random_data.as_table(queries), k=3), data, queries, {}, k=3)
+
+
+def memory_limit(connection):
+    return connection.execute("SELECT current_setting('memory_limit')").fetchall()[0][0]
+
+
+@pytest.fixture
+def limits_in_search(cramped, monkeypatch):
+    """DuckDB's memory limit during each search of a dataset that does not fit."""
+    limits, find = [], finder.find
+
+    def watched(engine, *arguments):
+        limits.append(memory_limit(engine.store.connection))
+        return find(engine, *arguments)
+
+    with knndb.open() as db:
+        db.load("d", pa.table({"x": np.arange(3000.0)}))
+    cramped()
+    monkeypatch.setattr(finder, "find", watched)
+    return limits
+
+
+@pytest.mark.parametrize(("threads", "expected"), [(2, "1.0 GiB"), (16, "1.5 GiB")])
+def test_a_large_search_lowers_the_memory_limit_for_a_while(limits_in_search, threads, expected):
+    with knndb.open(memory="3GiB", threads=threads) as db:
+        db.neighbours("d", query={"x": 1})
+        assert limits_in_search == [expected]
+        assert db.sql("SELECT current_setting('memory_limit') AS size")["size"] == ["1.5 GiB"]
+
+
+def test_a_large_search_keeps_a_programs_own_memory_limit(limits_in_search):
+    with duckdb.connect("knndb.duckdb") as own:
+        own.execute("SET memory_limit = '2GiB'")
+        with knndb.open(memory="3GiB", threads=2) as db:
+            db.neighbours("d", query={"x": 1})
+        assert limits_in_search == [memory_limit(own)] == ["2.0 GiB"]

@@ -1,7 +1,7 @@
 """Reads the queries of a source, and answers them a batch at a time."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -10,9 +10,10 @@ from knndb.api.searching import Search
 from knndb.options.settings import DEFAULT_K, EXTRA_TIES
 from knndb.prediction.model import Answer, Model
 from knndb.runs import outliers
-from knndb.search import finder
+from knndb.search import finder, strategy
 from knndb.search.queries import Queries
 from knndb.staging import incoming
+from knndb.storage import configuration
 
 # From finding a neighbour to storing it. Among many copies, every query has as many ties as are kept.
 _BYTES_PER_NEIGHBOUR = 170
@@ -52,8 +53,17 @@ def answers(search: Search, model: Model, parts: Iterable[Queries], total: int) 
     finder.check_count(total * min(search.settings.k or 0, training.size))
     for queries in parts:
         engine = search.engine.for_part(done, len(queries), total)
-        found = model.predict(engine, queries)
+        with _limiting_cache(search, model):
+            found = model.predict(engine, queries)
         done += len(queries)
         neighbours += len(found.outcome.neighbours)
         finder.check_count(neighbours)
         yield outliers.marked(found, training, search.fence) if model.task.predicts else found
+
+
+def _limiting_cache(search: Search, model: Model) -> AbstractContextManager[None]:
+    """Each batch reads through a large stored index again, so the blocks that DuckDB keeps of it save little."""
+    training, store = search.training, search.training.store
+    if training.size > training.room and strategy.can_use_stored_index(training, model.measure):
+        return configuration.limited_to_search_memory(store.connection, store.resources)
+    return nullcontext()

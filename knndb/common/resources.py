@@ -15,6 +15,7 @@ _MEMORY_PER_BATCH_CELL = 700
 _FEWEST_BATCH_CELLS, _MOST_BATCH_CELLS = 100_000, 3_000_000
 _WIDE_BATCH_ROWS = 10_000
 _MOST_SPOOL_BYTES = 100_000_000
+_SEARCH_BYTES_PER_THREAD = 150_000_000
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,12 @@ class Resources:
     @property
     def database_memory(self) -> int:
         return self.memory // 2
+
+    @property
+    def search_memory(self) -> int:
+        """DuckDB's part in a search of more examples than fit. It would fill any more with blocks that it has read."""
+        wanted = max(self.memory // 3, self.threads * _SEARCH_BYTES_PER_THREAD)
+        return min(wanted, self.database_memory)
 
     @property
     def batch_cells(self) -> int:

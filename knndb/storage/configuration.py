@@ -36,6 +36,22 @@ def configure(connection: duckdb.DuckDBPyConnection, resources: Resources) -> No
     _set(connection, {**NO_EXTENSIONS, "threads": resources.threads, "memory_limit": f"{resources.database_memory}B"})
 
 
+@contextmanager
+def limited_to_search_memory(connection: duckdb.DuckDBPyConnection, resources: Resources) -> Iterator[None]:
+    """Not one of the `Overrides`, which would put back a rounded size. A guest leaves the program's limit alone."""
+    with connection.cursor() as cursor:
+        if is_guest(cursor):
+            yield
+            return
+        try:
+            with contextlib.suppress(duckdb.OutOfMemoryException):  # other work holds more than that
+                _set(cursor, {"memory_limit": f"{resources.search_memory}B"})
+            yield
+        finally:
+            with contextlib.suppress(duckdb.FatalException):  # the database must be opened anew
+                _set(cursor, {"memory_limit": f"{resources.database_memory}B"})
+
+
 class Overrides:
     """Settings that hold for a while. Each is put back when the last block that needs it ends."""
 

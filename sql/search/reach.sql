@@ -10,6 +10,9 @@ level_{{ level }} AS (
             x.node, x.size, {{ plan.floor }} AS floor
         {% if loop.first %}
         FROM queries q CROSS JOIN (SELECT * FROM boxes WHERE level = {{ level }}) x
+        {% elif level in crowded %}
+        -- A join holds its right side in memory, and a batch reaches few of so many boxes.
+        FROM (SELECT * FROM boxes WHERE level = {{ level }}) x JOIN level_{{ level + 1 }} q ON x.parent = q.node
         {% else %}
         FROM level_{{ level + 1 }} q JOIN (SELECT * FROM boxes WHERE level = {{ level }}) x ON x.parent = q.node
         {% endif %}

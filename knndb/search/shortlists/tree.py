@@ -14,6 +14,7 @@ from knndb.storage.session import Session
 _SEED_WIDTH = 56
 # Each level of boxes costs as much to plan as this many comparisons do to run.
 _LEVEL_OVERHEAD = 100_000
+_MOST_BOXES_IN_MEMORY = 250_000
 
 
 class TreeShortlist(Shortlist):
@@ -44,7 +45,8 @@ class TreeShortlist(Shortlist):
 
     def within(self, session: Session, rows: Ints, bounds: Floats) -> list[str]:
         session.put("boxes", self.plan.index.boxes)
-        session.keep("reached", "search/reach", plan=self.plan, top=self._top_level(len(rows)))
+        crowded = [level for level, nodes in enumerate(self.tree.levels) if len(nodes) > _MOST_BOXES_IN_MEMORY]
+        session.keep("reached", "search/reach", plan=self.plan, top=self._top_level(len(rows)), crowded=crowded)
         return self._with_shared_values(session)
 
     def _top_level(self, queries: int) -> int:
