@@ -14,6 +14,7 @@ from knndb.common.errors import KnnError, listing
 from knndb.common.text import fold
 from knndb.distances import registry
 from knndb.distances.local.base import Fitting, LocalDistance
+from knndb.distances.local.pairwise import Pairwise
 from knndb.distances.score import Score
 from knndb.examples.training import Training
 from knndb.options.metrics import METRICS
@@ -42,6 +43,11 @@ class Measure:
     def terms(self) -> list[LocalDistance]:
         """All that adds to a distance."""
         return self.active if self.score is None else [*self.active, self.score]
+
+    @cached_property
+    def pairwise(self) -> list[Pairwise]:
+        """The terms that only the pairwise shortlist can prune by."""
+        return [local for local in self.active if isinstance(local, Pairwise) and local.floor is None]
 
     @cached_property
     def slots(self) -> list[int]:

@@ -18,6 +18,7 @@ from knndb.columns.summary import Summary
 from knndb.columns.words import Words
 from knndb.common.arrays import Floats, Ints, whole
 from knndb.examples.batch import Examples
+from knndb.examples.cases import Cases
 
 _T = TypeVar("_T")
 _REMEMBERED = 10
@@ -63,6 +64,10 @@ class Training(ABC):
     @abstractmethod
     def examples(self) -> Examples:
         """All of them, in memory."""
+
+    @property
+    def cases(self) -> Cases:
+        return Cases(self.schema, self.examples.cells)
 
     @property
     def room(self) -> int:

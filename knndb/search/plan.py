@@ -39,8 +39,9 @@ class Plan:
         self.training, self.measure, self.index, self.request = training, measure, index, request
         self.sql = Expressions(measure, dialect)
         self.coordinates = measure.coordinates(queries.cells)
-        self.query_cells = queries.cells
+        self.asked, self.query_cells = queries.cases, queries.cells
         self.wide = wide_locals(measure, training)
+        self.pairwise = measure.pairwise
 
         self.labelled_only = request.labelled_only and training.labelled < training.size
         self.leaves_self_out = queries.own is not None

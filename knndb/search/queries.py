@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from knndb.columns.schema import Schema
 from knndb.common.arrays import Floats, Ints, nullable
 from knndb.examples.batch import Examples
+from knndb.examples.cases import Cases
 from knndb.examples.training import Training
 
 if TYPE_CHECKING:
@@ -56,6 +57,10 @@ class Queries:
 
     def __len__(self) -> int:
         return len(self.cells)
+
+    @property
+    def cases(self) -> Cases:
+        return Cases(self.schema, self.cells)
 
     def take(self, rows: Ints) -> "Queries":
         own = None if self.own is None else self.own[rows]

@@ -30,6 +30,7 @@ from knndb.storage.session import Relation
 _PLANNING = 0.01
 _SQL_PAIR, _SQL_COLUMN = 1e-8, 2.2e-9
 _MATRIX_PAIR, _MATRIX_DIMENSION, _EMBEDDING_CELL = 5e-10, 2e-11, 1e-8
+_PAIRWISE_TERM, _COLUMNS_IN_A_PAIRWISE_TERM = 5e-9, 60
 _TREE_EXAMPLE = 1e-6
 _LEAST_PAIRS_IN_TREE = 600
 
@@ -53,16 +54,18 @@ def choose(
 
     plan = functools.partial(plan_for, engine, training, measure, queries, request)
     columns = sum(0.2 if local.counts_mismatches else len(measure.columns(local)) for local in measure.terms)
+    columns += _COLUMNS_IN_A_PAIRWISE_TERM * len(measure.pairwise)
     per_pair = _SQL_PAIR + columns * _SQL_COLUMN
     scanning = 2 * count * size * per_pair
-    if request.scan or (scanning < 2 * _PLANNING and not engine.cluster):
+    if request.scan or (scanning < 2 * _PLANNING and not (engine.cluster or measure.pairwise)):
         return ScanShortlist(plan(with_tree=False))
     is_matrix_possible = not engine.cluster and size <= training.room
     by_matrix = _matrix_seconds(engine, training, measure, count, is_wide) if is_matrix_possible else math.inf
     growing = 0 if _stored_index(training, measure) else size * _TREE_EXAMPLE
     least_by_tree = growing + count * min(size, _LEAST_PAIRS_IN_TREE) * per_pair
-    if is_wide or (min(by_matrix, scanning) < least_by_tree + _PLANNING and not engine.cluster):
-        return without_tree(plan(with_tree=False), use_matrix=is_wide or by_matrix < scanning)
+    is_tree_blind = len(measure.pairwise) == len(measure.terms) and is_matrix_possible
+    if is_wide or is_tree_blind or (min(by_matrix, scanning) < least_by_tree + _PLANNING and not engine.cluster):
+        return without_tree(plan(with_tree=False), use_matrix=is_wide or is_tree_blind or by_matrix < scanning)
 
     chosen = plan(with_tree=True)
     assert chosen.index.tree is not None
@@ -89,6 +92,11 @@ def plan_for(
 
 
 def without_tree(plan: Plan, use_matrix: bool) -> Shortlist:
+    """`use_matrix` asks for floors under all pairs, from an embedding or from the terms' own comparers."""
+    if use_matrix and plan.pairwise:
+        from knndb.search.shortlists.pairwise import PairwiseShortlist
+
+        return PairwiseShortlist(plan)
     if use_matrix:
         from knndb.search.shortlists.matrix import MatrixShortlist, embedding_for  # a few queries never need it
 
@@ -102,6 +110,8 @@ def _matrix_seconds(engine: Engine, training: Training, measure: Measure, count:
     needs_steps = measure.power == 1 and not all(local.counts_mismatches for local in measure.terms)
 
     def dimensions_of(local: LocalDistance) -> int:
+        if local in measure.pairwise:
+            return 0
         if local.counts_mismatches:
             values = len(training.schema.attributes[local.slot].words) or COMMON_VALUES
             return min(values, COMMON_VALUES) + 1
@@ -109,10 +119,12 @@ def _matrix_seconds(engine: Engine, training: Training, measure: Measure, count:
 
     dimensions = sum(map(dimensions_of, measure.terms))
     largest = min(_LARGEST_EMBEDDING, engine.store.resources.memory // _BYTES_PER_EMBEDDED_CELL)
-    # Under other powers the floors are too far below the distances to be of much use.
-    if measure.form == "largest" or measure.power not in (1, 2) or dimensions * training.size > largest:
+    # Under other powers the embedding's floors are too far below the distances to be of much use.
+    has_useful_floors = measure.pairwise or (measure.form != "largest" and measure.power in (1, 2))
+    if not has_useful_floors or dimensions * training.size > largest:
         return 0 if is_wide else math.inf
-    per_pair = (_MATRIX_PAIR + dimensions * _MATRIX_DIMENSION) * (2 if needs_steps else 1)
+    per_pass = _MATRIX_PAIR + dimensions * _MATRIX_DIMENSION + len(measure.pairwise) * _PAIRWISE_TERM
+    per_pair = per_pass * (2 if needs_steps else 1)
     return training.size * (count * per_pair + dimensions * _EMBEDDING_CELL)
 
 

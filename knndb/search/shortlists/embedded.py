@@ -1,6 +1,5 @@
 """Embedded examples in single precision, and the floors that a matrix product gives for them."""
 
-import math
 from collections.abc import Mapping
 from functools import cached_property
 
@@ -8,11 +7,10 @@ import numpy as np
 
 from knndb.common.arrays import Floats, Ints, spread_sample
 from knndb.search.shortlists.embedding import Embedding
+from knndb.search.shortlists.floors import FAR_AWAY, in_whole_groups
 
-_GROUP = 32
 _CELLS_AT_ONCE = 1 << 21
 _COMPONENTS = 96
-_FAR_AWAY = np.float32(1e37)
 _LARGEST = 1e15
 
 
@@ -68,6 +66,14 @@ class EmbeddedExamples:
     def reduced_factor(self) -> Floats:
         return self._factor(self.reduced(self.points, self.lengths))
 
+    def factor(self, reduce: bool) -> Floats:
+        return self.reduced_factor if reduce else self.full_factor
+
+    def floors(self, points: Floats, lengths: Floats, reduce: bool) -> Floats:
+        """Each pair's squared distance, or less, but for the query's own squared length."""
+        points = self.reduced(points, lengths) if reduce else points
+        return np.column_stack([-2 * points, np.ones(len(points), np.float32)]) @ self.factor(reduce).T
+
     def limits(self, points: Floats, lengths: Floats, queries: Ints, examples: Ints) -> tuple[Floats, Floats]:
         """Limits on some pairs' squared distances in the full space."""
         products = np.empty(len(queries))
@@ -82,34 +88,8 @@ class EmbeddedExamples:
 
     def _factor(self, points: Floats) -> Floats:
         """Times (-2q, 1), this gives |x|² - 2q·x. Rows that fill up the last group are far from everything."""
-        groups = math.ceil(len(points) / _GROUP)
-        factor = np.zeros((groups * _GROUP, points.shape[1] + 1), np.float32)
+        factor = np.zeros((in_whole_groups(len(points)), points.shape[1] + 1), np.float32)
         factor[: len(points), :-1] = points
         factor[: len(points), -1] = self.lengths * (1 - self.slack)
-        factor[len(points) :, -1] = _FAR_AWAY
+        factor[len(points) :, -1] = FAR_AWAY
         return factor
-
-
-class Floors:
-    """A row for each query. The least of each group of columns is taken first, so the rest is seldom read."""
-
-    def __init__(self, floors: Floats, count: int) -> None:
-        self._count = count
-        self._grouped = floors.reshape(len(floors), _GROUP, -1)
-        self._least = self._grouped.min(axis=1)
-
-    def low(self, count: int) -> Ints:
-        """For each query, `count` examples with low floors, though not always the lowest."""
-        queries, groups = self._least.shape
-        if 4 * count > groups:
-            count = min(count, self._count)
-            return np.argpartition(self._grouped.reshape(queries, -1)[:, : self._count], count - 1, axis=1)[:, :count]
-        best = np.argpartition(self._least, count - 1, axis=1)[:, :count]
-        columns: Ints = self._grouped[np.arange(queries)[:, None], :, best].argmin(axis=2) * groups + best
-        return columns
-
-    def at_most(self, limits: Floats) -> tuple[Ints, Ints]:
-        rounded_up = np.nextafter(limits.clip(max=_FAR_AWAY / 2).astype(np.float32), np.float32(np.inf))
-        queries, groups = np.nonzero(self._least <= rounded_up[:, None])
-        pairs, members = np.nonzero(self._grouped[queries, :, groups] <= rounded_up[queries, None])
-        return queries[pairs], members * self._least.shape[1] + groups[pairs]

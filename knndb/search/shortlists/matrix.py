@@ -11,8 +11,9 @@ from knndb.common.threads import blas_threads
 from knndb.index.points import coordinates_of, copy_numbers
 from knndb.search.plan import Plan
 from knndb.search.shortlists.base import Shortlist
-from knndb.search.shortlists.embedded import EmbeddedExamples, Floors
+from knndb.search.shortlists.embedded import EmbeddedExamples
 from knndb.search.shortlists.embedding import Embedding
+from knndb.search.shortlists.floors import Floors, kth_of_each
 from knndb.storage.session import Session
 
 _FLOORS_AT_ONCE = 1 << 21
@@ -29,19 +30,30 @@ def embedding_for(plan: Plan) -> Embedding:
     )
 
 
+def eligible_rows(plan: Plan) -> Ints:
+    """Of the examples that could be any query's neighbour."""
+    training = plan.training
+    eligible = training.examples.is_labelled if plan.labelled_only else np.ones(training.size, bool)
+    if plan.most_copies:
+        eligible = eligible & (copy_numbers(training, plan.measure) <= plan.most_copies)
+    return np.flatnonzero(eligible)
+
+
+def embedded_examples(plan: Plan, embedding: Embedding, rows: Ints) -> EmbeddedExamples:
+    """`rows` are the eligible ones."""
+    return plan.training.remember(
+        ("embedded examples", embedding, plan.labelled_only, len(rows)),
+        lambda: EmbeddedExamples(embedding, coordinates_of(plan.training, plan.measure), rows),
+    )
+
+
 class MatrixShortlist(Shortlist):
     def __init__(self, plan: Plan, embedding: Embedding) -> None:
         super().__init__(plan)
-        training, self._embedding = plan.training, embedding
-        eligible = training.examples.is_labelled if plan.labelled_only else np.ones(training.size, bool)
-        if plan.most_copies:
-            eligible = eligible & (copy_numbers(training, plan.measure) <= plan.most_copies)
-        self._examples = training.remember(
-            ("embedded examples", embedding, plan.labelled_only, int(eligible.sum())),
-            lambda: EmbeddedExamples(embedding, coordinates_of(training, plan.measure), np.flatnonzero(eligible)),
-        )
+        self._embedding = embedding
+        self._examples = embedded_examples(plan, embedding, eligible_rows(plan))
         self._reduce = self._examples.components is not None
-        self._factor(self._reduce)  # once, before the threads start
+        self._examples.factor(self._reduce)  # once, before the threads start
         self._block = int(np.clip(_FLOORS_AT_ONCE // len(self._examples.rows), 64, 512))
 
     def threads(self, count: int) -> AbstractContextManager[Any]:
@@ -62,7 +74,7 @@ class MatrixShortlist(Shortlist):
     def seeds(self, session: Session, rows: Ints, width: int) -> list[str]:
         found = []
         for block, points, lengths in self._blocks(rows):
-            nearest = Floors(self._floors(points, lengths, self._reduce), len(self._examples.rows)).low(width)
+            nearest = Floors(self._examples.floors(points, lengths, self._reduce), len(self._examples.rows)).low(width)
             found.append((np.repeat(rows[block], nearest.shape[1]), nearest.ravel()))
         return self._pair_all(session, found)
 
@@ -81,7 +93,7 @@ class MatrixShortlist(Shortlist):
     def mean_floors(self, session: Session, rows: Ints, level: int) -> Floats:
         embedded, means = self._examples, []
         for _, points, lengths in self._blocks(rows):
-            floors = self._floors(points, lengths, reduce=False)[:, : len(embedded.rows)]
+            floors = self._examples.floors(points, lengths, reduce=False)[:, : len(embedded.rows)]
             floors = floors + (lengths * (1 - embedded.slack))[:, None]
             means.append(self._embedding.distances(floors.clip(0) * embedded.unit**2).mean(axis=1))
         return np.concatenate(means)
@@ -96,17 +108,9 @@ class MatrixShortlist(Shortlist):
             block = slice(first, first + self._block)
             yield block, points[block], lengths[block]
 
-    def _factor(self, reduce: bool) -> Floats:
-        return self._examples.reduced_factor if reduce else self._examples.full_factor
-
-    def _floors(self, points: Floats, lengths: Floats, reduce: bool) -> Floats:
-        """Each pair's squared distance, or less, but for the query's own squared length."""
-        points = self._examples.reduced(points, lengths) if reduce else points
-        return np.column_stack([-2 * points, np.ones(len(points), np.float32)]) @ self._factor(reduce).T
-
     def _near(self, points: Floats, lengths: Floats, limits: Floats) -> tuple[Ints, Ints]:
         embedded, reduce = self._examples, self._reduce
-        floors = Floors(self._floors(points, lengths, reduce), len(embedded.rows))
+        floors = Floors(self._examples.floors(points, lengths, reduce), len(embedded.rows))
         k = self.plan.with_self(self.plan.request.k or 0)
         tighten = self.finds_own_bounds() and self.plan.request.k is not None and k <= len(embedded.rows)
         if tighten:
@@ -122,13 +126,6 @@ class MatrixShortlist(Shortlist):
             return self._near(points, lengths, limits)
         lows, highs = embedded.limits(points, lengths, queries, examples)
         if tighten:
-            limits = np.minimum(limits, _kth_of_each(queries, highs, len(points), k))
+            limits = np.minimum(limits, kth_of_each(queries, highs, len(points), k))
         is_near = lows <= limits[queries]
         return queries[is_near], examples[is_near]
-
-
-def _kth_of_each(owners: Ints, values: Floats, count: int, k: int) -> Floats:
-    """The k-th smallest value of each of `count` owners, or infinity where it has fewer."""
-    ordered = np.append(values[np.lexsort((values, owners))], np.inf)
-    sizes = np.bincount(owners, minlength=count)
-    return ordered[np.where(sizes >= k, np.cumsum(sizes) - sizes + k - 1, -1)]
