@@ -37,6 +37,15 @@ CREATE TABLE _knndb.curves (
     slopes DOUBLE[] NOT NULL
 );
 
+-- Numbers for the words in texts, or for tags. Many measures have the same ones, which are kept once under a digest.
+CREATE TABLE _knndb.vocabularies (vocabulary VARCHAR NOT NULL, item VARCHAR NOT NULL, outputs DOUBLE[] NOT NULL);
+CREATE TABLE _knndb.measure_vocabularies (
+    measure INTEGER NOT NULL,
+    attribute INTEGER NOT NULL,
+    role VARCHAR NOT NULL,             -- as for a curve; in the role `distance`, the output is a word's IDF
+    vocabulary VARCHAR NOT NULL
+);
+
 -- Both tables hold digests, so that a database that is passed on tells nothing of its owner's folders.
 CREATE TABLE _knndb.source_files (dataset INTEGER NOT NULL, path_digest VARCHAR NOT NULL);
 CREATE TABLE _knndb.loads (dataset INTEGER NOT NULL, version INTEGER NOT NULL, rows_digest VARCHAR NOT NULL);

@@ -7,6 +7,8 @@
    query, example, box  .number      the value's number, or its word's code; for a distance without coordinates
                         .coordinate  its only coordinate, or else its number; under cosine, of the unit vector
                         .word        its spelling, if the distance needs words
+                        .bag         its words or tags, and
+                        .numbers     its list of numbers, if the distance reads lists
    given                .scale       as fitted
                         .listed      the pair's entry in the attribute's table, if the distance needs one
                         .abs         `abs`, or nothing where the distance is about to be squared

@@ -40,9 +40,13 @@
     ], '')
 {%- endmacro %}
 
-{# The code of a nominal value means nothing to users. #}
+{% macro has_codes(type) -%}
+    {{ type }} IN ('nominal', 'text', 'tags')
+{%- endmacro %}
+
+{# A code means nothing to users. #}
 {% macro public_number(type, number) -%}
-    CASE WHEN {{ type }} <> 'nominal' THEN {{ number }} END
+    CASE WHEN NOT {{ has_codes(type) }} THEN {{ number }} END
 {%- endmacro %}
 
 {# Comments on a view and its columns. #}

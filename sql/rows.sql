@@ -1,16 +1,18 @@
 {# The distances over attribute-value rows, where the kind of each is a column. #}
 {% import "distance.sql" as d %}
 {% from "curves.sql" import outputs, with_piece %}
+{% from "items.sql" import weighed %}
 
 {# In: `cells`, a row for each pair and local distance, with the columns of its measure and measure_attributes,
    and the number, value and (for cosine) vector length of the query and of the example; and the names of the
-   measures' `coordinates` and of any `curves`.
+   measures' `coordinates` and of any `curves`. With `measures`, the prefix of the measures' other tables, the cells
+   have each side's `items` too.
    Out: the same, with local_distance and term; both are NULL for an attribute that is skipped. #}
-{% macro terms(cells, coordinates, curves) -%}
+{% macro terms(cells, coordinates, curves, measures) -%}
     SELECT *,
         coalesce(
             CASE kind
-                {% for kind, formula in formulas_over_rows() %}
+                {% for kind, formula in formulas_over_rows() if measures or kind not in kinds_with_lists %}
                 WHEN '{{ kind }}' THEN {{ formula }}
                 {% endfor %}
             END,
@@ -24,6 +26,9 @@
             coalesce(of_example.coordinates, {{ outputs("example_piece", "example_number") }}) AS example_coordinates,
             {% else %}
             of_query.coordinates AS query_coordinates, of_example.coordinates AS example_coordinates,
+            {% endif %}
+            {% if measures %}
+            {{ lists("query", measures) }} AS query_lists, {{ lists("example", measures) }} AS example_lists,
             {% endif %}
             coalesce(query_word.spelling, query_value) AS query_spelling, example_word.spelling AS example_spelling,
             listed.distance AS listed_distance
@@ -41,6 +46,20 @@
         LEFT JOIN _knndb.word_distances listed
             ON listed.attribute = cell.attribute AND query_code = query_number AND example_code = example_number
     )
+{%- endmacro %}
+
+{# A side's `bag` and `numbers`, for the distances that read lists. #}
+{% macro lists(side, measures) -%}
+    CASE WHEN cell.{{ side }}_number IS NULL THEN NULL
+        WHEN kind = 'text' THEN {{ weighed("cell." ~ side ~ "_items", vocabulary_of("cell", "distance", measures)) }}
+        ELSE {'bag': list_sort(cell.{{ side }}_items), 'numbers': NULL} END
+{%- endmacro %}
+
+{# The items and outputs that a cell's measure has for its attribute, in some role. #}
+{% macro vocabulary_of(cell, role, measures) -%}
+    SELECT item, outputs
+    FROM {{ measures }}measure_vocabularies used JOIN {{ measures }}vocabularies USING (vocabulary)
+    WHERE used.measure = {{ cell }}.measure AND used.attribute = {{ cell }}.attribute AND used.role = '{{ role }}'
 {%- endmacro %}
 
 {# A value's only coordinate, or else its number; under cosine, of the unit vector. #}

@@ -2,6 +2,7 @@
 {% import "distance.sql" as d %}
 {% from "curves.sql" import outputs, with_piece %}
 {% from "fragments.sql" import belongs_to, public_number, shown, with_word %}
+{% from "items.sql" import items_in %}
 {% from "rows.sql" import squared, terms, with_coordinates %}
 
 {# The stored queries as attribute-value rows. #}
@@ -19,11 +20,14 @@
 {%- endmacro %}
 
 {# A row for each neighbour and attribute, with both values and the columns of the run's measure. #}
-{% macro pair_values(runs) -%}
+{% macro pair_values(runs, has_lists) -%}
     SELECT r.name AS run, q.name AS query, e.name AS example, a.attribute, a.name AS attribute_name, a.type,
         n.* EXCLUDE (run, query, example), e.target, m.measure, m.form, m.power, m.score_weight, m.in_percent,
         q.number AS query_number, {{ shown("q") }} AS query_value,
-        v.number AS example_number, {{ shown("v") }} AS example_value
+        v.number AS example_number, {{ shown("v") }} AS example_value,
+        {% if has_lists %}
+        {{ items_in("a.type", "query_value") }} AS query_items, {{ items_in("a.type", "example_value") }} AS example_items,
+        {% endif %}
     FROM {{ neighbours_of_runs(runs) }}
     JOIN {{ runs }}measures m ON m.run = r.run
     JOIN _knndb.attributes a ON a.dataset = r.dataset AND a.version = r.version
@@ -39,18 +43,19 @@
         generate_subscripts(query_piece.levels, 1) AS axis,
         unnest({{ outputs("query_piece", "query_number") }}) AS query_output,
         unnest({{ outputs("example_piece", "example_number") }}) AS example_output
-    FROM ({{ pair_values(runs) }}) pair
+    FROM ({{ pair_values(runs, false) }}) pair
     {{ with_piece("query_piece", runs ~ "curves", role, "pair", "query_number") }}
     {{ with_piece("example_piece", runs ~ "curves", role, "pair", "example_number") }}
 {%- endmacro %}
 
-{# Each attribute's part in each neighbour's distance. It plans sooner if the run is known not to be learned. #}
-{% macro contributions(runs="_knndb.", is_learned=true) -%}
+{# Each attribute's part in each neighbour's distance. It plans sooner if the run is known not to be learned, or to
+   compare no values that are lists. #}
+{% macro contributions(runs="_knndb.", is_learned=true, has_lists=true) -%}
     WITH cells AS (
         SELECT pair.*, ma.* EXCLUDE (measure, attribute),
             sqrt(fsum({{ squared("coalesce(of_q.coordinates[1], query_number)") }}) OVER one_pair) AS query_length,
             sqrt(fsum({{ squared("coalesce(of_v.coordinates[1], example_number)") }}) OVER one_pair) AS example_length
-        FROM ({{ pair_values(runs) }}) pair
+        FROM ({{ pair_values(runs, has_lists) }}) pair
         JOIN {{ runs }}measure_attributes ma ON ma.measure = pair.measure AND ma.attribute = pair.attribute
         {{ with_coordinates("of_q", runs ~ "measure_coordinates", "ma", "query_number") }}
         {{ with_coordinates("of_v", runs ~ "measure_coordinates", "ma", "example_number") }}
@@ -62,8 +67,13 @@
             {{ public_number("type", "query_number") }} AS query_number,
             {{ public_number("type", "example_number") }} AS example_number,
             CASE WHEN count(*) = 1 THEN max(local_distance) ELSE fsum(term) / fsum(weight) END AS local_distance,
-            fsum(weight) AS weight, fsum(term) AS term
-        FROM ({{ terms("cells", runs ~ "measure_coordinates", runs ~ "curves" if is_learned else none) }})
+            fsum(weight) AS weight, fsum(term) AS term,
+            {% if has_lists %}
+            any_value([item FOR item IN query_lists.bag IF list_contains(example_lists.bag, item)]) AS in_common,
+            {% else %}
+            CAST(NULL AS VARCHAR[]) AS in_common,
+            {% endif %}
+        FROM ({{ terms("cells", runs ~ "measure_coordinates", runs ~ "curves" if is_learned else none, runs if has_lists else none) }})
         GROUP BY ALL
         {% if is_learned %}
         UNION ALL BY NAME
@@ -82,7 +92,7 @@
         FROM parts
     )
     SELECT run, query, example, attribute, query_value, example_value, local_distance, weight,
-        share, share * distance AS contribution, query_number, example_number
+        share, share * distance AS contribution, query_number, example_number, in_common
     FROM shares
 {%- endmacro %}
 

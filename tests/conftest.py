@@ -70,10 +70,11 @@ def write(name, text, encoding="utf-8"):
 
 
 def force_shortlist(monkeypatch, kind):
-    """Have every search use the tree, or the matrix product, whatever that would cost."""
+    """Have every search use the tree, or the matrix product, whatever that would cost. Lists never use the tree."""
 
     def choose(engine, training, measure, queries, request, may_sample=True):
-        plan = strategy.plan_for(engine, training, measure, queries, request, with_tree=kind == "tree")
-        return TreeShortlist(plan, plan.index.tree) if kind == "tree" else strategy.without_tree(plan, use_matrix=True)
+        with_tree = kind == "tree" and not measure.with_lists
+        plan = strategy.plan_for(engine, training, measure, queries, request, with_tree)
+        return TreeShortlist(plan, plan.index.tree) if with_tree else strategy.without_tree(plan, use_matrix=True)
 
     monkeypatch.setattr(strategy, "choose", choose)

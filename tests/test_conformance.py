@@ -64,7 +64,8 @@ def table(case, seed, size, gaps, is_query):
     for column in columns.values():
         column[rng.random(size) < gaps] = None
     labels = rng.choice(["a", "b", "c"], size).astype(object)
-    return reference.Data(columns, labels, formulas={"it": case.reference} if case.reference else {})
+    formula = case.fitted_reference(columns["it"]) if case.fitted_reference else case.reference
+    return reference.Data(columns, labels, formulas={"it": formula} if formula else {})
 
 
 class Trial:
@@ -188,7 +189,7 @@ def test_the_shortlists_leave_pairs_out_of_these_searches(trial, monkeypatch):
 
     monkeypatch.setattr(QueryBatch, "_ranked", counting_leaves)
     monkeypatch.setattr(Shortlist, "pair", counting_pairs)
-    for shortlist in "tree", "matrix":
+    for shortlist in ["matrix"] if registry.class_of(trial.kind).reads_lists else ["tree", "matrix"]:
         force_shortlist(monkeypatch, shortlist)
         trial.search({**SQUARES, **trial.case.search}, "mixed", k=K)
         assert 0 < compared[shortlist] < 0.8 * EXAMPLES * QUERIES

@@ -11,7 +11,7 @@ from knndb.columns.ids import evident_id, starts_unnamed
 from knndb.columns.missing import check_single_codes, missing_in, with_spellings_used, with_users_spellings
 from knndb.columns.profile import Profile
 from knndb.columns.schema import Attribute, Conventions, Schema
-from knndb.columns.setting_aside import Reason, notes_on, reason_to_set_aside, sparing_the_last
+from knndb.columns.setting_aside import Reason, notes_on, reason_to_set_aside, sparing_the_last, texts_to_fall_back_on
 from knndb.columns.source import Source
 from knndb.columns.types import infer_type, note_compact_dates
 from knndb.columns.words import Words, text_array
@@ -48,7 +48,8 @@ def infer_schema(file: Source, options: LoadOptions) -> Schema:
         if role in ("label", "id", "ignore"):
             continue
         missing = missing_in(column, column.name, conventions).in_numbers
-        stated = declared.get(position) or sheet.declared_types.get(column.name)
+        own_type = "tags" if column.name in sheet.tag_lists else sheet.declared_types.get(column.name)
+        stated = declared.get(position) or own_type
         kind = stated or _inferred_type(column, missing, is_kept=role == "keep")
         if position in periods and kind in ("nominal", "ordinal"):
             kind = "numeric"
@@ -79,13 +80,16 @@ def _inferred_type(column: Profile, missing: Sequence[str], is_kept: bool) -> st
 
 
 def _with_some_set_aside(file: Source, attributes: list[Attribute], reasons: dict[str, Reason]) -> list[Attribute]:
-    reasons = sparing_the_last(reasons, [each.name for each in attributes if each.compared])
+    compared = [each.name for each in attributes if each.compared]
+    texts = texts_to_fall_back_on(file, reasons, compared)
+    attributes = [dataclasses.replace(each, type="text") if each.name in texts else each for each in attributes]
+    reasons = sparing_the_last({name: reasons[name] for name in reasons if name not in texts}, compared)
     file.sheet.notes += notes_on(reasons)
     attributes = [dataclasses.replace(each, compared=False) if each.name in reasons else each for each in attributes]
     if not any(attribute.compared for attribute in attributes):
         raise KnnError(
             f"{file.sheet.origin} has no column to compare examples by. To compare a column of nearly all "
-            "different texts, name it with --nominal; if the columns ran together, pass --delimiter."
+            "different texts, name it with --text or --nominal; if the columns ran together, pass --delimiter."
         )
     return attributes
 
@@ -129,8 +133,8 @@ def _roles(file: Source, options: LoadOptions, names: Names) -> dict[int, str]:
 
 def _declared_types(options: LoadOptions, names: Names) -> dict[int, str]:
     declared: dict[int, str] = {}
-    for kind, columns in (("numeric", options.numeric), ("nominal", options.nominal), ("ordinal", options.ordinal)):
-        for name in columns:
+    for kind in "numeric", "nominal", "ordinal", "text", "tags":
+        for name in getattr(options, kind):
             if declared.setdefault(names[name], kind) != kind:
                 raise UsageError(f"Column {name!r} is given both --{declared[names[name]]} and --{kind}.")
     for name in options.range:

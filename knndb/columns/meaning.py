@@ -8,7 +8,7 @@ from knndb.common.errors import UsageError
 from knndb.common.text import fold
 from knndb.options.sources import LoadOptions
 
-_BY_COLUMN = ("keep", "range", "ordinal", "cyclic", "numeric", "nominal")
+_BY_COLUMN = ("keep", "range", "ordinal", "cyclic", "numeric", "nominal", "text", "tags")
 
 
 def check_same_meaning(schema: Schema, given: LoadOptions) -> None:

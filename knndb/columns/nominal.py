@@ -1,4 +1,4 @@
-"""Reads a column as words: the values of a nominal or an ordinal attribute."""
+"""Reads a column as words: the values of a nominal or an ordinal attribute, or whole texts and lists of tags."""
 
 from dataclasses import dataclass
 
@@ -46,14 +46,14 @@ class WordConverter:
         cls, column: Profile, attribute: Attribute, missing: Missing, conventions: Conventions, is_training: bool
     ) -> "WordConverter":
         stored, keep_case = attribute.words, conventions.keep_case
-        respell = StoredSpellings(stored, missing.in_text, keep_case)
+        respell = StoredSpellings(Words() if attribute.has_items else stored, missing.in_text, keep_case)
         if attribute.type == "ordinal":
             return cls(stored, len(stored), True, missing.in_numbers, keep_case, respell)
 
         def are_words(values: Values) -> Mask:
             return values.is_known(missing.in_text) | (codes_of(values, stored, keep_case) >= 0)
 
-        asks = is_training and attribute.compared
+        asks = is_training and attribute.compared and not attribute.has_items
         words = with_words_of(column.respelled(respell), are_words, stored, conventions, asks)
         return cls(words, len(words if is_training else stored), False, missing.in_text, keep_case, respell)
 

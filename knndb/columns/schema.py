@@ -31,7 +31,17 @@ class Attribute:
 
     @property
     def has_words(self) -> bool:
-        return self.type in ("nominal", "ordinal")
+        return self.type == "ordinal" or self.has_codes
+
+    @property
+    def has_codes(self) -> bool:
+        """Whether its numbers only tell its words apart, so that any new word can get one."""
+        return self.type == "nominal" or self.has_items
+
+    @property
+    def has_items(self) -> bool:
+        """Whether each of its values is a bag of items: the words of a text, or tags."""
+        return self.type in ("text", "tags")
 
     @property
     def is_empty(self) -> bool:

@@ -11,10 +11,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from knndb.columns import serials
+from knndb.columns.distinct import Values
 from knndb.columns.numeric import NumberConverter
 from knndb.columns.plain import Extent
 from knndb.columns.profile import Profile
-from knndb.common.arrays import Floats, mask
+from knndb.columns.source import Source
+from knndb.common.arrays import Floats, Mask, mask
 from knndb.common.errors import listing
 
 _FREE_TEXT_ROWS, _FREE_TEXT_DISTINCT = 50, 0.95
@@ -25,7 +27,7 @@ class Reason(enum.Enum):
     """What is wrong with a column, and the option that settles it."""
 
     EMPTY = ("no values", "--ignore {} leaves it out")
-    FREE_TEXT = ("nearly all different texts", "--nominal {} compares it")
+    FREE_TEXT = ("nearly all different texts", "--text {} compares it by its words")
     CODES = ("what look like ids", "--nominal {} compares it")
     SERIAL = ("what look like serial or other identifying numbers", "--numeric {} compares it")
 
@@ -94,6 +96,23 @@ def _spacing_of_long_numbers(column: Profile, converter: NumberConverter, extent
     if digits.rows != extent.count:
         return None
     return serials.Spacing(extent.count, digits.distinct, extent.low, extent.high, step=1)
+
+
+def texts_to_fall_back_on(file: Source, reasons: Mapping[str, Reason], attributes: Sequence[str]) -> list[str]:
+    """If nothing else is left to compare, free text is. Single words, such as codes, would share nothing."""
+    if len(reasons) < len(attributes):
+        return []
+    free = [column for column in file.all if reasons.get(column.name) is Reason.FREE_TEXT]
+    names = [column.name for column in free if column.has(_may_have_several_words)]
+    if names:
+        file.sheet.notes.append(
+            f"With nothing else to compare, took {listing(names)} for text. If columns ran together, pass --delimiter."
+        )
+    return names
+
+
+def _may_have_several_words(values: Values) -> Mask:
+    return mask(pc.match_substring_regex(values.text, r"[ \x{0E00}-\x{10FFFF}]"))
 
 
 def sparing_the_last(reasons: Mapping[str, Reason], attributes: Sequence[str]) -> dict[str, Reason]:

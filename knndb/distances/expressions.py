@@ -18,6 +18,8 @@ class Value(NamedTuple):
     number: str
     coordinates: Sequence[str] = ()  # `width` of them. Under cosine, its one part of the unit vector
     word: str | None = None
+    bag: str | None = None
+    numbers: str | None = None
 
     @property
     def coordinate(self) -> str:
@@ -85,6 +87,10 @@ class Expressions:
     ) -> str:
         """w·dᵖ for one attribute."""
         distance = self.local_distance(local, query, example, listed, keep_sign=self.measure.power == 2)
+        return self.term_of(local, distance, query, has_gaps)
+
+    def term_of(self, local: LocalDistance | Parameters, distance: str, query: Value, has_gaps: bool) -> str:
+        """The same, from SQL for its local distance."""
         if has_gaps:
             distance = f"coalesce({distance}, {self.gap(local, query)})"
         return self.weighted(local.weight, distance, self.measure.power)

@@ -16,6 +16,7 @@ from knndb.distances.local.curve import Curve
 from knndb.distances.measure import Measure
 from knndb.distances.piecewise import Additive, Piecewise
 from knndb.distances.score import Score
+from knndb.distances.vocabulary import Vocabulary
 from knndb.options.metrics import METRICS
 from knndb.storage import measures
 from knndb.storage.store import Store
@@ -44,6 +45,11 @@ def curves_of(measure: Measure, adjustment: Adjustment | None) -> list[tuple[str
     if adjustment is not None:
         curves += [("adjustment", slot, part) for slot, part in adjustment.effects.parts]
     return curves
+
+
+def vocabularies_of(measure: Measure, adjustment: Adjustment | None) -> list[tuple[str, int, Vocabulary]]:
+    """Each with its role and its attribute's slot."""
+    return [("distance", local.slot, local.vocabulary) for local in measure.locals if local.vocabulary is not None]
 
 
 def read(store: Store, dataset: int, schema: Schema, **owner: Any) -> Learned:

@@ -17,6 +17,7 @@ from knndb.distances.local.base import Fitting, LocalDistance
 from knndb.distances.local.pairwise import Pairwise
 from knndb.distances.score import Score
 from knndb.examples.training import Training
+from knndb.options.local_distances import WITH_LISTS
 from knndb.options.metrics import METRICS
 from knndb.options.settings import Settings
 
@@ -48,6 +49,15 @@ class Measure:
     def pairwise(self) -> list[Pairwise]:
         """The terms that only the pairwise shortlist can prune by."""
         return [local for local in self.active if isinstance(local, Pairwise) and local.floor is None]
+
+    @cached_property
+    def with_lists(self) -> list[LocalDistance]:
+        return [local for local in self.active if local.reads_lists]
+
+    @property
+    def suits_a_tree(self) -> bool:
+        """Lists do not go through the tree's joins, and it prunes nothing by pairwise terms."""
+        return not self.with_lists and len(self.pairwise) < len(self.terms)
 
     @cached_property
     def slots(self) -> list[int]:
@@ -127,6 +137,8 @@ def fit(training: Training, settings: Settings, weights: Mapping[str, float]) ->
 
 def usual_kind(attribute: Attribute) -> str:
     """An attribute's local distance, unless a search's settings call for another."""
+    if attribute.type in WITH_LISTS:
+        return attribute.type
     return attribute.distance or ("overlap" if attribute.type == "nominal" else "difference")
 
 

@@ -10,7 +10,7 @@ from knndb.columns.schema import Schema
 from knndb.common.arrays import Floats, as_lists, nullable
 from knndb.common.errors import KnnError
 from knndb.common.text import fold
-from knndb.distances.learned import Adjustment, curves_of
+from knndb.distances.learned import Adjustment, curves_of, vocabularies_of
 from knndb.distances.local.base import LocalDistance
 from knndb.distances.local.curve import Curve
 from knndb.distances.measure import Measure, fit, is_plain_number
@@ -34,6 +34,10 @@ _CURVES = pa.schema(
         "slopes": pa.large_list(pa.float64()),
     }
 )
+_USES = pa.schema({"measure": pa.int64(), "attribute": pa.int64(), "role": pa.string(), "vocabulary": pa.string()})
+_VOCABULARIES = pa.schema(
+    {"vocabulary": pa.string(), "item": pa.large_string(), "outputs": pa.large_list(pa.float64())}
+)
 
 
 def dataset_measures(training: Training, dataset: int, first_key: int) -> Tables:
@@ -42,7 +46,9 @@ def dataset_measures(training: Training, dataset: int, first_key: int) -> Tables
         measure_tables(measure, None, training.schema, every_word_of(training.schema), measure_key=key, dataset=dataset)
         for key, measure in enumerate(_suitable_measures(training), start=first_key)
     ]
-    return {name: pa.concat_tables([each[name] for each in tables]) for name in tables[0]}
+    joined = {name: pa.concat_tables([each[name] for each in tables]) for name in tables[0]}
+    # Every metric that compares texts by their words has the same vocabularies, and the first one does.
+    return {**joined, "vocabularies": tables[0]["vocabularies"]}
 
 
 def every_word_of(schema: Schema) -> NumbersOf:
@@ -58,7 +64,7 @@ def every_word_of(schema: Schema) -> NumbersOf:
 def _suitable_measures(training: Training) -> list[Measure]:
     attributes = training.schema.attributes
     numbers_only = {fold(attribute.name): 0.0 for attribute in attributes if not is_plain_number(attribute)}
-    words = sum(len(attributes[slot].words) for slot in training.schema.compared)
+    words = sum(len(attributes[slot].words) for slot in training.schema.compared if not attributes[slot].has_items)
     measures = []
     for metric in METRICS:
         settings = Settings(metric=metric)
@@ -91,6 +97,7 @@ def measure_tables(
         "measure_attributes": _attribute_rows(measure, schema, measure_key),
         "measure_coordinates": _coordinate_rows(measure, schema, measure_key, numbers_of),
         "curves": _curve_rows(measure, adjustment, schema, measure_key),
+        **_vocabulary_tables(measure, adjustment, schema, measure_key),
     }
 
 
@@ -112,6 +119,19 @@ def _curve_rows(measure: Measure, adjustment: Adjustment | None, schema: Schema,
         keys = {"measure": np.full(count, key), "attribute": np.full(count, schema.attributes[slot].key)}
         tables.append(pa.table({**keys, **pieces_of(role, curve)}, _CURVES))
     return pa.concat_tables(tables)
+
+
+def _vocabulary_tables(measure: Measure, adjustment: Adjustment | None, schema: Schema, key: int) -> Tables:
+    used = vocabularies_of(measure, adjustment)
+    uses = [
+        {"measure": key, "attribute": schema.attributes[slot].key, "role": role, "vocabulary": vocabulary.digest}
+        for role, slot, vocabulary in used
+    ]
+    entries = [_VOCABULARIES.empty_table()]
+    for each in {vocabulary for _, _, vocabulary in used}:
+        digests = pa.repeat(each.digest, len(each.items))
+        entries.append(pa.table([digests, each.items, as_lists(each.outputs)], _VOCABULARIES.names))
+    return {"measure_vocabularies": pa.Table.from_pylist(uses, _USES), "vocabularies": pa.concat_tables(entries)}
 
 
 def _attribute_rows(measure: Measure, schema: Schema, key: int) -> pa.Table:

@@ -68,6 +68,8 @@ def build_index(training: StoredTraining) -> None:
     index_tables.drop(store, key)
     if training.size < _FEWEST_EXAMPLES or len(training.schema.attributes) > WIDE:
         return
+    if fit(training, Settings(), {}).with_lists:
+        return
     points, boxes, nodes = index_tables.names(key)
     layout, tree = _write_points(training, points)
     index_tables.add(store, nodes, tree.to_arrow())

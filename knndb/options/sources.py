@@ -13,7 +13,7 @@ from knndb.options.declaration import Option, check_fields, group
 DECIMALS = ("point", "comma")
 DATE_ORDERS = ("day-first", "month-first", "year-first")
 CASES = ("ignore", "keep")
-TYPES = ("numeric", "ordinal", "nominal", "date", "datetime", "time")
+TYPES = ("numeric", "ordinal", "nominal", "date", "datetime", "time", "text", "tags")
 
 _COLUMN_AND_CODE = re.compile(r"([^=].*)=([^=]+)")
 
@@ -73,6 +73,8 @@ class ColumnTypes:
     keep: Annotated[Sequence[str], Option("Store a column for filters and display, but do not compare it.", "COL")] = ()
     numeric: Annotated[Sequence[str], Option("Read a column as numbers.", "COL")] = ()
     nominal: Annotated[Sequence[str], Option("Read a column as categories.", "COL")] = ()
+    text: Annotated[Sequence[str], Option("Compare a column by the words in it.", "COL")] = ()
+    tags: Annotated[Sequence[str], Option("Compare a column as sets: lists, or text parted by | ; or ,.", "COL")] = ()
     ordinal: Annotated[
         Mapping[str, Sequence[str]], Option("Read a column as these levels, lowest first.", "COL=A,B,C")
     ] = field(default_factory=dict)
@@ -117,7 +119,7 @@ class LoadOptions(MissingValues, ColumnTypes, ColumnRoles):
 
     def __post_init__(self) -> None:
         check_fields(self)
-        for option in "ignore", "keep", "numeric", "nominal":
+        for option in "ignore", "keep", "numeric", "nominal", "text", "tags":
             object.__setattr__(self, option, as_list(getattr(self, option)))
         if self.na is not None and not isinstance(self.na, Mapping):
             object.__setattr__(self, "na", [str(each) for each in as_list(self.na)])
@@ -125,7 +127,7 @@ class LoadOptions(MissingValues, ColumnTypes, ColumnRoles):
     @property
     def columns_named(self) -> list[str]:
         roles = [self.label, self.id, self.example_weight, *self.ignore, *self.keep]
-        types = [*self.numeric, *self.nominal, *self.ordinal, *self.range, *self.cyclic]
+        types = [*self.numeric, *self.nominal, *self.text, *self.tags, *self.ordinal, *self.range, *self.cyclic]
         return [str(name) for name in roles + types if name is not None]
 
     @property

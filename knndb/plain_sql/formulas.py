@@ -62,7 +62,7 @@ class Formulas:
 
     def _name(self, local: LocalDistance) -> str:
         """Local distances of one name have the same SQL."""
-        name = f"{local.kind} of words" if self._is_nominal(local) else local.kind
+        name = f"{local.kind} of words" if self._is_nominal(local) and not local.reads_lists else local.kind
         return f"{name} in {local.width} dimensions" if local.width > 1 else name
 
     def _local_distance(self, local: LocalDistance) -> str:
@@ -73,9 +73,11 @@ class Formulas:
         """The views have no codes. A word does as well, since all that a code tells is which words are the same."""
         word = f"{side}.value"
         number = word if self._is_nominal(local) else f"{side}.number"
+        if local.reads_lists:
+            return Value(number, bag=f"{side}_lists.bag", numbers=f"{side}_lists.numbers")
         if self._measure.form == "cosine":
             return Value(number, [f"{side}.unit"], word)
         return Value(number, [f"{side}.coordinates[{axis + 1}]" for axis in range(local.width)], word)
 
     def _is_nominal(self, local: LocalDistance) -> bool:
-        return not isinstance(local, Score) and self._schema.attributes[local.slot].type == "nominal"
+        return not isinstance(local, Score) and self._schema.attributes[local.slot].has_codes

@@ -5,7 +5,7 @@ import pyarrow as pa
 
 from knndb.common.arrays import nullable
 from knndb.common.errors import KnnError, UsageError
-from knndb.distances.learned import curves_of
+from knndb.distances.learned import curves_of, vocabularies_of
 from knndb.examples.stored import StoredTraining
 from knndb.plain_sql import literals, tables
 from knndb.plain_sql.formulas import Formulas
@@ -52,6 +52,8 @@ def written(training: StoredTraining, search: Answer, queries: Queries, outdated
         "coordinates": tables.coordinates(training, active, [queries] if prototypes is None else [queries, prototypes]),
         "curves": tables.curves(training.schema, learned),
         "codes": tables.codes(training.schema, learned),
+        "types": tables.types(training.schema, slots),
+        "vocabularies": tables.vocabularies(training.schema, vocabularies_of(search.measure, search.adjustment)),
         "listed": tables.listed(training, active),
         "classes": training.classes.select(["label", "size"]) if outdated_run else None,
     }

@@ -13,8 +13,10 @@ from knndb.distances.local.base import LocalDistance
 from knndb.distances.local.curve import Curve
 from knndb.distances.piecewise import Piecewise
 from knndb.distances.records import pieces_of
+from knndb.distances.vocabulary import Vocabulary
 from knndb.examples.reading import Selection
 from knndb.examples.stored import StoredTraining
+from knndb.options.local_distances import WITH_LISTS
 from knndb.search.queries import Queries
 
 
@@ -100,6 +102,22 @@ def codes(schema: Schema, learned: list[tuple[str, int, Piecewise]]) -> pa.Table
     return _joined(parts)
 
 
+def types(schema: Schema, slots: Sequence[int]) -> pa.Table | None:
+    """Of the attributes whose values are read as lists."""
+    chosen = [schema.attributes[slot] for slot in slots if schema.attributes[slot].type in WITH_LISTS]
+    return _joined([pa.table({"attribute": [each.name], "type": [each.type]}) for each in chosen])
+
+
+def vocabularies(schema: Schema, used: list[tuple[str, int, Vocabulary]]) -> pa.Table | None:
+    """Each is given with its role and its attribute's slot. The table is there even if they are empty."""
+    parts = []
+    for role, slot, vocabulary in used:
+        size = len(vocabulary.items)
+        owner = {"attribute": pa.repeat(schema.attributes[slot].name, size), "role": pa.repeat(role, size)}
+        parts.append(pa.table({**owner, "item": vocabulary.items, "outputs": as_lists(vocabulary.outputs)}))
+    return pa.concat_tables(parts) if parts else None
+
+
 def listed(training: StoredTraining, locals_: Sequence[LocalDistance]) -> pa.Table | None:
     """The user's own distances between words. The table is there, even if empty, for any distance that reads it."""
     parts = []
@@ -125,7 +143,7 @@ def _values(training: StoredTraining, rows: Queries, slot: int) -> pa.Array:
 
 def _public_numbers(attribute: Attribute, numbers: Floats) -> pa.Array:
     """As in the views, a nominal value has none."""
-    return pa.nulls(len(numbers), pa.float64()) if attribute.type == "nominal" else nullable(numbers)
+    return pa.nulls(len(numbers), pa.float64()) if attribute.has_codes else nullable(numbers)
 
 
 def _fetch(training: StoredTraining, template: str, attribute: Attribute) -> pa.Table:

@@ -69,7 +69,7 @@ def _elected(session: Session, poll: Poll, attribute: Attribute) -> tuple[Floats
 def _with_lent_values(outcome: Outcome, attribute: Attribute) -> Outcome:
     """A stored neighbour shows the value that it voted with in place of its label. A word's code is not shown."""
     neighbours = outcome.neighbours.append_column("lent", outcome.neighbours["label"])
-    if attribute.type != "nominal":
+    if not attribute.has_codes:
         neighbours = neighbours.append_column("lent_number", neighbours["target"])
     return dataclasses.replace(outcome, neighbours=neighbours)
 

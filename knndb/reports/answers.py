@@ -89,7 +89,8 @@ class Remarks:
         notes, schema = [], self._training.schema
         for slot in schema.compared:
             known, asked = schema.attributes[slot], self._last.queries.schema.attributes[slot]
-            if len(asked.words) > len(known.words) and not registry.class_of(usual_kind(known)).needs_words:
+            compares_contents = known.has_items or registry.class_of(usual_kind(known)).needs_words
+            if len(asked.words) > len(known.words) and not compares_contents:
                 unseen = asked.words.spellings[len(known.words) :].to_pylist()
                 notes.append(f"No example has {known.name} = {listing(unseen, 3)}.")
         return notes

@@ -120,7 +120,9 @@ def _type(attribute: Attribute) -> str:
 def _values(training: StoredTraining, attribute: Attribute) -> str:
     if attribute.missing == training.size:
         return ""
-    if attribute.type in ("ordinal", "nominal"):
+    if attribute.has_items:
+        return f"{len(attribute.words):,} different"
+    if attribute.has_words:
         return _words(attribute)
     values = spelled_ends(attribute, attribute.range or (attribute.summary.low, attribute.summary.high))
     unit = training.schema.conventions.units.get(attribute.name)

@@ -1,6 +1,7 @@
 """What looks amiss in a dataset's columns, though it was loaded."""
 
 import re
+import shlex
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -19,7 +20,8 @@ _LIKE_A_NUMBER = re.compile(r"[-+]?[.,\d]*\d[.,\d]*")
 
 def doubts(training: StoredTraining) -> list[str]:
     strays = [note for attribute in training.schema.attributes for note in _stray_words(attribute)]
-    return _wild_values(training) + strays[:_MOST_NOTES]
+    lists = [note for attribute in training.schema.attributes for note in _lists_as_words(attribute)]
+    return _wild_values(training) + strays[:_MOST_NOTES] + lists[:_MOST_NOTES]
 
 
 def _wild_values(training: StoredTraining) -> list[str]:
@@ -59,3 +61,12 @@ def _stray_words(attribute: Attribute) -> list[str]:
         f"{attribute.name!r} is mostly numbers, but was read as nominal because of {listing(strays, 3)}. "
         "--na names a spelling of missing values."
     ]
+
+
+def _lists_as_words(attribute: Attribute) -> list[str]:
+    if attribute.type != "nominal" or not attribute.compared or attribute.distance:
+        return []
+    words = attribute.words.spellings[:_WORDS_LOOKED_AT].to_pylist()
+    if 2 * sum("|" in word for word in words) <= len(words):
+        return []
+    return [f"{attribute.name!r} looks like lists. --tags {shlex.quote(attribute.name)} compares what they share."]

@@ -11,6 +11,7 @@ from knndb.examples.stored import StoredTraining
 from knndb.options.local_distances import SCORE
 from knndb.options.settings import Settings
 from knndb.prediction.tasks import TASKS
+from knndb.runs.saving import holes_for
 from knndb.storage import runs as stored_runs
 from knndb.storage.runs import StoredQuery, StoredRun
 from knndb.storage.store import Store
@@ -64,7 +65,7 @@ def explain(training: StoredTraining, run: StoredRun, query: str) -> Explanation
     values, outcome = _query_values(schema, asked), _outcome(asked)
     neighbours = store.report("query_neighbours", run=run.name, query=query).to_pylist()
     settings, which = Settings(**run.settings), {"run": run.name, "query": query}
-    contributions = store.report("query_contributions", {"is_learned": settings.learns_distance}, **which).to_pylist()
+    contributions = store.report("query_contributions", holes_for(settings, schema), **which).to_pylist()
     score_parts = store.report("query_score_parts", None, **which).to_pylist() if settings.learns_distance else []
     adjustments = store.report("query_adjustments", None, **which).to_pylist() if settings.adjust else []
     keys, rival = asked.neighbours, None
@@ -144,6 +145,8 @@ def _warnings(schema: Schema, asked: StoredQuery, values: dict[str, str | None])
 def _problem(attribute: Attribute, number: float | None) -> str | None:
     if number is None:
         return "missing"
+    if attribute.has_items:
+        return None
     if attribute.has_words:
         return "never seen" if number < 0 else None
     if attribute.parameter is not None:  # a cycle has no ends

@@ -2,9 +2,12 @@
 
 import pyarrow as pa
 
+from knndb.columns.schema import Schema
 from knndb.columns.spelling import texts_to_store
 from knndb.common.arrays import Ints
 from knndb.examples import writing
+from knndb.options.local_distances import WITH_LISTS
+from knndb.options.settings import Settings
 from knndb.prediction.model import Answer
 from knndb.runs.records import RunRecords
 from knndb.storage import measures, runs
@@ -30,7 +33,7 @@ class RunWriter:
     def add(self, answer: Answer) -> None:
         if not self._is_started:
             self._start(answer)
-        runs.write(self._store, _with_stored_centroids(self._records.of(answer), self._centroids))
+        measures.write(self._store, _with_stored_centroids(self._records.of(answer), self._centroids))
 
     def _start(self, answer: Answer) -> None:
         self._is_started = True
@@ -55,7 +58,13 @@ def as_if_stored(view: str, store: Store, dataset: Dataset, answer: Answer, cent
     with store.session() as session:
         for table, draft in tables.items():
             session.put(f"draft_{table}", draft)
-        return session.fetch(f"store/draft_{view}", is_learned=answer.settings.learns_distance)
+        return session.fetch(f"store/draft_{view}", **holes_for(answer.settings, dataset.schema))
+
+
+def holes_for(settings: Settings, schema: Schema) -> dict[str, bool]:
+    """What the macros of sql/stored_runs.sql need to plan for."""
+    has_lists = any(schema.attributes[slot].type in WITH_LISTS for slot in schema.compared)
+    return {"is_learned": settings.learns_distance, "has_lists": has_lists}
 
 
 def _with_stored_centroids(tables: Tables, centroids: Ints | None) -> Tables:

@@ -119,7 +119,7 @@ def _attribute_column(condition: Condition, side: str, slot: int, attribute: Att
     condition.slots.add(slot)
     if side == "q":
         condition.query_slots.add(slot)
-    if attribute.type == "nominal":
+    if attribute.has_codes:
         condition.spelled.add(slot)
         return f"{side}.a{slot}_word"
     if attribute.type in ("date", "datetime"):
@@ -152,7 +152,7 @@ def _value(subject: Attribute, constant: Constant, keep_case: bool) -> str | Non
         if code < 0:
             raise unknown("level", constant.text, subject.words.spellings.to_pylist(), repr(subject.name))
         return repr(_level_numbers(subject)[code])
-    if subject.type == "nominal" and constant.is_quoted and code >= 0:
+    if subject.has_codes and constant.is_quoted and code >= 0:
         return templates.text_literal(subject.words.spellings[code].as_py())
     if subject.type == "time":
         seconds = float(time_seconds(text)[0])

@@ -17,7 +17,7 @@ from knndb.index.layout import wide_locals
 from knndb.search.condition import Condition, comparable_ids
 from knndb.search.packing import Packing
 from knndb.search.queries import Queries, Request
-from knndb.search.terms import AttributeTerm, MismatchCount, Term, WideTotal
+from knndb.search.terms import AttributeTerm, MismatchCount, PairedTerm, Term, WideTotal
 from knndb.storage.session import Relation
 
 _FEW_COUNTS = 16
@@ -106,7 +106,7 @@ class Plan:
         counted = sum(len(term.locals) for term in self._terms if isinstance(term, MismatchCount))
         if self.measure.form == "largest" and counted:
             return True
-        has_own_terms = any(isinstance(term, AttributeTerm) for term in self._terms)
+        has_own_terms = any(isinstance(term, AttributeTerm | PairedTerm) for term in self._terms)
         return not has_own_terms and counted <= _FEW_COUNTS
 
     @property
@@ -131,6 +131,9 @@ class Plan:
             if local in wide:
                 continue
             has_gaps = self.has_gaps(local)
+            if local.reads_lists:
+                self._terms.append(PairedTerm(self.sql, local, has_gaps))
+                continue
             if local.counts_mismatches and not (has_gaps and self.measure.skip):
                 counted_by_weight[local.weight].append(local)
                 continue

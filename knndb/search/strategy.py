@@ -51,6 +51,12 @@ def choose(
             f"Spark cannot search wide data: the shortlist for over {WIDE} numeric attributes needs NumPy. "
             "Leave out --engine spark."
         )
+    if measure.with_lists and engine.cluster:
+        attribute = training.schema.attributes[measure.with_lists[0].slot]
+        raise KnnError(
+            f"Spark cannot compare {attribute.name!r}, because its type is {attribute.type}. "
+            "Give it weight 0, or leave out --engine spark."
+        )
 
     plan = functools.partial(plan_for, engine, training, measure, queries, request)
     columns = sum(0.2 if local.counts_mismatches else len(measure.columns(local)) for local in measure.terms)
@@ -63,9 +69,9 @@ def choose(
     by_matrix = _matrix_seconds(engine, training, measure, count, is_wide) if is_matrix_possible else math.inf
     growing = 0 if _stored_index(training, measure) else size * _TREE_EXAMPLE
     least_by_tree = growing + count * min(size, _LEAST_PAIRS_IN_TREE) * per_pair
-    is_tree_blind = len(measure.pairwise) == len(measure.terms) and is_matrix_possible
-    if is_wide or is_tree_blind or (min(by_matrix, scanning) < least_by_tree + _PLANNING and not engine.cluster):
-        return without_tree(plan(with_tree=False), use_matrix=is_wide or is_tree_blind or by_matrix < scanning)
+    needs_matrix = is_wide or not (measure.suits_a_tree or engine.cluster)
+    if needs_matrix or (min(by_matrix, scanning) < least_by_tree + _PLANNING and not engine.cluster):
+        return without_tree(plan(with_tree=False), use_matrix=needs_matrix or by_matrix < scanning)
 
     chosen = plan(with_tree=True)
     assert chosen.index.tree is not None
@@ -141,7 +147,7 @@ def _sampled_reach(engine: Engine, shortlist: TreeShortlist) -> tuple[float, flo
 
 
 def can_use_stored_index(training: Training, measure: Measure) -> bool:
-    return _stored_index(training, measure) is not None
+    return measure.suits_a_tree and _stored_index(training, measure) is not None
 
 
 def _stored_index(training: Training, measure: Measure) -> Index | None:

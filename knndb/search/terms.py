@@ -54,6 +54,28 @@ class AttributeTerm:
 
 
 @dataclass(frozen=True)
+class PairedTerm:
+    """The term of an attribute whose local distance lists.py has had worked out for each pair."""
+
+    sql: Expressions
+    local: LocalDistance
+    has_gaps: bool
+
+    def exact(self) -> str:
+        return self.sql.term_of(self.local, self._distance.number, self._distance, self.has_gaps)
+
+    def floor(self) -> str | None:
+        return None
+
+    def weight_used(self) -> Operand:
+        return self.sql.weight_used(self.local, self._distance, self._distance)
+
+    @property
+    def _distance(self) -> Value:
+        return Value(f"q.d{self.local.slot}")
+
+
+@dataclass(frozen=True)
 class MismatchCount:
     """Stands for the terms of several attributes of one weight, each of them 0 or 1 whatever the power."""
 

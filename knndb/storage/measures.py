@@ -4,13 +4,21 @@ from collections.abc import Mapping
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
+import sqlalchemy as sa
 
 from knndb.storage import tables
 from knndb.storage.store import Store
 
 Tables = dict[str, pa.Table]
 
-_TABLES = (tables.measures, tables.measure_attributes, tables.measure_coordinates, tables.curves)
+_TABLES = (
+    tables.measures,
+    tables.measure_attributes,
+    tables.measure_coordinates,
+    tables.curves,
+    tables.measure_vocabularies,
+)
 
 
 def new_key(store: Store) -> int:
@@ -23,15 +31,26 @@ def keys_of(store: Store, dataset: int, **owner: Any) -> list[int]:
 
 
 def read(store: Store, key: int) -> Tables:
-    return {name: store.table(name, measure=key) for name in ("measures", "measure_attributes", "curves")}
+    """A row of its `vocabularies` has the attribute and the role too."""
+    found = {name: store.table(name, measure=key) for name in ("measures", "measure_attributes", "curves")}
+    return {**found, "vocabularies": store.fetch("store/vocabularies", measure=key)}
 
 
 def write(store: Store, rows_by_table: Mapping[str, pa.Table]) -> None:
     for table, rows in rows_by_table.items():
-        store.append(table, rows)
+        store.append(table, _not_stored_yet(store, rows) if table == "vocabularies" and len(rows) else rows)
+
+
+def _not_stored_yet(store: Store, vocabularies: pa.Table) -> pa.Table:
+    stored = store.catalogue.rows(sa.select(tables.vocabularies.c.vocabulary).distinct())
+    digests = pa.array([row.vocabulary for row in stored], pa.string())
+    return vocabularies.filter(pc.invert(pc.is_in(vocabularies["vocabulary"], digests)))
 
 
 def drop(store: Store, dataset: int, **owner: Any) -> None:
     keys = keys_of(store, dataset, **owner)
+    had_vocabularies = keys and store.catalogue.select(tables.measure_vocabularies, measure=keys)
     for table in _TABLES if keys else ():
         store.catalogue.delete(table, measure=keys)
+    if had_vocabularies:
+        store.run("store/forget_vocabularies")

@@ -2,12 +2,10 @@
 
 import datetime
 import json
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 import sqlalchemy as sa
 
 from knndb.common.arrays import Ints
@@ -122,11 +120,6 @@ def fresh_name(store: Store, key: int) -> str:
     while store.catalogue.select(tables.runs, name=f"run-{key}"):
         key += 1
     return f"run-{key}"
-
-
-def write(store: Store, rows_by_table: Mapping[str, pa.Table]) -> None:
-    for table, rows in rows_by_table.items():
-        store.append(table, rows)
 
 
 def drop(store: Store, run: StoredRun) -> None:

@@ -1,10 +1,13 @@
-"""A DuckDB of its own in which to try out a user's SQL: it has no tables, no files, and settings that are locked."""
+"""A DuckDB of its own, with no tables, no files, and settings that are locked. A user's SQL is tried out in it."""
 
 import functools
 import json
 from typing import Any
 
 import duckdb
+import pyarrow as pa
+
+from knndb.storage import templates
 
 _LOCK_DOWN = """
     SET autoinstall_known_extensions = false;
@@ -22,6 +25,13 @@ PLANNING_FUNCTION = "json_serialize_plan"
 
 def connect() -> duckdb.DuckDBPyConnection:
     return _instance().cursor()
+
+
+def applied(template: str, given: pa.Table, /, **context: Any) -> pa.Table:
+    """Run a SQL file of knndb's own that reads only the table `given`. One thread keeps its rows in order."""
+    with connect() as connection:
+        connection.register("given", given)
+        return connection.sql(templates.render(template, **context)).to_arrow_table()
 
 
 @functools.cache

@@ -144,6 +144,10 @@ curves = _table(
     levels=_DOUBLES,
     slopes=_DOUBLES,
 )
+vocabularies = _table("vocabularies", vocabulary=_TEXT, item=_TEXT, outputs=_DOUBLES)
+measure_vocabularies = _table(
+    "measure_vocabularies", measure=_INTEGER, attribute=_INTEGER, role=_TEXT, vocabulary=_TEXT
+)
 
 # ---- Runs
 

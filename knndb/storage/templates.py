@@ -12,7 +12,7 @@ import jinja2.bccache
 
 from knndb.common.limits import MISSING_NUMBER
 from knndb.common.text import FULL_WIDTH, USUAL_WIDTH, irregular_cases
-from knndb.options.local_distances import SCORE
+from knndb.options.local_distances import SCORE, WITH_LISTS
 from knndb.options.metrics import METRICS
 from knndb.options.settings import DEFAULT_K, EXTRA_TIES, TOLERANCE
 
@@ -58,8 +58,16 @@ def text_literal(text: str, for_spark: bool = False) -> str:
 def _formulas_over_rows() -> list[tuple[str, str]]:
     """Each kind of local distance with its formula, in the names that sql/rows.sql gives a pair's values."""
     coordinate, added_up = macro("rows", "coordinate"), macro("rows", "sum_over_coordinates")
-    query = {"number": "query_number", "coordinate": coordinate("query"), "word": "query_spelling"}
-    example = {"number": "example_number", "coordinate": coordinate("example"), "word": "example_spelling"}
+    query, example = (
+        {
+            "number": f"{side}_number",
+            "coordinate": coordinate(side),
+            "word": f"{side}_spelling",
+            "bag": f"{side}_lists.bag",
+            "numbers": f"{side}_lists.numbers",
+        }
+        for side in ("query", "example")
+    )
     given = {"scale": "scale", "listed": "listed_distance", "abs": "abs", "sum_over_coordinates": added_up}
     kinds = [path.stem for path in distance_files()]
     return [(kind, macro(f"distances/{kind}", "distance")(query, example, given)) for kind in kinds]
@@ -86,6 +94,7 @@ def _environment(dialect: str) -> jinja2.Environment:
         tolerance=TOLERANCE,
         extra_ties=EXTRA_TIES,
         score_name=SCORE,
+        kinds_with_lists=WITH_LISTS,
         missing_number=MISSING_NUMBER,
         default_k=DEFAULT_K,
         metrics_with_p=[name for name, metric in METRICS.items() if metric.power is None],

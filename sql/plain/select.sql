@@ -33,6 +33,16 @@ WITH
 -- The numbers at which words stand on those curves. Any other word stands at -1.
 {{ written_out("codes") }},
 {% endif %}
+{% if "types" in tables %}
+
+-- The attributes whose values are read as lists.
+{{ written_out("types") }},
+{% endif %}
+{% if "vocabularies" in tables %}
+
+-- What each word or tag gives: its IDF in the distance, its points in the score, or its effect on the label.
+{{ written_out("vocabularies") }},
+{% endif %}
 {% if "listed" in tables %}
 
 -- Your own distances between words.

@@ -1,6 +1,7 @@
 {# The search itself, as steps of a WITH. In `formulas`, the distances' own macros have written each expression. #}
 {% from "distance.sql" import ranked, within %}
 {% from "plain/learned.sql" import learned_points, on_curves with context %}
+{% from "plain/lists.sql" import as_lists with context %}
 {% set is_learned = settings.learns_distance and "curves" in tables %}
 {% set is_cosine = measure.form == "cosine" %}
 {% set has_points = is_learned or is_cosine or "coordinates" in tables %}
@@ -20,6 +21,11 @@ asked AS (
     FROM query_values SEMI JOIN attributes USING (attribute)
     GROUP BY query
 ),
+{% if "types" in tables %}
+
+{{ as_lists("query") }},
+{{ as_lists("example") }},
+{% endif %}
 {% if "curves" in tables %}
 
 {{ on_curves("query") }},
@@ -54,6 +60,10 @@ local_distances AS (
     FROM attributes
     JOIN {{ "query_points" if has_points else "query_values" }} q USING (attribute)
     JOIN {{ "example_points" if has_points else "example_values" }} x USING (attribute)
+    {% if "types" in tables %}
+    LEFT JOIN (SELECT query, attribute, lists AS q_lists FROM query_lists) USING (query, attribute)
+    LEFT JOIN (SELECT example, attribute, lists AS x_lists FROM example_lists) USING (example, attribute)
+    {% endif %}
     {% if only_allowed %}
     SEMI JOIN allowed USING (query, example)
     {% endif %}

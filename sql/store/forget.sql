@@ -1,5 +1,5 @@
 -- Deletes what only past versions held, unless a run was made on such a version.
-{% from "fragments.sql" import belongs_to %}
+{% from "fragments.sql" import belongs_to, has_codes %}
 {% from "stored_runs.sql" import query_cells %}
 DELETE FROM _knndb.versions v
 WHERE NOT EXISTS (FROM _knndb.datasets d WHERE d.dataset = v.dataset AND d.version = v.version)
@@ -25,7 +25,7 @@ WHERE v.attribute = a.attribute
 -- A word that nothing uses any more is blanked, not deleted, so that the other words keep their codes.
 UPDATE _knndb.words w
 SET spelling = '', folded = ''
-WHERE attribute IN (SELECT attribute FROM _knndb.attributes WHERE type = 'nominal' AND version > 1)
+WHERE attribute IN (SELECT attribute FROM _knndb.attributes WHERE {{ has_codes("type") }} AND version > 1)
     AND attribute NOT IN (SELECT attribute FROM _knndb.word_distances
         UNION SELECT attribute FROM _knndb.inherited_counts)
     AND NOT EXISTS (FROM _knndb.example_values v WHERE v.attribute = w.attribute AND v.number = w.code)

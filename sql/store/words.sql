@@ -1,4 +1,4 @@
--- The vocabularies of one version of a dataset.
+-- The words of one version of a dataset.
 SELECT attribute, spelling, folded
 FROM _knndb.words
 WHERE attribute IN (

@@ -13,7 +13,7 @@ SELECT d.name AS dataset, a.name AS attribute, type, compared, position + 1 AS p
     coalesce(declared_low, low) AS low, coalesce(declared_high, high) AS high, missing, usual_low, usual_high
 FROM _knndb.datasets d JOIN _knndb.attributes a USING (dataset, version);
 {{ comments("attributes", "A row for each attribute of each dataset.", {
-    "dataset": "", "attribute": "", "type": "numeric, ordinal, nominal, date, datetime or time.",
+    "dataset": "", "attribute": "", "type": "numeric, ordinal, nominal, date, datetime, time, text, tags, location or vector.",
     "compared": "False for a column that is only kept, for filters and display.",
     "position": "Its place among the attributes, from 1.",
     "distance": "The local distance chosen for it (overlap, edit or table); NULL for that of its type.",

@@ -2,7 +2,8 @@
 -- It compares the query with every example, straight from the attribute-value rows.
 {% import "distance.sql" as d %}
 {% from "curves.sql" import outputs, with_piece %}
-{% from "fragments.sql" import folded, tidied %}
+{% from "fragments.sql" import folded, has_codes, tidied %}
+{% from "items.sql" import items_in %}
 {% from "rows.sql" import squared, terms, with_coordinates %}
 CREATE OR REPLACE MACRO main.nearest(
     dataset_name, query_values, k := NULL, metric := NULL, weights := NULL, radius := NULL, p := 2, model := NULL
@@ -55,7 +56,7 @@ matched AS (
     SELECT a.attribute, a.name, a.type, typed_in.name AS typed_name, text,
         CASE WHEN keep_case THEN tidy_text ELSE folded_text END AS word_key,
         list_concat(
-            CASE WHEN a.type = 'nominal' THEN missing_in_text ELSE missing_in_numbers END, missing_by_column[a.name]
+            CASE WHEN {{ has_codes("a.type") }} THEN missing_in_text ELSE missing_in_numbers END, missing_by_column[a.name]
         ) AS gaps,
         list_contains(gaps, folded_text)
             OR (a.type = 'numeric' AND list_contains(TRY_CAST(gaps AS DOUBLE[]), TRY_CAST(text AS DOUBLE))) IS TRUE
@@ -66,11 +67,12 @@ matched AS (
 ),
 query_cells AS MATERIALIZED (
     -- The query as attribute-value rows. A word that the dataset lacks has the number -1.
-    SELECT matched.attribute, name, CASE WHEN code IS NOT NULL OR NOT is_gap THEN text END AS query_value,
+    SELECT matched.attribute, name, type, CASE WHEN code IS NOT NULL OR NOT is_gap THEN text END AS query_value,
+        {{ items_in("type", "query_value") }} AS query_items,
         CASE WHEN matched.attribute IS NULL THEN error('No attribute ' || typed_name)
             WHEN code IS NOT NULL THEN code
             WHEN is_gap OR text IS NULL THEN NULL
-            WHEN type = 'nominal' THEN -1
+            WHEN {{ has_codes("type") }} THEN -1
             WHEN type = 'ordinal' THEN error('No level ' || text || ' in ' || name)
             WHEN type = 'numeric' AND NOT isfinite(CAST(text AS DOUBLE)) THEN error(name || ' must be a finite number')
             WHEN type = 'numeric' THEN CAST(text AS DOUBLE)
@@ -95,7 +97,7 @@ weighted AS MATERIALIZED (
             CASE WHEN form = 'cosine' AND NOT has_own_weights THEN 1 / sqrt(favg(coalesce(w.weight, 1)) OVER ())
                 ELSE gap END AS gap
         ),
-        chosen.form, chosen.power, query_number, query_value
+        chosen.form, chosen.power, query_number, query_value, query_items
     FROM chosen
     JOIN _knndb.measure_attributes ma USING (measure)
     JOIN (FROM query_cells OFFSET 0) query_cells USING (attribute)
@@ -142,16 +144,24 @@ vector_lengths AS (
     WHERE form = 'cosine'
     GROUP BY example
 ),
+bags AS MATERIALIZED (
+    SELECT attribute, code AS number, {{ items_in("type", "spelling") }} AS example_items
+    FROM query_cells JOIN _knndb.words USING (attribute)
+    WHERE type IN ('text', 'tags')
+),
 cells AS (
-    SELECT weighted.*, example, number AS example_number, query_length, example_length
-    FROM weighted JOIN _knndb.example_values USING (attribute) LEFT JOIN vector_lengths USING (example)
+    SELECT weighted.*, example, number AS example_number, example_items, query_length, example_length
+    FROM weighted
+    JOIN _knndb.example_values USING (attribute)
+    LEFT JOIN bags USING (attribute, number)
+    LEFT JOIN vector_lengths USING (example)
 ),
 totals AS (
     SELECT example, fsum(term) AS total, max(term) AS largest, fsum(weight) AS all_weight,
         fsum(weight) FILTER (term IS NOT NULL) AS weight_used,
         CAST(coalesce(max(query_length), 0) = 0 AS INTEGER) AS query_is_zero,
         CAST(coalesce(max(example_length), 0) = 0 AS INTEGER) AS example_is_zero
-    FROM ({{ terms("cells", "placed", "_knndb.curves") }})
+    FROM ({{ terms("cells", "placed", "_knndb.curves", "_knndb.") }})
     GROUP BY example
 ),
 query_points AS (

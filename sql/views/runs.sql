@@ -68,7 +68,8 @@ CREATE OR REPLACE VIEW main.contributions AS
     "share": "Its share of the distance. The shares sum to 1, or are all 0 at distance 0.",
     "contribution": "Its share times the distance.",
     "query_number": "The query's value as a number, as in query_values.",
-    "example_number": "The neighbour's value as a number, as in neighbour_values."}) }}
+    "example_number": "The neighbour's value as a number, as in neighbour_values.",
+    "in_common": "The tags that both have; or the words, weightiest first."}) }}
 
 CREATE OR REPLACE VIEW main.score_parts AS
 {{ score_parts() }};

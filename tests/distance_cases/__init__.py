@@ -16,6 +16,7 @@ class Case:
     values: Callable  # (rng, size, is_query) to floats, or to words as objects; a query's may be unlike any example's
     # (the query's value, the example's) to their distance. It may be left out if reference.py has it for `search`.
     reference: Callable | None = None
+    fitted_reference: Callable | None = None  # the examples' values to a `reference`, if that depends on them
     load: dict = field(default_factory=dict)  # options of `load`
     attribute: dict = field(default_factory=dict)  # options of `attributes.set`
     search: dict = field(default_factory=dict)  # options of a search

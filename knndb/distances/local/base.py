@@ -6,10 +6,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
+import pyarrow as pa
+
 from knndb.columns.schema import Attribute
 from knndb.common.arrays import Floats
 from knndb.common.errors import UsageError
 from knndb.distances.pieces import EmbeddingSpace, Piece
+from knndb.distances.vocabulary import Vocabulary
+from knndb.examples.cases import Cases
 from knndb.examples.training import Training
 from knndb.options.metrics import METRICS
 from knndb.options.settings import Settings
@@ -63,6 +67,7 @@ class LocalDistance(ABC):
     # What its SQL reads, beside the values' numbers and any coordinates.
     needs_words: ClassVar[bool] = False
     needs_table: ClassVar[bool] = False
+    reads_lists: ClassVar[bool] = False
 
     # Ways to go faster, with `embed`.
     floor: ClassVar[Floor | None] = None
@@ -99,9 +104,21 @@ class LocalDistance(ABC):
     def centre(cls, attribute: Attribute, known: Floats) -> float:
         """A centroid's value, from the class's known values in ascending order. There is at least one."""
 
-    @abstractmethod
     def relief_differences(self, firsts: Floats, seconds: Floats) -> Floats:
-        """ReliefF's diff() for pairs of examples' numbers: from 0 to about 1, and NaN where one is missing."""
+        """ReliefF's diff() for pairs of examples' numbers: from 0 to about 1, and NaN where one is missing.
+
+        A distance that has a comparer needs none.
+        """
+        raise NotImplementedError
+
+    def lists(self, cases: Cases) -> dict[str, pa.Array]:
+        """If it reads lists: each case's `bag`, `numbers` or both; null where the value is missing."""
+        raise NotImplementedError
+
+    @property
+    def vocabulary(self) -> Vocabulary | None:
+        """What SQL needs to make those lists from the stored values."""
+        return None
 
     @property
     def width(self) -> int:

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from knndb.common.arrays import Floats, Ints
+from knndb.common.arrays import Floats, Ints, nullable
+from knndb.search.lists import ListTerm
 from knndb.search.plan import Plan
 from knndb.search.wide import WideTerms
 from knndb.storage.session import Session
@@ -23,6 +24,8 @@ class Shortlist(ABC):
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
         self._wide = WideTerms(plan) if plan.wide else None
+        self._lists = [ListTerm(plan, local) for local in plan.measure.with_lists]
+        self._needs_pairs = bool(self._wide or self._lists)
 
     @property
     def largest_batch(self) -> int:
@@ -30,7 +33,7 @@ class Shortlist(ABC):
 
     @property
     def largest_scan(self) -> int:
-        pairs = _PAIRS_IN_MEMORY if self._wide else 50 * _PAIRS_IN_MEMORY
+        pairs = _PAIRS_IN_MEMORY if self._needs_pairs else 50 * _PAIRS_IN_MEMORY
         return max(1, pairs // self.plan.training.size)
 
     def threads(self, count: int) -> AbstractContextManager[Any]:
@@ -65,18 +68,20 @@ class Shortlist(ABC):
         return np.zeros(len(rows))
 
     def everything(self, session: Session, rows: Ints) -> list[str]:
-        if self._wide is None:
+        if not self._needs_pairs:
             return ["all"]
         size = self.plan.training.size
         return self.pair(session, np.repeat(rows, size), np.tile(np.arange(size), len(rows)))
 
     def pair(self, session: Session, query_rows: Ints, example_rows: Ints) -> list[str]:
-        pairs: dict[str, Ints | Floats] = {
+        pairs: dict[str, Ints | Floats | pa.Array] = {
             "query": query_rows.astype(np.int32),
             "example": self.plan.training.examples.keys[example_rows],
         }
         if self._wide:
             pairs.update(self._wide.totals(session, query_rows, example_rows))
+        for term in self._lists:
+            pairs[term.column] = nullable(term.distances(session, query_rows, example_rows))
         session.put("paired", pa.table(pairs))
         return ["pairs"]
 
