@@ -27,12 +27,14 @@ from knndb.options.declaration import declared
 from knndb.options.estimators import ClassifierParameters, RegressorParameters
 from knndb.options.settings import Settings
 from knndb.options.sources import ColumnTypes, ReadOptions, as_list, level_list
+from knndb.readers.lists import gathered_lists
 from knndb.readers.matrices import from_matrix
 from knndb.readers.sheet import EXAMPLE_WEIGHT
 from knndb.results.named import DatasetReport, ModelReport
 
 _LABEL, _ID = "(label)", "(row)"
 _WEIGHT_SET, _MODEL, _RUN = "weights", "tuned", "neighbours"
+_LISTS_OF_COLUMNS = ("numeric", "nominal", "text", "tags", "keep")
 _NEIGHBOURS = """
 SELECT CAST(query AS BIGINT) AS query, CAST(example AS BIGINT) AS example, distance,
     row_number() OVER (PARTITION BY query ORDER BY distance, CAST(example AS BIGINT)) - 1 AS place
@@ -168,31 +170,33 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
     def _load_options(self) -> dict[str, Any]:
         """A DataFrame's categorical columns are nominal or ordinal, unless a parameter says otherwise."""
         options = copy.deepcopy(self._parameters_of(ColumnTypes))
-        numeric, nominal, keep = (_names(options.get(option)) for option in ("numeric", "nominal", "keep"))
+        numeric, nominal, text, tags, keep = (_names(options.get(option)) for option in _LISTS_OF_COLUMNS)
         ordinal = {str(name): level_list(levels) for name, levels in options.get("ordinal", {}).items()}
-        stated = Names([*numeric, *nominal, *ordinal], "column")
+        stated = Names([*numeric, *nominal, *ordinal, *text, *tags], "column")
         nominal += [name for name in self._categories if stated.get(name) is None]
+        tags += [name for name in self._tag_lists if stated.get(name) is None]
         for name, levels in self._levels.items():
             if stated.get(name) is None:
                 ordinal[name] = list(levels)
-        options.update(numeric=numeric, nominal=nominal, ordinal=ordinal, keep=keep)
+        options.update(numeric=numeric, nominal=nominal, ordinal=ordinal, text=text, tags=tags, keep=keep)
         return options
 
     def _table(self, X: Any, reset: bool) -> pa.Table:
         if hasattr(X, "columns"):
             validate_data(self, X, reset=reset, skip_check_array=True)
             frame = X.reset_index(drop=True) if hasattr(X, "iloc") else X
-            expected = _names(self.get_params()["nominal"]) if reset else self._names
-            sheet = readers.read(frame, ReadOptions(), expected)
+            named = [name for option in ("nominal", "text", "tags") for name in _names(self.get_params()[option])]
+            sheet = readers.read(frame, ReadOptions(), named)
         else:
             X = validate_data(self, X, reset=reset, dtype=None, ensure_all_finite=False)
             sheet = from_matrix("X", _as_numbers_if_possible(X), {})
         for name, reason in sheet.unreadable.items():
             raise KnnError(f"Column {name!r} of X cannot be read: {reason.rstrip('.')}. Convert it, or drop it.")
+        columns = gathered_lists(sheet)
         if reset:
-            self._names, self._levels = sheet.names, sheet.levels
+            self._names, self._levels, self._tag_lists = list(columns), sheet.levels, sorted(sheet.tag_lists)
             self._categories = [name for name, kind in sheet.declared_types.items() if kind == "nominal"]
-        return pa.table([*sheet.columns, np.arange(len(sheet))], names=[*self._names, _ID])
+        return pa.table([*columns.values(), np.arange(len(sheet))], names=[*self._names, _ID])
 
     def _answer(self, queries: pa.Table, **more: Any) -> pa.Table:
         search = getattr(self._database()[0], self._task)

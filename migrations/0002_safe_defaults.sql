@@ -5,6 +5,10 @@ ALTER TABLE _knndb.attributes ADD COLUMN known BIGINT;
 ALTER TABLE _knndb.attributes ADD COLUMN mean DOUBLE;       -- NULL until a dataset of format 1 next changes
 ALTER TABLE _knndb.attributes ADD COLUMN parameter DOUBLE;  -- of its local distance
 
+-- A location or a vector is followed by its parts, which hold its numbers and have its name in `part_of`.
+ALTER TABLE _knndb.attributes ADD COLUMN parts INTEGER DEFAULT 0;
+ALTER TABLE _knndb.attributes ADD COLUMN part_of VARCHAR;
+
 -- The scale of a run whose settings name none, where that is not the one its metric has now.
 ALTER TABLE _knndb.runs ADD COLUMN implied_scale VARCHAR;
 ALTER TABLE _knndb.queries ADD COLUMN target DOUBLE;        -- `actual` as a number

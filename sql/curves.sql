@@ -21,6 +21,7 @@
     ({{ piece }}.levels[{{ axis }}] + {{ piece }}.slopes[{{ axis }}] * ({{ or_missing(number) }} - {{ piece }}.low))
 {%- endmacro %}
 
-{% macro outputs(piece, number) -%}
-    [{{ output(piece, number, "axis") }} FOR axis IN range(1, len({{ piece }}.levels) + 1)]
+{# All its outputs, with what the value's items have `earned`, if that is given. #}
+{% macro outputs(piece, number, earned=none) -%}
+    [{{ output(piece, number, "axis") }}{% if earned %} + coalesce({{ earned }}[axis], 0){% endif %} FOR axis IN range(1, len({{ piece }}.levels) + 1)]
 {%- endmacro %}

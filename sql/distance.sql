@@ -29,6 +29,14 @@
     ({{ beyond_reach(value, middle) }} + abs({{ beyond_reach(value, middle) }}))
 {%- endmacro %}
 
+{% macro squared_apart(value, other) -%}
+    ({{ value }} - {{ other }}) * ({{ value }} - {{ other }})
+{%- endmacro %}
+
+{% macro squared_twice_outside(value, middle) -%}
+    {{ twice_outside(value, middle) }} * {{ twice_outside(value, middle) }}
+{%- endmacro %}
+
 {# Where a value is missing: `gap`, or the query's distance to the far end of the range if that is more. #}
 {% macro missing(gap, query, low, high, scale) -%}
     {% if low is none -%}

@@ -44,9 +44,9 @@
     {{ type }} IN ('nominal', 'text', 'tags')
 {%- endmacro %}
 
-{# A code means nothing to users. #}
+{# A code means nothing to users, nor does the own number of an attribute with parts. #}
 {% macro public_number(type, number) -%}
-    CASE WHEN NOT {{ has_codes(type) }} THEN {{ number }} END
+    CASE WHEN NOT {{ has_codes(type) }} AND {{ type }} NOT IN ('location', 'vector') THEN {{ number }} END
 {%- endmacro %}
 
 {# Comments on a view and its columns. #}

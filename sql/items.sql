@@ -54,3 +54,24 @@
         )
     )
 {%- endmacro %}
+
+{# DuckDB's functions on lists of numbers refuse a NULL in any row of a column, even one that a CASE leaves out. #}
+{% macro without_nulls(numbers) -%}
+    [coalesce(entry, 0) FOR entry IN {{ numbers }}]
+{%- endmacro %}
+
+{# The points that some items earn by a `vocabulary`: their sum over the root of how many different items there are.
+   A list, with an entry for each axis; NULL if none earns any. #}
+{% macro earned(items, vocabulary) -%}
+    (
+        SELECT list(points ORDER BY axis)
+        FROM (
+            SELECT axis, fsum(output) / sqrt(list_unique({{ items }})) AS points
+            FROM (
+                SELECT generate_subscripts(known.outputs, 1) AS axis, unnest(known.outputs) AS output
+                FROM unnest(list_distinct({{ items }})) AS written (item) JOIN ({{ vocabulary }}) known USING (item)
+            )
+            GROUP BY axis
+        )
+    )
+{%- endmacro %}

@@ -1,12 +1,14 @@
 {# The distances over attribute-value rows, where the kind of each is a column. #}
 {% import "distance.sql" as d %}
 {% from "curves.sql" import outputs, with_piece %}
+{% import "distances/location.sql" as location %}
+{% import "distances/vector.sql" as vector %}
 {% from "items.sql" import weighed %}
 
 {# In: `cells`, a row for each pair and local distance, with the columns of its measure and measure_attributes,
    and the number, value and (for cosine) vector length of the query and of the example; and the names of the
    measures' `coordinates` and of any `curves`. With `measures`, the prefix of the measures' other tables, the cells
-   have each side's `items` too.
+   have each side's `items` and `parts` too.
    Out: the same, with local_distance and term; both are NULL for an attribute that is skipped. #}
 {% macro terms(cells, coordinates, curves, measures) -%}
     SELECT *,
@@ -21,18 +23,23 @@
         {{ d.term("weight", "local_distance", "power") }} AS term
     FROM (
         SELECT cell.*,
-            {% if curves %}
-            coalesce(of_query.coordinates, {{ outputs("query_piece", "query_number") }}) AS query_coordinates,
-            coalesce(of_example.coordinates, {{ outputs("example_piece", "example_number") }}) AS example_coordinates,
-            {% else %}
-            of_query.coordinates AS query_coordinates, of_example.coordinates AS example_coordinates,
-            {% endif %}
-            {% if measures %}
-            {{ lists("query", measures) }} AS query_lists, {{ lists("example", measures) }} AS example_lists,
-            {% endif %}
+            {% for side in ("query", "example") %}
+            coalesce(
+                of_{{ side }}.coordinates
+                {% if measures %}, CASE WHEN kind = 'location' THEN {{ side }}_lists.numbers END{% endif %}
+                {% if curves %}, {{ outputs(side ~ "_piece", side ~ "_number") }}{% endif %}
+            ) AS {{ side }}_coordinates,
+            {% endfor %}
             coalesce(query_word.spelling, query_value) AS query_spelling, example_word.spelling AS example_spelling,
             listed.distance AS listed_distance
+        {% if measures %}
+        FROM (
+            SELECT *, {{ lists("query", measures) }} AS query_lists, {{ lists("example", measures) }} AS example_lists
+            FROM {{ cells }} cell
+        ) cell
+        {% else %}
         FROM {{ cells }} cell
+        {% endif %}
         {{ with_coordinates("of_query", coordinates, "cell", "query_number") }}
         {{ with_coordinates("of_example", coordinates, "cell", "example_number") }}
         {% if curves %}
@@ -52,7 +59,9 @@
 {% macro lists(side, measures) -%}
     CASE WHEN cell.{{ side }}_number IS NULL THEN NULL
         WHEN kind = 'text' THEN {{ weighed("cell." ~ side ~ "_items", vocabulary_of("cell", "distance", measures)) }}
-        ELSE {'bag': list_sort(cell.{{ side }}_items), 'numbers': NULL} END
+        WHEN kind = 'tags' THEN {'bag': list_sort(cell.{{ side }}_items), 'numbers': NULL}
+        WHEN kind = 'location' THEN {'bag': NULL, 'numbers': {{ location.direction(side ~ "_parts") }}}
+        WHEN kind = 'vector' THEN {'bag': NULL, 'numbers': {{ vector.direction(side ~ "_parts") }}} END
 {%- endmacro %}
 
 {# The items and outputs that a cell's measure has for its attribute, in some role. #}

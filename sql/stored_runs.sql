@@ -1,9 +1,11 @@
 {# A stored run as rows. `runs` is a prefix for the tables of runs. #}
 {% import "distance.sql" as d %}
+{% from "distance.sql" import squared_apart %}
+{% import "distances/location.sql" as location %}
 {% from "curves.sql" import outputs, with_piece %}
 {% from "fragments.sql" import belongs_to, public_number, shown, with_word %}
-{% from "items.sql" import items_in %}
-{% from "rows.sql" import squared, terms, with_coordinates %}
+{% from "items.sql" import earned, items_in %}
+{% from "rows.sql" import squared, sum_over_coordinates, terms, vocabulary_of, with_coordinates %}
 
 {# The stored queries as attribute-value rows. #}
 {% macro query_cells(runs="_knndb.") -%}
@@ -20,13 +22,23 @@
 {%- endmacro %}
 
 {# A row for each neighbour and attribute, with both values and the columns of the run's measure. #}
-{% macro pair_values(runs, has_lists) -%}
+{% macro pair_values(runs, has_lists, has_parts) -%}
     SELECT r.name AS run, q.name AS query, e.name AS example, a.attribute, a.name AS attribute_name, a.type,
         n.* EXCLUDE (run, query, example), e.target, m.measure, m.form, m.power, m.score_weight, m.in_percent,
         q.number AS query_number, {{ shown("q") }} AS query_value,
         v.number AS example_number, {{ shown("v") }} AS example_value,
         {% if has_lists %}
         {{ items_in("a.type", "query_value") }} AS query_items, {{ items_in("a.type", "example_value") }} AS example_items,
+        {% endif %}
+        {% if has_parts %}
+        (
+            SELECT numbers[a.position + 2 : a.position + 1 + a.parts] FROM {{ runs }}queries own
+            WHERE a.parts > 0 AND own.run = n.run AND own.query = n.query
+        ) AS query_parts,
+        (
+            SELECT list(number ORDER BY position) FROM _knndb.attributes part JOIN _knndb.example_values own USING (attribute)
+            WHERE part.dataset = r.dataset AND part.version = r.version AND part.part_of = a.name AND own.example = n.example
+        ) AS example_parts,
         {% endif %}
     FROM {{ neighbours_of_runs(runs) }}
     JOIN {{ runs }}measures m ON m.run = r.run
@@ -38,12 +50,18 @@
 {%- endmacro %}
 
 {# The same, with the outputs that the attribute's curve in some role has for both values, a row for each axis. #}
-{% macro pair_outputs(runs, role) -%}
+{% macro pair_outputs(runs, role, has_lists) -%}
     SELECT pair.*,
         generate_subscripts(query_piece.levels, 1) AS axis,
-        unnest({{ outputs("query_piece", "query_number") }}) AS query_output,
-        unnest({{ outputs("example_piece", "example_number") }}) AS example_output
-    FROM ({{ pair_values(runs, false) }}) pair
+        unnest({{ outputs("query_piece", "query_number", has_lists and "query_earned") }}) AS query_output,
+        unnest({{ outputs("example_piece", "example_number", has_lists and "example_earned") }}) AS example_output
+    FROM (
+        SELECT *,
+        {% for side in ("query", "example") if has_lists %}
+            {{ earned("cell." ~ side ~ "_items", vocabulary_of("cell", role, runs)) }} AS {{ side }}_earned,
+        {% endfor %}
+        FROM ({{ pair_values(runs, has_lists, has_parts=false) }}) cell
+    ) pair
     {{ with_piece("query_piece", runs ~ "curves", role, "pair", "query_number") }}
     {{ with_piece("example_piece", runs ~ "curves", role, "pair", "example_number") }}
 {%- endmacro %}
@@ -55,7 +73,7 @@
         SELECT pair.*, ma.* EXCLUDE (measure, attribute),
             sqrt(fsum({{ squared("coalesce(of_q.coordinates[1], query_number)") }}) OVER one_pair) AS query_length,
             sqrt(fsum({{ squared("coalesce(of_v.coordinates[1], example_number)") }}) OVER one_pair) AS example_length
-        FROM ({{ pair_values(runs, has_lists) }}) pair
+        FROM ({{ pair_values(runs, has_lists, has_parts=has_lists) }}) pair
         JOIN {{ runs }}measure_attributes ma ON ma.measure = pair.measure AND ma.attribute = pair.attribute
         {{ with_coordinates("of_q", runs ~ "measure_coordinates", "ma", "query_number") }}
         {{ with_coordinates("of_v", runs ~ "measure_coordinates", "ma", "example_number") }}
@@ -68,6 +86,7 @@
             {{ public_number("type", "example_number") }} AS example_number,
             CASE WHEN count(*) = 1 THEN max(local_distance) ELSE fsum(term) / fsum(weight) END AS local_distance,
             fsum(weight) AS weight, fsum(term) AS term,
+            max(CASE WHEN kind = 'location' THEN {{ location.along_arc(sum_over_coordinates(squared_apart)) }} END) AS km,
             {% if has_lists %}
             any_value([item FOR item IN query_lists.bag IF list_contains(example_lists.bag, item)]) AS in_common,
             {% else %}
@@ -77,7 +96,7 @@
         GROUP BY ALL
         {% if is_learned %}
         UNION ALL BY NAME
-        {{ score_terms(runs) }}
+        {{ score_terms(runs, has_lists) }}
         {% endif %}
     ),
     parts AS (
@@ -92,12 +111,12 @@
         FROM parts
     )
     SELECT run, query, example, attribute, query_value, example_value, local_distance, weight,
-        share, share * distance AS contribution, query_number, example_number, in_common
+        share, share * distance AS contribution, query_number, example_number, in_common, km
     FROM shares
 {%- endmacro %}
 
 {# The score as one more attribute. It has a value to show only where it is a single number. #}
-{% macro score_terms(runs) -%}
+{% macro score_terms(runs, has_lists) -%}
     SELECT run, query, example, '{{ score_name }}' AS attribute, distance, form, score_weight AS weight,
         CASE WHEN count(*) = 1 THEN max(query_score) END AS query_number,
         CASE WHEN count(*) = 1 THEN max(example_score) END AS example_number,
@@ -108,28 +127,28 @@
     FROM (
         SELECT run, query, example, distance, form, score_weight, axis,
             fsum(query_output) AS query_score, fsum(example_output) AS example_score
-        FROM ({{ pair_outputs(runs, "score") }})
+        FROM ({{ pair_outputs(runs, "score", has_lists) }})
         GROUP BY ALL
     )
     GROUP BY run, query, example, distance, form, score_weight
 {%- endmacro %}
 
 {# What each attribute adds to the score's term. One that brings the two scores closer takes something off. #}
-{% macro score_parts(runs="_knndb.") -%}
+{% macro score_parts(runs="_knndb.", has_lists=true) -%}
     SELECT run, query, example, attribute_name AS attribute,
         CASE WHEN count(*) = 1 THEN max(query_output) END AS query_points,
         CASE WHEN count(*) = 1 THEN max(example_output) END AS example_points,
         fsum(score_weight * direction * (query_output - example_output)) AS contribution
     FROM (
         SELECT *, sign(fsum(query_output - example_output) OVER (PARTITION BY run, query, example, axis)) AS direction
-        FROM ({{ pair_outputs(runs, "score") }})
+        FROM ({{ pair_outputs(runs, "score", has_lists) }})
     )
     GROUP BY run, query, example, attribute_name
 {%- endmacro %}
 
 {# Adjustments in percent multiply, so the whole change is divided in proportion to their logarithms.
    Those that would take a label below 0 are all cut short alike. #}
-{% macro adjustments(runs="_knndb.") -%}
+{% macro adjustments(runs="_knndb.", has_lists=true) -%}
     SELECT run, query, example, attribute_name AS attribute,
         CASE WHEN in_percent AND abs(all_steps) < 1e-8 THEN step * target
             WHEN in_percent OR (adjusted <= 0 AND all_steps < 0) THEN step * (adjusted - target) / all_steps
@@ -137,6 +156,6 @@
     FROM (
         SELECT *, query_output - example_output AS step,
             fsum(query_output - example_output) OVER (PARTITION BY run, query, example) AS all_steps
-        FROM ({{ pair_outputs(runs, "adjustment") }})
+        FROM ({{ pair_outputs(runs, "adjustment", has_lists) }})
     )
 {%- endmacro %}

@@ -34,8 +34,8 @@ class AttributeCommands:
         '3: 2007, 2008, 2009'
         """
         compared = _whether_compared(call)
-        changes = call.type, call.levels, call.range, call.distance, call.table, call.period, compared
-        if all(change is None for change in changes):
+        changes = call.type, call.levels, call.range, call.distance, call.table, call.period
+        if all(change is None for change in (*changes, compared)):
             raise UsageError(
                 "Say what to change: --type, --levels, --range, --distance, --table, --period, --compare or --keep."
             )
@@ -43,6 +43,7 @@ class AttributeCommands:
         with self._workspace.using(writes=True) as store, store.transaction():
             before = self._workspace.training(store, call.name)
             slot = before.schema.slots[call.attribute]
+            _check_whole(before.schema.attributes[slot], any(change is not None for change in changes))
             changed = _changed(before.schema.attributes[slot], call, before.schema.conventions.case)
             if compared is not None:
                 changed = dataclasses.replace(changed, compared=compared)
@@ -56,6 +57,14 @@ def _whether_compared(call: SetAttribute) -> bool | None:
     if call.compare == call.keep:
         raise UsageError("Pass either --compare or --keep.")
     return not call.keep
+
+
+def _check_whole(attribute: Attribute, changes_meaning: bool) -> None:
+    remedy = "To read the columns otherwise, load again with --replace."
+    if attribute.part_of is not None:
+        raise UsageError(f"{attribute.name!r} is part of {attribute.part_of!r}, and changes only with it. {remedy}")
+    if attribute.parts and changes_meaning:
+        raise UsageError(f"{attribute.name!r} is a {attribute.type}, which takes only --compare or --keep. {remedy}")
 
 
 def _changed(attribute: Attribute, call: SetAttribute, case: str | None) -> Attribute:

@@ -14,6 +14,7 @@ from knndb.api.running import check_run_name
 from knndb.api.searching import Search, searching
 from knndb.api.workspace import Workspace
 from knndb.columns.rows import Rows
+from knndb.columns.schema import Schema
 from knndb.common.arrays import Floats
 from knndb.common.display import count
 from knndb.common.spool import Spool
@@ -43,7 +44,7 @@ class _Source(NamedTuple):
 def impute(workspace: Workspace, call: Impute) -> Run:
     with searching(workspace, call, writes=call.is_stored) as search:
         check_run_name(search, call)
-        store, compared, model = search.training.store, search.training.schema.compared, search.fit(NEIGHBOURS)
+        store, compared, model = search.training.store, _fillable(search.training.schema), search.fit(NEIGHBOURS)
         with _source(search, call) as source, store.transaction(), Spool(store.resources.result_bytes) as results:
             gaps = sum(_count_gaps(batch.queries.cells, compared) for batch in source.batches())
             finder.check_count(gaps * (search.settings.k or 0))
@@ -58,6 +59,11 @@ def impute(workspace: Workspace, call: Impute) -> Run:
     return Run(table, name, dataclasses.asdict(search.settings), [*source.notes, _summary(gaps, left)])
 
 
+def _fillable(schema: Schema) -> list[int]:
+    """A neighbour's text, place or embedding would be no guess at one's own."""
+    return [slot for slot in schema.compared if schema.attributes[slot].type not in ("text", "location", "vector")]
+
+
 def _count_gaps(cells: Floats, slots: list[int]) -> int:
     return int(np.isnan(cells[:, slots]).sum())
 
@@ -65,7 +71,7 @@ def _count_gaps(cells: Floats, slots: list[int]) -> int:
 def _filled(search: Search, model: Model, queries: Queries, writer: RunWriter | None) -> Floats:
     """Each gap is filled from the row as it came, so that no guess rests on another."""
     cells = queries.cells.copy()
-    for slot in search.training.schema.compared:
+    for slot in _fillable(search.training.schema):
         lacking = np.flatnonzero(np.isnan(queries.cells[:, slot]))
         for part in answering.in_parts(search, queries.take(lacking)) if len(lacking) else ():
             rows, lacking = np.split(lacking, [len(part)])
@@ -77,7 +83,7 @@ def _filled(search: Search, model: Model, queries: Queries, writer: RunWriter | 
 
 def _summary(gaps: int, left: int) -> str:
     if not gaps:
-        return "No compared attribute has a gap."
+        return "No compared attribute has a gap to fill."
     if not left:
         return f"Filled {count(gaps, 'gap')}."
     return f"Filled {gaps - left:,} of {count(gaps, 'gap')}. The others have no neighbour with a value."
@@ -108,7 +114,7 @@ def _file_rows(rows: Rows, cells: Floats) -> pa.Table:
     """Other columns stay as they were written. A compared attribute that one typed-in query lacks comes last."""
     attributes, no_texts = rows.schema.attributes, pa.nulls(len(rows), pa.large_string())
     unprinted = {}
-    for slot in rows.schema.compared:
+    for slot in _fillable(rows.schema):
         texts = rows.texts[slot]
         unprinted[slot] = export.typed(attributes[slot], no_texts if texts is None else texts, cells[:, slot])
     columns = {}

@@ -101,6 +101,10 @@ class WeightCommands:
 
 def _compared_name(training: StoredTraining, name: str) -> str:
     attribute = training.schema.attributes[training.schema.slots[name]]
+    if attribute.part_of is not None:
+        raise KnnError(
+            f"{attribute.name!r} is part of {attribute.part_of!r}, which takes one weight for all its parts."
+        )
     if not attribute.compared:
         raise KnnError(
             f"{attribute.name!r} is kept but not compared, so it takes no weight. See `attributes set --compare`."

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from knndb.columns import example_weights
+from knndb.columns.compounds import check_parts, compounds_in, gathered
 from knndb.columns.ids import evident_id, starts_unnamed
 from knndb.columns.missing import check_single_codes, missing_in, with_spellings_used, with_users_spellings
 from knndb.columns.profile import Profile
@@ -23,8 +24,10 @@ from knndb.options.sources import LoadOptions, checked_period, checked_range, le
 def infer_schema(file: Source, options: LoadOptions) -> Schema:
     sheet = file.sheet
     names = Names(sheet.names, "column", sheet.origin)
-    roles = _roles(file, options, names)
+    compounds = compounds_in(sheet, options, names)
     declared = _declared_types(options, names)
+    parts = {position: "numeric" for compound in compounds for position in compound.columns}
+    roles = _roles(file, options, names, typed={*declared, *parts})
     for position in declared.keys() & roles.keys():
         if roles[position] == "ignore" or (roles[position] == "id" and declared[position] != "nominal"):
             raise UsageError(f"Column {sheet.names[position]!r} is given both --{roles[position]} and a type.")
@@ -37,8 +40,11 @@ def infer_schema(file: Source, options: LoadOptions) -> Schema:
     levels = {names[name]: values for name, values in {**sheet.levels, **options.ordinal}.items()}
     ranges = {names[name]: checked_range(name, bounds) for name, bounds in options.range.items()}
     periods = _periods(options, names, roles, declared)
+    uses = {**declared, **dict.fromkeys(periods, "cyclic"), **dict.fromkeys(ranges, "range"), **roles}
+    check_parts(compounds, sheet, {position: use for position, use in uses.items() if use not in ("numeric", "keep")})
+    declared.update(parts)
 
-    attributes: list[Attribute] = []
+    by_position: dict[int, Attribute] = {}
     reasons: dict[str, Reason] = {}
     for position, column in enumerate(file.all):
         role = roles.get(position)
@@ -59,14 +65,15 @@ def infer_schema(file: Source, options: LoadOptions) -> Schema:
         attribute = Attribute(column.name, kind, compared=role != "keep", words=words, range=bounds)
         if position in periods:
             attribute = dataclasses.replace(attribute, distance="cyclic", parameter=periods[position])
-        attributes.append(attribute)
-        if role != "keep" and not is_pixel and position not in periods:
+        by_position[position] = attribute
+        if role != "keep" and not is_pixel and position not in periods and position not in parts:
             reason = reason_to_set_aside(column, kind, missing, is_stated=position in declared)
             if reason is not None:
                 reasons[column.name] = reason
 
+    attributes = gathered(by_position, compounds, Names(options.keep, "column"))
     attributes = _with_some_set_aside(file, attributes, reasons)
-    numeric = [file.all[names[attribute.name]] for attribute in attributes if not attribute.has_words]
+    numeric = [file.all[position] for position, attribute in by_position.items() if not attribute.has_words]
     had_decimal_commas = any(column.evident_mark == "comma" for column in numeric)
     conventions = dataclasses.replace(conventions, had_decimal_commas=had_decimal_commas)
     return Schema(tuple(attributes), with_spellings_used(conventions, numeric))
@@ -111,17 +118,19 @@ def _stated_conventions(file: Source, options: LoadOptions, roles: dict[int, str
     return with_users_spellings(conventions, options)
 
 
-def _roles(file: Source, options: LoadOptions, names: Names) -> dict[int, str]:
+def _roles(file: Source, options: LoadOptions, names: Names, typed: set[int]) -> dict[int, str]:
     roles: dict[int, str] = {}
+    locations = Names(options.location, "location")
     given = [("label", options.label), ("id", options.id)]
-    given += [("ignore", name) for name in options.ignore] + [("keep", name) for name in options.keep]
+    given += [("ignore", name) for name in options.ignore]
+    given += [("keep", name) for name in options.keep if locations.get(name) is None]
     for role, name in given:
         if name is not None and roles.setdefault(names[name], role) != role:
             raise UsageError(f"Column {name!r} is given both --{roles[names[name]]} and --{role}.")
     own_label = names.get(file.sheet.label)
     if options.label is None and own_label is not None:
         roles.setdefault(own_label, "label")
-    taken = {*roles, *_declared_types(options, names)}
+    taken = {*roles, *typed}
     own_id = evident_id(file, taken) if options.id is None else None
     if own_id is not None:
         roles[own_id] = "id"

@@ -21,7 +21,9 @@ def names_in_examples(sheet: Sheet, schema: Schema) -> Names:
             "To add a column, load everything with --replace."
         )
     # An ARFF file has a column of weights only if some row has one, and a row without weighs 1.
-    needed = [attribute.name for attribute in schema.attributes if attribute.name != EXAMPLE_WEIGHT]
+    needed = [
+        attribute.name for attribute in schema.attributes if attribute.name != EXAMPLE_WEIGHT and not attribute.parts
+    ]
     needed += [name for name in (conventions.label, conventions.id) if name is not None]
     _require(sheet, names, needed, "Add it, even if empty.")
     return names
@@ -40,7 +42,7 @@ def names_in_queries(sheet: Sheet, schema: Schema, typed_in: bool) -> Names:
 
 
 def _compared(schema: Schema) -> list[str]:
-    return [schema.attributes[slot].name for slot in schema.compared]
+    return [schema.attributes[slot].name for slot in schema.compared_with_parts if not schema.attributes[slot].parts]
 
 
 def _column_names(sheet: Sheet, schema: Schema) -> Names:

@@ -8,7 +8,7 @@ from knndb.common.errors import UsageError
 from knndb.common.text import fold
 from knndb.options.sources import LoadOptions
 
-_BY_COLUMN = ("keep", "range", "ordinal", "cyclic", "numeric", "nominal", "text", "tags")
+_BY_COLUMN = ("keep", "range", "ordinal", "cyclic", "numeric", "nominal", "text", "tags", "location")
 
 
 def check_same_meaning(schema: Schema, given: LoadOptions) -> None:
@@ -36,17 +36,20 @@ def _changed_options(schema: Schema, given: LoadOptions) -> Iterator[str]:
     for option in _BY_COLUMN:
         for name in getattr(given, option):
             attribute = stored.get(fold(name))
-            if attribute is None or not _is_as_given(attribute, option, name, given):
+            if attribute is None or not _is_as_given(schema, attribute, option, name, given):
                 yield option
 
 
-def _is_as_given(attribute: Attribute, option: str, name: str, given: LoadOptions) -> bool:
+def _is_as_given(schema: Schema, attribute: Attribute, option: str, name: str, given: LoadOptions) -> bool:
     if option == "keep":
         return not attribute.compared
     if option == "range":
         return attribute.range == tuple(given.range[name])
     if option == "ordinal":
         return bool(attribute.words.spellings.to_pylist() == given.levels(name))
+    if option == "location":
+        parts = [schema.attributes[slot].name for slot in schema.parts(schema.slots[name])]
+        return list(map(fold, parts)) == list(map(fold, given.degrees(name)))
     if option == "cyclic":
         return attribute.parameter == given.cyclic[name]
     return attribute.type == option

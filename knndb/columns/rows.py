@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from knndb.columns import example_weights
+from knndb.columns import example_weights, parts
 from knndb.columns.column import Columns
 from knndb.columns.ids import check_ids, evident_id
 from knndb.columns.labels import LabelConverter
@@ -79,6 +79,9 @@ class Conversion:
                 texts[slot] = reading.texts
             else:
                 cells[:, slot] = np.nan
+        for slot in self.schema.compounds:
+            whole, numbers = self.schema.attributes[slot], cells[:, slot + 1 : self.schema.parts(slot).stop]
+            cells[:, slot], texts[slot] = parts.own_numbers(whole, numbers), parts.own_texts(whole, numbers)
         if self.label is None:
             labels, targets = None, np.full(batch.size, np.nan)
         else:
@@ -153,7 +156,7 @@ def _id_of_queries(file: Source, names: Names, schema: Schema) -> int | None:
 def _settle(
     file: Source, names: Names, schema: Schema, classes: Words, id_position: int | None, is_training: bool
 ) -> Conversion:
-    positions = [names.get(attribute.name) for attribute in schema.attributes]
+    positions = [None if attribute.parts else names.get(attribute.name) for attribute in schema.attributes]
     present = {slot: position for slot, position in enumerate(positions) if position is not None}
     numeric = [file.all[position] for slot, position in present.items() if not schema.attributes[slot].has_words]
     in_this_file = with_spellings_used(schema.conventions, numeric)
@@ -170,6 +173,7 @@ def _settle(
             example_weights.check(file.all[position], settled.converter)
         if is_training and conventions.records_units:
             conventions = conventions.with_unit(settled.attribute.name, settled.unit)
+    _check_locations(file, schema, converters)
 
     label = None
     label_position = names.get(conventions.label)
@@ -178,3 +182,12 @@ def _settle(
     if id_position is not None:
         check_ids(file.all[id_position])
     return Conversion(file, Schema(tuple(attributes), conventions), converters, label, id_position)
+
+
+def _check_locations(file: Source, schema: Schema, converters: dict[int, tuple[int, Converter]]) -> None:
+    locations = [slot for slot in schema.compounds if schema.attributes[slot].type == "location"]
+    for location in locations:
+        for slot, what in zip(schema.parts(location), ("latitude", "longitude"), strict=True):
+            if slot in converters:
+                position, converter = converters[slot]
+                parts.check_degrees(file.all[position], converter, what)

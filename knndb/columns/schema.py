@@ -28,6 +28,8 @@ class Attribute:
     missing: int = 0
     key: int = -1  # identifies its stored values
     parameter: float | None = None  # a number that its local distance takes, such as a period
+    parts: int = 0  # of a location or a vector: the numeric attributes right after it, which hold its numbers
+    part_of: str | None = None
 
     @property
     def has_words(self) -> bool:
@@ -42,6 +44,11 @@ class Attribute:
     def has_items(self) -> bool:
         """Whether each of its values is a bag of items: the words of a text, or tags."""
         return self.type in ("text", "tags")
+
+    @property
+    def weighed_as(self) -> str:
+        """The name that a weight set knows it by."""
+        return self.part_of or self.name
 
     @property
     def is_empty(self) -> bool:
@@ -93,4 +100,17 @@ class Schema:
 
     @cached_property
     def compared(self) -> list[int]:
+        """A location or a vector counts once."""
+        return [slot for slot in self.compared_with_parts if self.attributes[slot].part_of is None]
+
+    @cached_property
+    def compared_with_parts(self) -> list[int]:
         return [slot for slot, attribute in enumerate(self.attributes) if attribute.compared]
+
+    @cached_property
+    def compounds(self) -> list[int]:
+        """The attributes that have parts. They have no column in any source."""
+        return [slot for slot, attribute in enumerate(self.attributes) if attribute.parts]
+
+    def parts(self, slot: int) -> range:
+        return range(slot + 1, slot + 1 + self.attributes[slot].parts)

@@ -4,9 +4,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from knndb.columns import dates
+from knndb.columns import dates, parts
 from knndb.columns.plain import usual_texts
-from knndb.columns.schema import Attribute
+from knndb.columns.schema import Attribute, Schema
 from knndb.common.arrays import Floats, nullable
 from knndb.common.display import cell
 
@@ -15,6 +15,8 @@ def spelled(attribute: Attribute, numbers: Floats, written: pa.Array | None = No
     if attribute.has_words:
         codes = np.where(numbers < 0, np.nan, numbers)
         usual = attribute.words.spellings.take(nullable(codes).cast(pa.int64()))
+    elif attribute.parts:  # its text is always stored
+        usual = pa.nulls(len(numbers), pa.large_string())
     elif attribute.type == "numeric":
         usual = usual_texts(numbers)
     else:
@@ -22,12 +24,15 @@ def spelled(attribute: Attribute, numbers: Floats, written: pa.Array | None = No
     return usual if written is None else pc.coalesce(written, usual)
 
 
-def texts_to_store(attributes: tuple[Attribute, ...], cells: Floats) -> list[pa.Array | None]:
-    """For values that no file gave, such as a centroid's. SQL spells all but dates and times itself."""
-    return [
+def texts_to_store(schema: Schema, cells: Floats) -> list[pa.Array | None]:
+    """For values that no file gave, such as a centroid's. SQL spells numbers and words itself."""
+    texts = [
         spelled(attribute, numbers) if attribute.type in dates.SECONDS_PER_UNIT else None
-        for attribute, numbers in zip(attributes, cells.T, strict=True)
+        for attribute, numbers in zip(schema.attributes, cells.T, strict=True)
     ]
+    for slot in schema.compounds:
+        texts[slot] = parts.own_texts(schema.attributes[slot], cells[:, schema.parts(slot)])
+    return texts
 
 
 def spelled_ends(attribute: Attribute, ends: tuple[float, float]) -> str:

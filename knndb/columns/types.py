@@ -26,7 +26,7 @@ _MANY_DISTINCT = 20
 def with_first_type(attribute: Attribute, column: Profile, conventions: Conventions) -> Attribute:
     """A column that was empty is stored as numeric, but takes the type of its first values."""
     has_no_type = attribute.type == "numeric" and attribute.is_empty and not attribute.compared and not attribute.range
-    if not has_no_type:
+    if not has_no_type or attribute.part_of:
         return attribute
     missing = missing_in(column, attribute.name, conventions).in_numbers
     if column.plain is None and not column.has(lambda values: values.is_known(missing)):

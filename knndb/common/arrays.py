@@ -1,5 +1,6 @@
 """Names for array types, and conversions between NumPy's NaN and Arrow's null."""
 
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -9,6 +10,8 @@ import pyarrow as pa
 Floats: TypeAlias = npt.NDArray[np.floating[Any]]
 Ints: TypeAlias = npt.NDArray[np.integer[Any]]
 Mask: TypeAlias = npt.NDArray[np.bool_]
+
+_ROWS_TO_TRANSPOSE = 1024
 
 
 def nullable(values: Floats) -> pa.Array:
@@ -60,3 +63,12 @@ def text_offsets(text: pa.Array) -> Ints:
     if not len(text):
         return np.zeros(1, np.int64)
     return np.frombuffer(text.buffers()[1], np.int64, text.offset + len(text) + 1)[text.offset :]
+
+
+def side_by_side(columns: Sequence[Floats]) -> Floats:
+    """A matrix whose rows lie together in memory. It is filled a few rows at a time, which stay in the cache."""
+    matrix = np.empty((len(columns[0]), len(columns)))
+    for first in range(0, len(matrix), _ROWS_TO_TRANSPOSE):
+        rows = slice(first, first + _ROWS_TO_TRANSPOSE)
+        matrix[rows] = np.array([column[rows] for column in columns]).T
+    return matrix

@@ -11,3 +11,4 @@ LARGEST_POWER = 32
 # A value-difference search compares one column per nominal attribute and class.
 CLASS_SHARE_COLUMNS = 2_000
 LEARNED_ATTRIBUTES = 1_000
+EARTH_RADIUS = 6371.0088  # the mean, in kilometres

@@ -36,6 +36,8 @@ def change_attribute(
         changed, conventions = anew.attributes[0], anew.conventions
     attributes = list(before.schema.attributes)
     attributes[slot] = changed
+    for part in before.schema.parts(slot):
+        attributes[part] = dataclasses.replace(attributes[part], compared=changed.compared)
     schema = Schema(tuple(attributes), conventions)
     if not schema.compared:
         raise KnnError("That would leave no attribute to compare.")

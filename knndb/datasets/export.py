@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from knndb.columns.schema import Attribute
+from knndb.columns.schema import Attribute, Schema
 from knndb.columns.spelling import spelled
-from knndb.common.arrays import Floats, nullable
+from knndb.common.arrays import Floats, as_lists, nullable
 from knndb.common.spool import Spool
 from knndb.common.text import Names
 from knndb.examples import reading
@@ -29,15 +29,27 @@ def part(training: StoredTraining, batch: Examples, with_ids: bool) -> pa.Table:
     columns = {
         attribute.name: typed(attribute, written, numbers)
         for attribute, written, numbers in zip(attributes, texts, batch.cells.T, strict=True)
+        if not attribute.parts
     }
     if conventions.id is not None:
         columns[conventions.id] = training.names(batch.keys)
     if conventions.label is not None:
         columns[conventions.label] = batch.labels
-    table = pa.table({name: columns[name] for name in conventions.columns if name in columns})
+    in_order = {name: columns[name] for name in conventions.columns if name in columns}
+    table = _with_vectors_as_lists(pa.table(in_order), training.schema, batch.cells)
     if with_ids and conventions.id is None:
         heading = "id" if Names(table.column_names, "column").get("id") is None else "(id)"
         return table.add_column(0, heading, training.names(batch.keys))
+    return table
+
+
+def _with_vectors_as_lists(table: pa.Table, schema: Schema, cells: Floats) -> pa.Table:
+    for slot in schema.compounds:
+        whole, parts = schema.attributes[slot], [schema.attributes[part].name for part in schema.parts(slot)]
+        if whole.type == "vector":
+            numbers = cells[:, schema.parts(slot)]
+            lists = pc.if_else(np.isnan(numbers).all(axis=1), None, as_lists(numbers))
+            table = table.add_column(table.column_names.index(parts[0]), whole.name, lists).drop_columns(parts)
     return table
 
 

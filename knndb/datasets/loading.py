@@ -118,7 +118,7 @@ def _refuse_beyond_scales(before: StoredTraining, rows: Rows) -> None:
     for slot in before.schema.compared if before.keeps_parent_scales else ():
         attribute, numbers = before.schema.attributes[slot], rows.cells[:, slot]
         ends = attribute.range or (attribute.summary.low, attribute.summary.high)
-        if np.any((numbers < ends[0]) | (numbers > ends[1])):
+        if not attribute.parts and np.any((numbers < ends[0]) | (numbers > ends[1])):
             raise KnnError(
                 f"These prototypes keep the scales of {before.dataset.parent!r}, where {attribute.name} runs from "
                 f"{spelled_ends(attribute, ends)}. Append to that dataset, and make the prototypes again."

@@ -42,7 +42,7 @@ def choose(
     if not len(chosen):
         raise KnnError("Every example's neighbours disagree with its label, so editing would keep none.")
     if method == "centroid":
-        return Prototypes(chosen, chosen.labels, texts_to_store(parent.schema.attributes, chosen.cells))
+        return Prototypes(chosen, chosen.labels, texts_to_store(parent.schema, chosen.cells))
     texts = reading.texts(parent.store, parent.schema.attributes, chosen.keys)
     return Prototypes(chosen, parent.names(chosen.keys), list(texts))
 
@@ -52,7 +52,7 @@ def store_as(parent: StoredTraining, name: str, chosen: Prototypes, replaced: Da
     unkeyed = Schema(tuple(dataclasses.replace(each, key=-1) for each in old.attributes), old.conventions)
     dataset = versions.start(store, name, unkeyed, replaced, parent=parent.dataset.name)
     examples = writing.add_with_values(store, dataset, chosen.examples, chosen.ids, chosen.texts)
-    for slot in old.compared:
+    for slot in old.compared_with_parts:
         key = dataset.schema.attributes[slot].key
         store.append(
             "inherited_counts", _counted(parent.value_counts(slot), old.attributes[slot].has_words), attribute=key

@@ -40,6 +40,12 @@ class Bags:
         kept.sort_indices()
         return kept
 
+    def shares(self, items: pa.Array) -> sparse.csr_array:
+        """How much of each item's points a bag earns: 1 over the root of its size, so that long texts earn no more."""
+        present = self.over(items).astype(float)
+        present.data = 1 / np.sqrt(np.repeat(self.sizes, np.diff(present.indptr)))
+        return present
+
 
 # For as long as an attribute's words are in use: the codes of those that were split, and their bags.
 _SPLIT: weakref.WeakKeyDictionary[Words, tuple[Ints, Bags]] = weakref.WeakKeyDictionary()

@@ -1,5 +1,6 @@
 """What learning gives, and its way back from stored rows."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,13 +9,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from knndb.columns.schema import Schema
+from knndb.columns.words import text_array
 from knndb.common.arrays import Floats, floats, whole
 from knndb.common.text import fold
 from knndb.distances import registry
+from knndb.distances.additive import Additive
 from knndb.distances.local.base import LocalDistance
 from knndb.distances.local.curve import Curve
 from knndb.distances.measure import Measure
-from knndb.distances.piecewise import Additive, Piecewise
+from knndb.distances.piecewise import Piecewise
 from knndb.distances.score import Score
 from knndb.distances.vocabulary import Vocabulary
 from knndb.options.metrics import METRICS
@@ -49,7 +52,12 @@ def curves_of(measure: Measure, adjustment: Adjustment | None) -> list[tuple[str
 
 def vocabularies_of(measure: Measure, adjustment: Adjustment | None) -> list[tuple[str, int, Vocabulary]]:
     """Each with its role and its attribute's slot."""
-    return [("distance", local.slot, local.vocabulary) for local in measure.locals if local.vocabulary is not None]
+    found = [("distance", local.slot, local.vocabulary) for local in measure.locals if local.vocabulary is not None]
+    if measure.score is not None:
+        found += [("score", slot, points) for slot, points in measure.score.points.items]
+    if adjustment is not None:
+        found += [("adjustment", slot, effects) for slot, effects in adjustment.effects.items]
+    return found
 
 
 def read(store: Store, dataset: int, schema: Schema, **owner: Any) -> Learned:
@@ -59,50 +67,66 @@ def read(store: Store, dataset: int, schema: Schema, **owner: Any) -> Learned:
         return Learned()
     stored = measures.read(store, keys[0])
     (row,) = stored["measures"].to_pylist()
-    curves = _Curves(stored["curves"], schema)
+    fitted = _Fitted(stored, schema)
     measure = adjustment = None
     if METRICS[row["metric"]].is_learned:
-        measure = _measure(row, stored["measure_attributes"], curves, schema)
+        measure = _measure(row, stored["measure_attributes"], fitted, schema)
     if row["in_percent"] is not None:
-        adjustment = Adjustment(curves.additive("adjustment"), row["in_percent"], row["stops_at_0"])
+        adjustment = Adjustment(fitted.additive("adjustment"), row["in_percent"], row["stops_at_0"])
     return Learned(measure, adjustment)
 
 
-class _Curves:
-    def __init__(self, rows: pa.Table, schema: Schema) -> None:
-        self._rows, self._schema = rows.sort_by([("attribute", "ascending"), ("low", "ascending")]), schema
+class _Fitted:
+    """A measure's stored curves and vocabularies, by slot. They come in the order of the attributes' names."""
 
-    def by_slot(self, role: str) -> dict[int, Piecewise]:
-        """In the order of the attributes' names, as they were learned."""
-        rows = self._rows.filter(pc.equal(self._rows["role"], role))
-        owners, attributes = rows["attribute"].to_numpy(), self._schema.attributes
-        found = {}
-        for slot in sorted(range(len(attributes)), key=lambda slot: fold(attributes[slot].name)):
-            first, end = np.searchsorted(owners, [attributes[slot].key, attributes[slot].key + 1])
-            if first < end:
-                pieces = rows[first:end]
-                found[slot] = Piecewise(floats(pieces["low"]), _matrix(pieces["levels"]), _matrix(pieces["slopes"]))
-        return found
+    def __init__(self, stored: measures.Tables, schema: Schema) -> None:
+        self._curves = stored["curves"].sort_by([("attribute", "ascending"), ("low", "ascending")])
+        self._vocabularies = stored["vocabularies"].sort_by([("attribute", "ascending"), ("item", "ascending")])
+        self._attributes = sorted(enumerate(schema.attributes), key=lambda each: fold(each[1].name))
+
+    def curves(self, role: str) -> dict[int, Piecewise]:
+        return {
+            slot: Piecewise(floats(pieces["low"]), _matrix(pieces["levels"]), _matrix(pieces["slopes"]))
+            for slot, pieces in self._by_slot(self._curves, role)
+        }
+
+    def vocabularies(self, role: str) -> dict[int, Vocabulary]:
+        return {
+            slot: Vocabulary(whole(rows["item"]).cast(pa.large_string()), _matrix(rows["outputs"]))
+            for slot, rows in self._by_slot(self._vocabularies, role)
+        }
 
     def additive(self, role: str) -> Additive:
-        return Additive(tuple(self.by_slot(role).items()))
+        return Additive(tuple(self.curves(role).items()), tuple(self.vocabularies(role).items()))
+
+    def _by_slot(self, rows: pa.Table, role: str) -> Iterator[tuple[int, pa.Table]]:
+        rows = rows.filter(pc.equal(rows["role"], role))
+        owners = rows["attribute"].to_numpy()
+        for slot, attribute in self._attributes:
+            first, end = np.searchsorted(owners, [attribute.key, attribute.key + 1])
+            if first < end:
+                yield slot, rows[first:end]
 
 
 def _matrix(lists: pa.ChunkedArray) -> Floats:
     return floats(whole(lists).flatten()).reshape(len(lists), -1)
 
 
-def _measure(row: dict[str, Any], attributes: pa.Table, curves: _Curves, schema: Schema) -> Measure:
+def _measure(row: dict[str, Any], attributes: pa.Table, fitted: _Fitted, schema: Schema) -> Measure:
     slot_of = {attribute.key: slot for slot, attribute in enumerate(schema.attributes)}
-    positions = curves.by_slot("distance")
+    positions, idf = fitted.curves("distance"), fitted.vocabularies("distance")
     locals_: list[LocalDistance] = []
     for fields in attributes.drop_columns("measure").to_pylist():
         slot, kind = slot_of[fields.pop("attribute")], fields.pop("kind")
         if kind == Curve.kind:
             fields["positions"] = positions[slot]
+        elif kind == "text":
+            fields["idf"] = idf.get(slot, Vocabulary(text_array(), np.empty((0, 1))))
+        elif schema.attributes[slot].parts:
+            fields["parts"] = schema.attributes[slot].parts
         locals_.append(registry.class_of(kind)(slot, **fields))
     locals_.sort(key=lambda local: (fold(schema.attributes[local.slot].name), isinstance(local, Curve)))
     score = None
     if row["score_weight"] is not None:
-        score = Score(weight=row["score_weight"], points=curves.additive("score"))
+        score = Score(weight=row["score_weight"], points=fitted.additive("score"))
     return Measure(row["metric"], row["form"], row["power"], row["average"], row["skip"], 0.0, tuple(locals_), score)

@@ -1,13 +1,13 @@
 """Works a metric out for a set of examples: a local distance for each attribute, and how they combine."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from knndb.columns.schema import Attribute
+from knndb.columns.schema import Attribute, Schema
 from knndb.common import limits
 from knndb.common.arrays import Floats
 from knndb.common.errors import KnnError, listing
@@ -16,9 +16,10 @@ from knndb.distances import registry
 from knndb.distances.local.base import Fitting, LocalDistance
 from knndb.distances.local.pairwise import Pairwise
 from knndb.distances.score import Score
+from knndb.examples.cases import Cases
 from knndb.examples.training import Training
 from knndb.options.local_distances import WITH_LISTS
-from knndb.options.metrics import METRICS
+from knndb.options.metrics import METRICS, Metric
 from knndb.options.settings import Settings
 
 
@@ -48,7 +49,7 @@ class Measure:
     @cached_property
     def pairwise(self) -> list[Pairwise]:
         """The terms that only the pairwise shortlist can prune by."""
-        return [local for local in self.active if isinstance(local, Pairwise) and local.floor is None]
+        return [local for local in self.active if isinstance(local, Pairwise) and local.needs_comparer]
 
     @cached_property
     def with_lists(self) -> list[LocalDistance]:
@@ -61,8 +62,14 @@ class Measure:
 
     @cached_property
     def slots(self) -> list[int]:
-        """The attributes that a distance depends on."""
+        """The attributes that a distance depends on, with the parts of any location or vector."""
         return list(dict.fromkeys(slot for local in self.terms for slot in local.slots))
+
+    @cached_property
+    def own_slots(self) -> list[int]:
+        """The same without those parts."""
+        parts = {slot for local in self.active for slot in local.slots if slot != local.slot}
+        return [slot for slot in self.slots if slot not in parts]
 
     @cached_property
     def all_weight(self) -> float:
@@ -89,11 +96,11 @@ class Measure:
             return [f"c{local.name}"]
         return [f"c{local.name}_{position}" for position in range(local.width)]
 
-    def coordinates(self, cells: Floats) -> dict[str, Floats]:
+    def coordinates(self, cases: Cases) -> dict[str, Floats]:
         """Those columns' values."""
         found: dict[str, Floats] = {}
         for local in self.terms:
-            found.update(zip(self.columns(local), local.placed(cells).T, strict=True))
+            found.update(zip(self.columns(local), local.placed(cases).T, strict=True))
         return self._to_unit_length(found) if self.form == "cosine" else found
 
     def _to_unit_length(self, columns: dict[str, Floats]) -> dict[str, Floats]:
@@ -113,8 +120,8 @@ class Measure:
 def fit(training: Training, settings: Settings, weights: Mapping[str, float]) -> Measure:
     """Under a learned metric, this is only where learning starts."""
     metric, attributes = METRICS[settings.metric], training.schema.attributes
-    slots = sorted(training.schema.compared, key=lambda slot: fold(attributes[slot].name))
-    weight_of = {slot: float(weights.get(fold(attributes[slot].name), 1)) for slot in slots}
+    slots = sorted(slots_counted(training.schema, metric), key=lambda slot: fold(attributes[slot].name))
+    weight_of = {slot: float(weights.get(fold(attributes[slot].weighed_as), 1)) for slot in slots}
     weighted = [attributes[slot] for slot in slots if weight_of[slot] > 0]
     _check(training, settings, weighted)
 
@@ -135,6 +142,12 @@ def fit(training: Training, settings: Settings, weights: Mapping[str, float]) ->
     )
 
 
+def slots_counted(schema: Schema, metric: Metric) -> Iterator[int]:
+    """The slots of the attributes that get a local distance."""
+    for slot in schema.compared:
+        yield from schema.parts(slot) if schema.attributes[slot].type in metric.spreads else [slot]
+
+
 def usual_kind(attribute: Attribute) -> str:
     """An attribute's local distance, unless a search's settings call for another."""
     if attribute.type in WITH_LISTS:
@@ -144,7 +157,7 @@ def usual_kind(attribute: Attribute) -> str:
 
 def is_plain_number(attribute: Attribute) -> bool:
     """Whether scales apply to it, and cosine can compare it."""
-    return not (attribute.has_words or attribute.distance)
+    return not (attribute.has_words or attribute.parts or attribute.distance)
 
 
 def _kind_for(fitting: Fitting) -> str:

@@ -91,27 +91,3 @@ class Piecewise:
     @cached_property
     def _bytes(self) -> bytes:
         return np.column_stack([self.lows, self.levels, self.slopes]).tobytes()
-
-
-@dataclass(frozen=True)
-class Additive:
-    """A sum of one function for each of some attributes."""
-
-    parts: tuple[tuple[int, Piecewise], ...]  # each with its attribute's slot
-
-    @property
-    def slots(self) -> list[int]:
-        return [slot for slot, _ in self.parts]
-
-    @property
-    def width(self) -> int:
-        return self.parts[0][1].width if self.parts else 1
-
-    def __call__(self, cells: Floats) -> Floats:
-        total = np.zeros((len(cells), self.width))
-        for slot, part in self.parts:
-            total += part(cells[:, slot])
-        return total
-
-    def times(self, matrix: Floats) -> "Additive":
-        return Additive(tuple((slot, part.times(matrix)) for slot, part in self.parts))

@@ -12,7 +12,6 @@ from knndb.common.errors import KnnError
 from knndb.common.text import fold
 from knndb.distances.learned import Adjustment, curves_of, vocabularies_of
 from knndb.distances.local.base import LocalDistance
-from knndb.distances.local.curve import Curve
 from knndb.distances.measure import Measure, fit, is_plain_number
 from knndb.distances.piecewise import Piecewise
 from knndb.examples.training import Training
@@ -63,7 +62,11 @@ def every_word_of(schema: Schema) -> NumbersOf:
 
 def _suitable_measures(training: Training) -> list[Measure]:
     attributes = training.schema.attributes
-    numbers_only = {fold(attribute.name): 0.0 for attribute in attributes if not is_plain_number(attribute)}
+    numbers_only = {
+        fold(attribute.name): 0.0
+        for attribute in attributes
+        if not (is_plain_number(attribute) or attribute.type == "vector")
+    }
     words = sum(len(attributes[slot].words) for slot in training.schema.compared if not attributes[slot].has_items)
     measures = []
     for metric in METRICS:
@@ -152,7 +155,7 @@ def _coordinate_rows(measure: Measure, schema: Schema, key: int, numbers_of: Num
 
     tables = [rows(-1, np.empty(0), np.empty((0, 1)))]
     for local in measure.locals:
-        if local.width and not isinstance(local, Curve):
+        if local.looks_up_coordinates:
             numbers = numbers_of(local)
             tables.append(rows(schema.attributes[local.slot].key, numbers, local.coordinates(numbers)))
     return pa.concat_tables(tables)

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 from knndb.common.arrays import Floats
+from knndb.distances.additive import Additive
 from knndb.distances.local.curve import Positions
-from knndb.distances.piecewise import Additive
+from knndb.examples.cases import Cases
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,5 +27,5 @@ class Score(Positions):
     def width(self) -> int:
         return self.points.width
 
-    def placed(self, cells: Floats) -> Floats:
-        return self.points(cells)
+    def placed(self, cases: Cases) -> Floats:
+        return self.points(cases)

@@ -25,7 +25,7 @@ class ContentHasher:
         keep_case = self._schema.conventions.keep_case
         classes = _text_hashes([fold(label, keep_case) for label in encoded.dictionary.to_pylist()])
         of_labels = np.append(classes, np.uint64(0))[encoded.indices.fill_null(-1).to_numpy()]
-        contents: Ints = of_labels + self.of_values(cells, self._schema.compared)
+        contents: Ints = of_labels + self.of_values(cells, self._schema.compared_with_parts)
         return contents
 
     def of_values(self, cells: Floats, slots: Iterable[int]) -> Ints:

@@ -13,6 +13,7 @@ from knndb.common.spool import Spool
 from knndb.common.threads import mapped_ahead
 from knndb.distances.measure import Measure
 from knndb.examples.batch import Examples
+from knndb.examples.cases import Cases
 from knndb.examples.stored import StoredTraining
 from knndb.index.layout import Layout
 from knndb.index.points import Points
@@ -40,9 +41,9 @@ class Branches:
         self._branch_size = int(_BATCHES_IN_A_BRANCH * self._batch_size)
         self._is_one_branch = training.size <= self._branch_size
         self._sample = self._whole() if self._is_one_branch else training.drawn(min(_SAMPLE, self._branch_size))
-        columns = measure.coordinates(self._sample.cells)
-        # Any later measure must be able to place its queries, so the tree cuts only the attributes' own numbers.
-        plain = [local for local in measure.active if not measure.derives_columns(local)]
+        columns = measure.coordinates(Cases(training.schema, self._sample.cells))
+        # Any later measure must be able to place its queries, so the tree cuts nothing that was fitted.
+        plain = [local for local in measure.active if local.has_fixed_coordinates or not measure.derives_columns(local)]
         self.layout = Layout.of(measure, plain, columns)
         self.top: Tree | None = None
         if not self._is_one_branch:
@@ -78,7 +79,9 @@ class Branches:
         return [self._loads(spool, parts) for parts in self._dealt_out(spool, top)]
 
     def _leaves_in(self, top: Tree, batch: Examples) -> Ints:
-        return top.leaves_of(self.layout.space(self._measure.coordinates(batch.cells), len(batch)))
+        return top.leaves_of(
+            self.layout.space(self._measure.coordinates(Cases(self._training.schema, batch.cells)), len(batch))
+        )
 
     def _dealt_out(self, spool: Spool, top: Tree) -> list[list[int]]:
         """Spool each batch in parts, one for each branch. Returns each branch's numbers in the spool."""
@@ -110,10 +113,10 @@ class Branches:
         return Examples.from_arrow(pa.concat_tables(tables))
 
     def _grown(self, examples: Examples) -> Branch:
-        points = Points.of(examples, self._measure, self.layout)
+        points = Points.of(self._training.schema, examples, self._measure, self.layout)
         tree, leaves = points.grown()
         return Branch(points.table(leaves), points.with_rare_values(), tree)
 
     def _placed(self, examples: Examples, tree: Tree) -> Branch:
-        points = Points.of(examples, self._measure, self.layout)
+        points = Points.of(self._training.schema, examples, self._measure, self.layout)
         return Branch(points.table(tree.leaves_of(points.space)), points.with_rare_values(), None)

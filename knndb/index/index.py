@@ -24,6 +24,8 @@ class Index:
         return all(self._serves(measure, local) for local in measure.terms)
 
     def _serves(self, measure: Measure, local: LocalDistance) -> bool:
+        if local.has_fixed_coordinates:
+            return all(column in self.layout.boxed for column in measure.columns(local))
         if measure.derives_columns(local):
             return False
         if local.floor is None:
@@ -33,7 +35,7 @@ class Index:
 
     def distortion(self, measure: Measure) -> float:
         """How differently a measure stretches the axes that this index was cut along; 1 if alike."""
-        stretches = {measure.columns(local)[0]: measure.stretch(local) for local in measure.active}
+        stretches = {column: measure.stretch(local) for local in measure.active for column in measure.columns(local)}
         axes = [axis for axis in self.layout.axes if axis.extent > 0]
         ratios = [stretches.get(axis.column, 0) / axis.stretch for axis in axes] or [1]
         return max(ratios) / min(ratios) if min(ratios) else np.inf

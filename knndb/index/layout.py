@@ -119,10 +119,12 @@ class Layout:
             yield self.bit_columns[home], np.append(bits, 0)
 
     def space(self, columns: Mapping[str, Floats], count: int) -> Floats:
-        """A row for each axis, on a scale that a 32-bit float can hold."""
+        """A row for each axis, on a scale that a 32-bit float can hold. A column that is not given is all 0."""
         space = np.zeros((max(1, len(self.axes)), count), np.float32)
         for row, axis in zip(space, self.axes, strict=False):
-            values = columns[axis.column]
+            values = columns.get(axis.column)
+            if values is None:
+                continue
             if axis.role == "category":
                 row[:] = self.positions(axis.column, values)
             elif axis.role == "gap":

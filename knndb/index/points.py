@@ -7,9 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
+from knndb.columns.schema import Schema
 from knndb.common.arrays import Floats, Ints, nullable
 from knndb.distances.measure import Measure
 from knndb.examples.batch import Examples
+from knndb.examples.cases import Cases
 from knndb.examples.training import Training
 from knndb.index.index import Index
 from knndb.index.layout import Layout, wide_locals
@@ -30,9 +32,9 @@ class Points:
     copies: Ints  # numbered among these examples alone; a number that is too low only costs time
 
     @classmethod
-    def of(cls, examples: Examples, measure: Measure, layout: Layout) -> "Points":
+    def of(cls, schema: Schema, examples: Examples, measure: Measure, layout: Layout) -> "Points":
         """With every attribute's plain number too, which any --where may need."""
-        columns = measure.coordinates(examples.cells)
+        columns = measure.coordinates(Cases(schema, examples.cells))
         columns.update(_plain_numbers(examples, range(examples.cells.shape[1])))
         return cls(examples, layout, columns, examples.copy_numbers(measure.slots))
 
@@ -80,7 +82,7 @@ def knowing_of(layout: Layout, with_rare_values: Collection[str]) -> Layout:
 
 
 def coordinates_of(training: Training, measure: Measure) -> dict[str, Floats]:
-    return training.remember(("coordinates", measure), lambda: measure.coordinates(training.examples.cells))
+    return training.remember(("coordinates", measure), lambda: measure.coordinates(training.cases))
 
 
 def copy_numbers(training: Training, measure: Measure) -> Ints:
@@ -90,10 +92,10 @@ def copy_numbers(training: Training, measure: Measure) -> Ints:
 
 def in_memory(session: Session, training: Training, measure: Measure, slots: Collection[int], with_tree: bool) -> Index:
     """An index for one measure. `slots` are attributes whose plain numbers are wanted beside what it compares."""
-    wide = set(wide_locals(measure, training))
-    wide_columns = {measure.columns(local)[0] for local in wide}
-    columns = {name: values for name, values in coordinates_of(training, measure).items() if name not in wide_columns}
-    layout = Layout.of(measure, [local for local in measure.terms if local not in wide], columns)
+    sent_by_pair = {*wide_locals(measure, training), *measure.with_lists}
+    left_out = {name for local in sent_by_pair for name in measure.columns(local)}
+    columns = {name: values for name, values in coordinates_of(training, measure).items() if name not in left_out}
+    layout = Layout.of(measure, [local for local in measure.terms if local not in sent_by_pair], columns)
     columns.update(_plain_numbers(training.examples, slots))
     points = Points(training.examples, layout, columns, copy_numbers(training, measure))
     if not with_tree:

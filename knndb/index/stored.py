@@ -118,7 +118,7 @@ def update_index(training: StoredTraining, before: StoredTraining) -> None:
     layout, measure = index.layout, fit(training, Settings(), {})
     added = Selection.of(dataset, change="added")
     for batch in reading.batches(store, attributes, added, store.resources.batch_rows(len(attributes))):
-        points = Points.of(batch, measure, layout)
+        points = Points.of(training.schema, batch, measure, layout)
         _add_points(store, index, index.tree, points, index.tree.leaves_of(points.space))
         layout = knowing_of(layout, points.with_rare_values())
     _describe(training, layout, built_for, index.removed + len(removed))

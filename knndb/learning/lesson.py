@@ -14,7 +14,7 @@ from knndb.distances.local.base import LocalDistance
 from knndb.distances.measure import Measure
 from knndb.examples.training import Training
 from knndb.learning import nca, points
-from knndb.learning.parts import Group, Own
+from knndb.learning.parts import Group, own_part
 from knndb.learning.points import Points
 from knndb.learning.sample import Sample, drawn_from
 from knndb.learning.terms import AttributeTerm, ScoreTerm
@@ -52,12 +52,12 @@ def learn(training: Training, lesson: Lesson) -> Learned:
 
 def learn_weights(training: Training, start: Measure, labels_are_numbers: bool) -> dict[int, float]:
     """For the local distances of `start` as they are, by slot. One that tells no examples apart weighs 0."""
-    sample = _sample(training, tuple(start.slots), labels_are_numbers, group=None)
-    varying = [local for local in start.active if len(np.unique(sample.cells[:, local.slot])) > 1]
-    weights = dict.fromkeys(start.slots, 0.0)
+    sample = _sample(training, tuple(start.own_slots), labels_are_numbers, group=None)
+    varying = [local for local in start.active if any(len(np.unique(sample.cells[:, at])) > 1 for at in local.slots)]
+    weights = dict.fromkeys(start.own_slots, 0.0)
     if varying:
         with blas_threads(1):
-            fitted = nca.fit(sample, [Group(None, [Own.of(sample, local, prior=1.0)]) for local in varying])
+            fitted = nca.fit(sample, [Group(None, [own_part(sample, local, prior=1.0)]) for local in varying])
         weights.update({local.slot: float(own[0]) for local, own in zip(varying, fitted.weights, strict=True)})
     return weights
 
@@ -68,7 +68,7 @@ def _sample(training: Training, slots: tuple[int, ...], labels_are_numbers: bool
             f"Learning takes at most {limits.LEARNED_ATTRIBUTES:,} attributes, and there are {len(slots):,}. "
             "Give the others weight 0, or use another metric without --adjust."
         )
-    return drawn_from(training, len(slots), labels_are_numbers, group)
+    return drawn_from(training, slots, labels_are_numbers, group)
 
 
 def _distance(sample: Sample, lesson: Lesson, start: Measure, additive: Points) -> tuple[Measure, float]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from knndb.common.arrays import Floats, Ints
-from knndb.learning.parts import Group
+from knndb.learning.parts import Compared, Group
 
 _ROWS_AT_ONCE = 256
 
@@ -43,20 +43,30 @@ class Space:
 
     def pairs(self, fold: int, rows: Ints, count: int, weights: Floats) -> Pairs:
         """Learning needs only most of the neighbours, so a matrix product over sketches stands in for the search."""
+        fixed_weights = weights[~self._is_ramp].astype(np.float32)
+        sketched = {at: part for at, part in enumerate(self._fixed) if not isinstance(part, Compared)}
+        compared = {
+            at: part.from_rows(rows, _ROWS_AT_ONCE) for at, part in enumerate(self._fixed) if isinstance(part, Compared)
+        }
         roots = np.sqrt(weights).astype(np.float32)
-        sketches = [part.sketch(fold) * root for part, root in zip(self._fixed, roots[~self._is_ramp], strict=True)]
+        sketches = [part.sketch(fold) * roots[~self._is_ramp][at] for at, part in sketched.items()]
         points = np.hstack([self._ramps * roots[self._is_ramp], *sketches])
         lengths = np.einsum("ij,ij->i", points, points)
         others = np.empty((len(rows), count), np.int64)
-        for first in range(0, len(rows), _ROWS_AT_ONCE):
-            some = rows[first : first + _ROWS_AT_ONCE]
-            distances = (-2 * points[some]) @ points.T
-            distances += lengths
-            distances[self._cases[some, None] == self._cases] = np.inf
-            others[first : first + len(some)] = np.argpartition(distances, count - 1, axis=1)[:, :count]
         fixed_apart = np.empty((len(self._fixed), *others.shape), np.float32)
-        for apart, part in zip(fixed_apart, self._fixed, strict=True):
-            apart[:] = part.apart(fold, rows, others)
+        for first in range(0, len(rows), _ROWS_AT_ONCE):
+            block = slice(first, first + _ROWS_AT_ONCE)
+            distances = (-2 * points[rows[block]]) @ points.T
+            distances += lengths
+            from_all = {at: next(blocks) for at, blocks in compared.items()}
+            for at, apart in from_all.items():
+                distances += fixed_weights[at] * apart
+            distances[self._cases[rows[block], None] == self._cases] = np.inf
+            others[block] = np.argpartition(distances, count - 1, axis=1)[:, :count]
+            for at, apart in from_all.items():
+                fixed_apart[at, block] = np.take_along_axis(apart, others[block], axis=1)
+        for at, part in sketched.items():
+            fixed_apart[at] = part.apart(fold, rows, others)
         return Pairs(fold, rows, others, np.ascontiguousarray(fixed_apart.transpose(1, 2, 0)))
 
     def along_curves(self, pairs: Pairs, weights: Floats) -> Floats:

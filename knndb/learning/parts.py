@@ -1,5 +1,6 @@
 """The parts that a learned distance is a weighted sum of. Each has a prior: its weight before any learning."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -7,11 +8,13 @@ import numpy as np
 
 from knndb.common.arrays import Floats, Ints, Mask
 from knndb.distances.local.base import LocalDistance
+from knndb.distances.local.pairwise import Pairwise
 from knndb.learning import bases
 from knndb.learning.sample import Sample
 
 _WORDS_IN_A_SKETCH = 32
 _STEPS_IN_A_SKETCH = 6
+_ROWS_FOR_A_MEAN = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,12 +82,33 @@ class Own:
         return self.sketched
 
 
+class Compared:
+    """An attribute's own local distance, where that has a comparer. It needs no sketch."""
+
+    def __init__(self, sample: Sample, local: Pairwise, prior: float) -> None:
+        self._values, self._gaps = sample.values, np.isnan(sample.cells[:, local.slot])
+        self._comparer = local.comparer(sample.training, sample.values)
+        [some] = self.from_rows(np.arange(min(len(sample), _ROWS_FOR_A_MEAN)), _ROWS_FOR_A_MEAN)
+        self.prior = prior / (float(some.mean()) or 1)
+
+    def from_rows(self, rows: Ints, size: int) -> Iterator[Floats]:
+        """For each `size` of these rows, how far each is from every row of the sample."""
+        for number, apart in enumerate(self._comparer.blocks(self._values.take(rows), size)):
+            apart[:, self._gaps] = 1
+            apart[self._gaps[rows[number * size :][:size]]] = 1
+            yield apart
+
+
+def own_part(sample: Sample, local: LocalDistance, prior: float) -> Own | Compared:
+    return Compared(sample, local, prior) if isinstance(local, Pairwise) else Own.of(sample, local, prior)
+
+
 @dataclass(frozen=True, eq=False)
 class Group:
     """The parts of one attribute, or of the score. Their weights tend to move together."""
 
     ramps: Ramps | None
-    fixed: list[Fixed]
+    fixed: list[Fixed | Compared]
     total: float | None = None  # what the weights must add up to, if the user set it
     promise: float = 1.0  # what its priors are multiplied by
     hold: float = 5.0  # how firmly its weight is held to that, in examples' worth

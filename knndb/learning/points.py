@@ -1,12 +1,14 @@
 """Predicts the label as a sum of points, one for each attribute. The score and the adjustments both come from it."""
 
+import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from knndb.common.arrays import Floats
-from knndb.distances.piecewise import Additive, Piecewise
+from knndb.distances.additive import Additive
+from knndb.distances.piecewise import Piecewise
 from knndb.learning import bases, ridge
 from knndb.learning.sample import FOLDS, Sample
 
@@ -26,8 +28,30 @@ class Points:
 
 
 def fit(sample: Sample, slots: Sequence[int]) -> Points:
+    """Locations and vectors earn none."""
+    attributes = sample.schema.attributes
+    on_curves = _on_curves(sample, [slot for slot in slots if not attributes[slot].parts])
+    with_items = [slot for slot in slots if attributes[slot].has_items]
+    return _with_items(sample, on_curves, with_items) if with_items else on_curves
+
+
+def _with_items(sample: Sample, on_curves: Points, slots: list[int]) -> Points:
+    from knndb.learning import items  # SciPy is slow to import
+
+    outcomes = sample.outcomes - sample.outcomes.mean(axis=0)
+    found = items.fit(sample, slots, outcomes - on_curves.sums, outcomes - on_curves.sums_by_fold)
+    importances = {slot: each for slot, each in on_curves.importances.items() if slot not in slots}
+    if found is None:
+        return dataclasses.replace(on_curves, importances=importances)
+    mean = found.sums.mean(axis=0)
+    parts = [(slot, curve.plus(-mean) if slot == slots[0] else curve) for slot, curve in on_curves.additive.parts]
+    sums, sums_by_fold = on_curves.sums + found.sums - mean, on_curves.sums_by_fold + found.sums_by_fold - mean
+    return Points(Additive(tuple(parts), found.points), sums, sums_by_fold, importances)
+
+
+def _on_curves(sample: Sample, slots: Sequence[int]) -> Points:
     """Fitted twice: the second time, an attribute is shrunk the less, the more it earned in the first."""
-    columns_each = max(1, _MOST_COLUMNS // len(slots))
+    columns_each = max(1, _MOST_COLUMNS // max(1, len(slots)))
     spread = {slot: _centred_basis(sample, slot, columns_each) for slot in slots}
     spread = {slot: basis for slot, basis in spread.items() if basis.width}
     outcomes = (sample.outcomes - sample.outcomes.mean(axis=0)).astype(np.float32)
@@ -62,6 +86,8 @@ def _importances(blocks: list[Floats], coefficients: list[Floats]) -> Floats:
 
 def _centred_basis(sample: Sample, slot: int, most_columns: int) -> Piecewise:
     attribute, numbers = sample.schema.attributes[slot], sample.cells[:, slot]
+    if attribute.has_items:
+        return bases.gap_flag().plus(-np.isnan(numbers).mean(keepdims=True))
     if attribute.type == "nominal":
         basis = bases.indicators(bases.common_words(attribute, numbers, min(_MOST_WORDS, 4 * most_columns)))
     else:

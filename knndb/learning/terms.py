@@ -10,14 +10,15 @@ from knndb.distances.local.curve import Curve
 from knndb.distances.piecewise import Piecewise
 from knndb.distances.score import Score
 from knndb.learning import bases, word_means
-from knndb.learning.parts import Coordinate, Fixed, Group, Own, Ramps
+from knndb.learning.parts import Compared, Coordinate, Fixed, Group, Own, Ramps, own_part
 from knndb.learning.points import Points
 from knndb.learning.sample import FOLDS, Sample
 
 _MOST_PIECES, _MOST_RAMPS = 14, 2000
-_MOST_SCORE_AXES = 8
+_MOST_SCORE_AXES, _MOST_AXES_WITH_ITEMS = 8, 32
 # Priors, beside 1 for a number's whole range. Those of mean labels and of the score are for one standard deviation.
 _OWN_PRIOR, _GAP_PRIOR, _MEAN_PRIOR, _SCORE_PRIOR = 0.3, 0.3, 0.125, 0.5
+_LIST_PRIOR = 0.7  # for the mean distance between two texts, lists of tags, locations or vectors
 _BENDING = 0.35  # the points' part in a curve's first shape
 _SCORE_HOLD = 0.5
 _STEPS_IN_THE_SCORE = 24
@@ -30,19 +31,21 @@ class AttributeTerm:
         self._sample, self._usual = sample, usual
         self._numbers = sample.cells[:, usual.slot]
         self._ramps: Piecewise | None = None
-        self._own: list[Own] = []
+        self._own: list[Own | Compared] = []
         self._coordinates: list[tuple[Piecewise, Coordinate]] = []
 
         attribute = sample.schema.attributes[usual.slot]
-        if attribute.type == "nominal" or attribute.distance:
-            self._own.append(Own.of(sample, usual, _OWN_PRIOR))
+        if attribute.has_items or attribute.parts:
+            self._own.append(own_part(sample, usual, _LIST_PRIOR))
+        elif attribute.type == "nominal" or attribute.distance:
+            self._own.append(own_part(sample, usual, _OWN_PRIOR))
         else:
             self._add_ramps(min(_MOST_PIECES, _MOST_RAMPS // attributes))
         if attribute.type == "nominal" and not attribute.distance:
             self._add_means()
         if 0 < np.isnan(self._numbers).sum() < len(sample):
             self._add_gap_flag()
-        fixed: list[Fixed] = [*(part for _, part in self._coordinates), *self._own]
+        fixed: list[Fixed | Compared] = [*(part for _, part in self._coordinates), *self._own]
         self.group = Group(self._ramp_parts(points), fixed)
 
     def local_distances(self, weights: Floats) -> list[LocalDistance]:
@@ -101,9 +104,11 @@ class ScoreTerm:
 
     def __init__(self, points: Points) -> None:
         self._points = points
-        self._axes = word_means.main_axes(points.sums, _MOST_SCORE_AXES)
+        self._axes = word_means.main_axes(
+            points.sums, _MOST_AXES_WITH_ITEMS if points.additive.items else _MOST_SCORE_AXES
+        )
         by_axis = (points.sums_by_fold @ self._axes).transpose(2, 0, 1)
-        fixed: list[Fixed] = [
+        fixed: list[Fixed | Compared] = [
             Coordinate(by_fold, _SCORE_PRIOR / len(by_axis) ** 0.5, max(6, _STEPS_IN_THE_SCORE // len(by_axis)))
             for by_fold in by_axis
         ]

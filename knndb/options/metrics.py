@@ -15,12 +15,13 @@ class Metric(NamedTuple):
     only_kind: str | None = None  # the local distance of every attribute, whatever its own
     nominal_kind: str | None = None  # of nominal attributes, if it is a value difference
     is_learned: bool = False  # its weights and local distances are fitted to the labels
+    spreads: tuple[str, ...] = ("vector",)  # the types whose numbers count as an attribute each
 
 
 METRICS = {
-    "mixed": Metric(1, "robust", average=True),
+    "mixed": Metric(1, "robust", average=True, spreads=()),
     "gower": Metric(1, "range", missing="skip", average=True),
-    "hamming": Metric(1, "none", only_kind="overlap"),
+    "hamming": Metric(1, "none", only_kind="overlap", spreads=("vector", "location")),
     "manhattan": Metric(1, "none"),
     "euclidean": Metric(2, "none"),
     "minkowski": Metric(None, "none"),
@@ -28,5 +29,5 @@ METRICS = {
     "cosine": Metric(2, "none", unit_gap=True, form="cosine"),
     "heom": Metric(2, "range", unit_gap=True),
     "hvdm": Metric(2, "4std", unit_gap=True, nominal_kind="hvdm"),
-    "learned": Metric(1, "robust", is_learned=True),
+    "learned": Metric(1, "robust", is_learned=True, spreads=()),
 }

@@ -84,6 +84,9 @@ class ColumnTypes:
     cyclic: Annotated[Mapping[str, float], Option("Compare a column the shorter way round.", "COL=PERIOD")] = field(
         default_factory=dict
     )
+    location: Annotated[
+        Mapping[str, Sequence[str]], Option("Compare two columns of degrees as one place on the globe.", "NAME=LAT,LON")
+    ] = field(default_factory=dict)
     case: Annotated[str | None, Option("Whether values such as 'a' and 'A' are the same.", choices=CASES)] = None
 
 
@@ -128,7 +131,8 @@ class LoadOptions(MissingValues, ColumnTypes, ColumnRoles):
     def columns_named(self) -> list[str]:
         roles = [self.label, self.id, self.example_weight, *self.ignore, *self.keep]
         types = [*self.numeric, *self.nominal, *self.text, *self.tags, *self.ordinal, *self.range, *self.cyclic]
-        return [str(name) for name in roles + types if name is not None]
+        degrees = [column for name in self.location for column in self.degrees(name)]
+        return [str(name) for name in roles + types + degrees if name is not None]
 
     @property
     def na_everywhere(self) -> list[str] | None:
@@ -149,6 +153,13 @@ class LoadOptions(MissingValues, ColumnTypes, ColumnRoles):
 
     def levels(self, column: str) -> list[str]:
         return level_list(self.ordinal[column])
+
+    def degrees(self, location: str) -> list[str]:
+        """The columns of its latitude and its longitude."""
+        columns = level_list(self.location[location])
+        if len(columns) != 2:
+            raise UsageError(f"--location takes a name and two columns, as in {location}=lat,lon.")
+        return columns
 
 
 def as_list(given: Any) -> list[Any]:

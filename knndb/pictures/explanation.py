@@ -1,4 +1,4 @@
-"""What each neighbour's distance is made of; for images, the query beside its neighbours."""
+"""What each neighbour's distance is made of, under any map; for images, the query beside its neighbours."""
 
 import math
 from collections import defaultdict
@@ -9,11 +9,13 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from knndb.common.display import cell, short
+from knndb.pictures import places
 from knndb.pictures.style import COLOURS, GREY, figure
 from knndb.runs.explanation import Explanation, Row
 
 _NAMED_ATTRIBUTES = 7
 _IMAGES_ACROSS = 5
+_MAP_HEIGHT = 4.5
 
 
 def draw(found: Explanation, most_neighbours: int) -> Figure:
@@ -33,28 +35,39 @@ def draw(found: Explanation, most_neighbours: int) -> Figure:
 def _bars(found: Explanation, shown: list[Row]) -> Figure:
     parts = {(row["example"], row["attribute"]): row["contribution"] for row in found.contributions}
     attributes = _largest_first(parts, {each["example"] for each in shown})
-    drawn = figure(8, max(3, 1.6 + 0.4 * len(shown)))
-    axes = drawn.subplots()
-    places, left = range(len(shown)), np.zeros(len(shown))
+    drawn, axes = _with_any_map(found, shown, height=max(3, 1.6 + 0.4 * len(shown)))
+    rows, left = range(len(shown)), np.zeros(len(shown))
     keys = []
     for attribute, colour in zip(attributes[:_NAMED_ATTRIBUTES], COLOURS, strict=False):
         widths = np.array([parts[each["example"], attribute] for each in shown])
-        bars = axes.barh(places, widths, left=left, color=colour, edgecolor="white")
+        bars = axes.barh(rows, widths, left=left, color=colour, edgecolor="white")
         keys.append((bars, short(attribute)))
         left = left + widths
     distances = np.array([each["distance"] for each in shown])
-    rest = axes.barh(places, (distances - left).clip(0), left=left, color=GREY, edgecolor="white")
+    rest = axes.barh(rows, (distances - left).clip(0), left=left, color=GREY, edgecolor="white")
     if len(attributes) > _NAMED_ATTRIBUTES:
         keys.append((rest, "the others"))
 
     axes.bar_label(rest, [cell(distance) for distance in distances.tolist()], padding=4)
-    axes.set_yticks(places, [_caption(found, each, " ") for each in shown])
+    axes.set_yticks(rows, [_caption(found, each, " ") for each in shown])
     right_end = 1.15 * distances.max(initial=0)
     axes.set(xlabel="distance, divided among the attributes", xlim=(0, right_end or 1))
     axes.invert_yaxis()
     if keys:
-        drawn.legend(*zip(*keys, strict=True), loc="outside right center")
+        axes.figure.legend(*zip(*keys, strict=True), loc="outside right center")
     return drawn
+
+
+def _with_any_map(found: Explanation, shown: list[Row], height: float) -> tuple[Figure, Any]:
+    """The figure, and the axes that are left for the bars."""
+    location = places.location_of(found)
+    if location is None:
+        drawn = figure(8, height)
+        return drawn, drawn.subplots()
+    drawn = figure(8, _MAP_HEIGHT + height)
+    halves: Any = drawn.subfigures(2, height_ratios=[_MAP_HEIGHT, height])
+    places.draw_on(halves[0].subplots(), found, location, shown)
+    return drawn, halves[1].subplots()
 
 
 def _largest_first(parts: Mapping[tuple[str, str], float], examples: set[str]) -> list[str]:

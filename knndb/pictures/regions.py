@@ -13,6 +13,7 @@ from knndb.common.errors import KnnError
 from knndb.common.text import fold
 from knndb.examples.batch import Examples
 from knndb.examples.training import Training
+from knndb.options.local_distances import WITH_LISTS
 from knndb.options.settings import Settings
 from knndb.prediction import weighting
 from knndb.prediction.model import Answer, Model, fit
@@ -98,10 +99,12 @@ def _axes(engine: Engine, training: Training, task: Task, names: tuple[str | Non
     if None in given:
         spare = (slot for slot in _most_telling_first(engine, training, task) if slot not in given)
     slots = [next(spare, None) if slot is None else slot for slot in given]
-    drawable = {slot for slot in schema.compared if schema.attributes[slot].missing < training.size}
+    drawable = {slot for slot in _with_an_axis(schema) if schema.attributes[slot].missing < training.size}
     chosen = [slot for slot in slots if slot in drawable]
     if len(set(chosen)) < 2:
-        raise KnnError("A plot needs two different compared attributes. Name them with -x and -y.")
+        raise KnnError(
+            "A plot needs two different compared attributes that are numbers or categories. Name them with -x and -y."
+        )
     for slot in chosen:
         attribute = schema.attributes[slot]
         if len(attribute.words) > _MOST_WORDS:
@@ -120,7 +123,11 @@ def _most_telling_first(engine: Engine, training: Training, task: Task) -> list[
         attribute = training.schema.attributes[slot]
         return attribute.has_words, -telling.get(attribute.name, 0)
 
-    return sorted(training.schema.compared, key=order)
+    return sorted(_with_an_axis(training.schema), key=order)
+
+
+def _with_an_axis(schema: Schema) -> list[int]:
+    return [slot for slot in schema.compared if schema.attributes[slot].type not in WITH_LISTS]
 
 
 def _only_of(slots: list[int], schema: Schema, weights: Mapping[str, float]) -> dict[str, float]:

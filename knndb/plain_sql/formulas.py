@@ -63,7 +63,7 @@ class Formulas:
     def _name(self, local: LocalDistance) -> str:
         """Local distances of one name have the same SQL."""
         name = f"{local.kind} of words" if self._is_nominal(local) and not local.reads_lists else local.kind
-        return f"{name} in {local.width} dimensions" if local.width > 1 else name
+        return f"{name} in {local.width} dimensions" if local.width > 1 and not local.has_fixed_coordinates else name
 
     def _local_distance(self, local: LocalDistance) -> str:
         parameters = Parameters(local.kind, "weight", "scale")
@@ -74,7 +74,10 @@ class Formulas:
         word = f"{side}.value"
         number = word if self._is_nominal(local) else f"{side}.number"
         if local.reads_lists:
-            return Value(number, bag=f"{side}_lists.bag", numbers=f"{side}_lists.numbers")
+            numbers = self._sql.macro("items", "without_nulls")(f"{side}_lists.numbers")
+            return Value(number, bag=f"{side}_lists.bag", numbers=numbers)
+        if local.has_fixed_coordinates:
+            return Value(number, [f"{side}_lists.numbers[{axis + 1}]" for axis in range(local.width)])
         if self._measure.form == "cosine":
             return Value(number, [f"{side}.unit"], word)
         return Value(number, [f"{side}.coordinates[{axis + 1}]" for axis in range(local.width)], word)

@@ -53,6 +53,7 @@ def written(training: StoredTraining, search: Answer, queries: Queries, outdated
         "curves": tables.curves(training.schema, learned),
         "codes": tables.codes(training.schema, learned),
         "types": tables.types(training.schema, slots),
+        "parts": tables.parts(training.schema, slots),
         "vocabularies": tables.vocabularies(training.schema, vocabularies_of(search.measure, search.adjustment)),
         "listed": tables.listed(training, active),
         "classes": training.classes.select(["label", "size"]) if outdated_run else None,

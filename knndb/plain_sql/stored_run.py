@@ -40,7 +40,7 @@ def for_run(training: StoredTraining, run: StoredRun) -> str:
         )
 
     recorded = {row.pop("position"): row for row in store.fetch("plain/read/run_measure", run=run.key).to_pylist()}
-    weights = {fold(schema.attributes[slot].name): row["weight"] for slot, row in recorded.items()}
+    weights = {fold(schema.attributes[slot].weighed_as): row["weight"] for slot, row in recorded.items()}
     queries = _queries(schema, store.fetch("plain/read/run_queries", run=run.key))
     kept = learned.read(store, run.dataset_key, schema, run=run.key)
     search = fit(task, training, settings, WeightSet(learned=weights), kept).empty_answer(Engine(store), queries)

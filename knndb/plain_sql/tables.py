@@ -6,11 +6,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from knndb.columns.parts import own_texts
 from knndb.columns.schema import Attribute, Schema
 from knndb.columns.spelling import spelled
 from knndb.common.arrays import Floats, as_lists, floats, nullable
 from knndb.distances.local.base import LocalDistance
-from knndb.distances.local.curve import Curve
 from knndb.distances.piecewise import Piecewise
 from knndb.distances.records import pieces_of
 from knndb.distances.vocabulary import Vocabulary
@@ -50,7 +50,7 @@ def spellings(training: StoredTraining, slots: Sequence[int]) -> pa.Table | None
 
 def coordinates(training: StoredTraining, locals_: Sequence[LocalDistance], others: list[Queries]) -> pa.Table | None:
     """For each value of the examples and the `others`, where a local distance compares coordinates in its place."""
-    looked_up = [local for local in locals_ if local.width and not isinstance(local, Curve)]
+    looked_up = [local for local in locals_ if local.looks_up_coordinates]
     return _joined([_coordinates(training, local, others) for local in looked_up])
 
 
@@ -108,6 +108,16 @@ def types(schema: Schema, slots: Sequence[int]) -> pa.Table | None:
     return _joined([pa.table({"attribute": [each.name], "type": [each.type]}) for each in chosen])
 
 
+def parts(schema: Schema, slots: Sequence[int]) -> pa.Table | None:
+    """Of the locations and vectors that are compared as a whole."""
+    rows = [
+        {"attribute": schema.attributes[part].name, "whole": schema.attributes[slot].name, "position": part - slot}
+        for slot in slots
+        for part in schema.parts(slot)
+    ]
+    return pa.Table.from_pylist(rows) if rows else None
+
+
 def vocabularies(schema: Schema, used: list[tuple[str, int, Vocabulary]]) -> pa.Table | None:
     """Each is given with its role and its attribute's slot. The table is there even if they are empty."""
     parts = []
@@ -138,12 +148,14 @@ def _values(training: StoredTraining, rows: Queries, slot: int) -> pa.Array:
     attribute = training.schema.attributes[slot]
     if attribute.has_words:
         return pc.cast(rows.words(slot, len(attribute.words)), pa.large_string())
+    if attribute.parts:
+        return own_texts(attribute, rows.cells[:, training.schema.parts(slot)])
     return pc.cast(spelled(attribute, rows.cells[:, slot]), pa.large_string())
 
 
 def _public_numbers(attribute: Attribute, numbers: Floats) -> pa.Array:
     """As in the views, a nominal value has none."""
-    return pa.nulls(len(numbers), pa.float64()) if attribute.has_codes else nullable(numbers)
+    return pa.nulls(len(numbers), pa.float64()) if attribute.has_codes or attribute.parts else nullable(numbers)
 
 
 def _fetch(training: StoredTraining, template: str, attribute: Attribute) -> pa.Table:

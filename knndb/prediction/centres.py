@@ -6,10 +6,12 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from knndb.columns.parts import own_numbers
 from knndb.columns.schema import Attribute
 from knndb.common.arrays import Floats, Ints, Mask
 from knndb.distances import registry
 from knndb.distances.local.base import LocalDistance
+from knndb.distances.local.compound import Compound
 from knndb.distances.measure import Measure, usual_kind
 from knndb.examples.batch import Examples
 from knndb.examples.hashing import ContentHasher, draws_of
@@ -44,7 +46,15 @@ def _centroids(training: Training, measure: Measure) -> Examples:
     cells = np.empty((len(members), len(attributes)))
     for slot, attribute in enumerate(attributes):
         distance = fitted.get(slot) or registry.class_of(usual_kind(attribute))
-        cells[:, slot] = [_centre(distance, attribute, examples.cells[rows, slot]) for rows in members]
+        if issubclass(distance, Compound) and not fitted.keys() & training.schema.parts(slot):
+            parts = training.schema.parts(slot)
+            cells[:, parts] = [
+                _centre_of_parts(distance, examples.cells[rows, parts.start : parts.stop]) for rows in members
+            ]
+        elif not attribute.parts and (attribute.part_of is None or slot in fitted):
+            cells[:, slot] = [_centre(distance, attribute, examples.cells[rows, slot]) for rows in members]
+    for slot in training.schema.compounds:
+        cells[:, slot] = own_numbers(attributes[slot], cells[:, training.schema.parts(slot)])
     keys = np.arange(-len(cells), 0, dtype=np.int32)
     targets = examples.targets[[rows[0] for rows in members]]
     draws = draws_of(ContentHasher(training.schema).of(cells, examples.classes), copies=1)
@@ -54,6 +64,11 @@ def _centroids(training: Training, measure: Measure) -> Examples:
 def _centre(distance: type[LocalDistance], attribute: Attribute, numbers: Floats) -> float:
     known = np.sort(numbers[~np.isnan(numbers)])
     return distance.centre(attribute, known) if len(known) else np.nan
+
+
+def _centre_of_parts(distance: type[Compound], parts: Floats) -> Floats:
+    known = parts[~np.isnan(parts).any(axis=1)]
+    return distance.centre_of_parts(known[np.lexsort(known.T[1::-1])]) if len(known) else parts[0] * np.nan
 
 
 def _medoids(engine: Engine, training: Training, measure: Measure) -> Examples:
@@ -69,7 +84,7 @@ def _medoid(engine: Engine, members: Training, measure: Measure) -> int:
     """Ever tighter floors under the examples' mean distances rule most of them out before SQL works any out."""
     everyone = Queries.from_examples(members, np.arange(members.size), leave_out=False)
     others = members
-    if measure.is_linear and not measure.skip and measure.score is None:
+    if measure.is_linear and not measure.skip and measure.score is None and measure.slots == measure.own_slots:
         # A sum of terms has the same mean however the columns are paired up, and sorted ones make thin boxes.
         sorted_cells = np.sort(members.examples.cells, axis=0)
         others = members.with_examples(dataclasses.replace(members.examples, cells=sorted_cells))
@@ -98,7 +113,7 @@ def _medoid(engine: Engine, members: Training, measure: Measure) -> int:
 
 def _has_most_in_common(examples: Examples, measure: Measure) -> Mask:
     """A mean leaves out the pairs that share no attribute, so only those with the fewest such pairs compete."""
-    known = ~np.isnan(examples.cells[:, measure.slots])
+    known = ~np.isnan(examples.cells[:, measure.own_slots])
     patterns, pattern_of, sizes = np.unique(np.packbits(known, axis=1), axis=0, return_inverse=True, return_counts=True)
     partners = np.array([sizes[(patterns & pattern).any(axis=1)].sum() for pattern in patterns])
     is_best: Mask = (partners == partners.max())[pattern_of.ravel()]

@@ -143,7 +143,7 @@ def fit(
     if lacks_distance or (settings.adjust and adjustment is None):
         from knndb import learning  # most commands need not wait for this import
 
-        lesson = learning.Lesson(tuple(measure.slots), task.has_numbers_in(training), settings.adjust, group)
+        lesson = learning.Lesson(tuple(measure.own_slots), task.has_numbers_in(training), settings.adjust, group)
         if lacks_distance:
             lesson = dataclasses.replace(lesson, start=measure, set_weights=frozenset(weights.values))
         teacher = training.learned_from
@@ -168,7 +168,7 @@ def members_request(settings: Settings) -> Request:
 
 def _adjusted(engine: Engine, found: Answer, adjustment: Adjustment) -> pa.Table:
     with engine.store.session() as session:
-        return voting.adjusted(session, found.outcome.neighbours, adjustment, found.queries.cells, found.examples)
+        return voting.adjusted(session, found.outcome.neighbours, adjustment, found.queries.cases, found.examples)
 
 
 def _example_weights(found: Answer) -> pa.Table | None:

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from knndb.common.arrays import Floats, Ints, Mask
+from knndb.common.arrays import Ints, Mask
 from knndb.distances.learned import Adjustment
 from knndb.examples.batch import Examples
+from knndb.examples.cases import Cases
 from knndb.options.settings import Settings
 from knndb.storage.session import Session
 
@@ -64,11 +65,11 @@ def estimate(session: Session, poll: Poll) -> Outcome:
 
 
 def adjusted(
-    session: Session, neighbours: pa.Table, adjustment: Adjustment, query_cells: Floats, examples: Examples
+    session: Session, neighbours: pa.Table, adjustment: Adjustment, queries: Cases, examples: Examples
 ) -> pa.Table:
     """The neighbours, with each one's label as `adjusted` to its query. They are among the `examples`."""
-    of_queries = adjustment.effects(query_cells)[:, 0]
-    of_examples = adjustment.effects(examples.cells)[:, 0]
+    of_queries = adjustment.effects(queries)[:, 0]
+    of_examples = adjustment.effects(Cases(queries.schema, examples.cells))[:, 0]
     session.put("neighbours", neighbours)
     session.put("query_effects", pa.table({"query": np.arange(len(of_queries)), "effect": of_queries}))
     session.put("example_effects", pa.table({"example": examples.keys, "effect": of_examples}))

@@ -4,6 +4,7 @@ import numpy as np
 
 from knndb.common.arrays import Floats, Ints, spread_sample
 from knndb.common.errors import KnnError
+from knndb.distances.local.pairwise import Pairwise
 from knndb.distances.measure import Measure, fit
 from knndb.examples.training import Training
 from knndb.options.settings import Settings
@@ -14,6 +15,7 @@ from knndb.search.queries import Queries, Request
 from knndb.storage.weights import Recipe
 
 _INFORMATION_SAMPLE = 200_000
+_NEIGHBOURS_SAMPLE, _ROWS_AT_ONCE = 10_000, 256
 _SHUFFLES = 4
 _MOST_BINS = 16
 _RELIEF_SAMPLE, _RELIEF_K = 1000, 10
@@ -57,12 +59,34 @@ def _mutual_information(training: Training, rows: Ints, regress: bool) -> Floats
     shuffled = [np.random.default_rng(seed).permutation(labels) for seed in range(_SHUFFLES)]
     scores = []
     for slot in training.schema.compared:
-        numbers = examples.cells[rows, slot]
-        values = _binned(numbers, len(rows) if training.schema.attributes[slot].has_words else bins)
+        attribute = training.schema.attributes[slot]
+        if attribute.has_items or attribute.parts:
+            scores.append(_information_in_neighbours(training, slot, rows, labels))
+            continue
+        values = _binned(examples.cells[rows, slot], len(rows) if attribute.has_words else bins)
         # The two marginal entropies are the same after a shuffle, so only the joint one matters.
         by_chance = np.mean([_joint_entropy(values, each) for each in shuffled])
         scores.append(by_chance - _joint_entropy(values, labels))
     return np.array(scores)
+
+
+def _information_in_neighbours(training: Training, slot: int, rows: Ints, labels: Ints) -> float:
+    """Values that seldom repeat have no bins. The label of the example that is nearest in this attribute stands in."""
+    (local,) = (each for each in fit(training, Settings(), {}).locals if each.slot == slot)
+    assert isinstance(local, Pairwise)
+    rows, labels = rows[:_NEIGHBOURS_SAMPLE], labels[:_NEIGHBOURS_SAMPLE]
+    is_known = ~np.isnan(training.examples.cells[rows, slot])
+    if is_known.sum() < 2:
+        return 0.0
+    known, labels = training.cases.take(rows[is_known]), labels[is_known]
+    nearest = []
+    for number, apart in enumerate(local.comparer(training, known).blocks(known, _ROWS_AT_ONCE)):
+        np.fill_diagonal(apart[:, number * _ROWS_AT_ONCE :], np.inf)
+        nearest.append(apart.argmin(axis=1))
+    told = labels[np.concatenate(nearest)]
+    shuffled = [np.random.default_rng(seed).permutation(labels) for seed in range(_SHUFFLES)]
+    by_chance = np.mean([_joint_entropy(told, each) for each in shuffled])
+    return float(is_known.mean() * (by_chance - _joint_entropy(told, labels)))
 
 
 def _binned(numbers: Floats, bins: int) -> Ints:
@@ -125,9 +149,21 @@ def _differences(training: Training, measure: Measure, firsts: Ints, seconds: In
     local_of = {local.slot: local for local in measure.locals}
     columns = []
     for slot in training.schema.compared:
-        numbers = training.examples.cells[:, slot]
-        apart = local_of[slot].relief_differences(numbers[firsts], numbers[seconds])
+        local, numbers = local_of[slot], training.examples.cells[:, slot]
+        if isinstance(local, Pairwise):
+            apart: Floats = _compared(training, local, firsts, seconds) + 0 * (numbers[firsts] + numbers[seconds])
+        else:
+            apart = local.relief_differences(numbers[firsts], numbers[seconds])
         is_known = ~np.isnan(apart)
         usual = apart[is_known].mean() if is_known.any() else 0
         columns.append(np.where(is_known, apart, usual))
     return np.array(columns).T
+
+
+def _compared(training: Training, local: Pairwise, firsts: Ints, seconds: Ints) -> Floats:
+    if not len(firsts):
+        return np.empty(0)
+    asked, rows = np.unique(firsts, return_inverse=True)
+    among, columns = np.unique(seconds, return_inverse=True)
+    [apart] = local.comparer(training, training.cases.take(among)).blocks(training.cases.take(asked), len(asked))
+    return apart[rows, columns]

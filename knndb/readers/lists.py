@@ -7,16 +7,17 @@ Lists of text stay one column, spelled as JSON.
 import dataclasses
 from collections.abc import Collection, Iterable, Iterator
 
+import numpy as np
 import pyarrow as pa
 
 from knndb.common import limits
-from knndb.common.arrays import mask
+from knndb.common.arrays import as_lists, floats, mask
 from knndb.common.resources import Resources
 from knndb.common.text import fold
 from knndb.readers.embedding import Embedding, are_mostly_lists
 from knndb.readers.holding import held_back
 from knndb.readers.list_text import are_quoted_fractions, first_items, spelled_lists
-from knndb.readers.sheet import NESTED, Sheet, empty_column, first_long_cell, is_list, is_text, is_text_list
+from knndb.readers.sheet import NESTED, Sheet, empty_column, first_long_cell, is_list, is_text, is_text_list, part_names
 
 _GLANCE_ROWS = 256
 
@@ -28,6 +29,17 @@ def spread_lists(sheets: Iterable[Sheet], expected: Collection[str], resources: 
     lists = _Lists(wanted, glances)
     glanced_at = held_back(sheets, glances.settles, resources)
     return map(lists.spread, held_back(glanced_at, lists.settles, resources))
+
+
+def gathered_lists(sheet: Sheet) -> dict[str, pa.Array]:
+    """The columns by name, with those that were spread as lists again."""
+    columns = dict(zip(sheet.names, sheet.columns, strict=True))
+    new_names = {}
+    for name, length in sheet.vectors.items():
+        first, *others = part_names(name, length)
+        lists = as_lists(np.column_stack([floats(columns[first]), *(floats(columns.pop(part)) for part in others)]))
+        columns[first], new_names[first] = lists, name
+    return {new_names.get(name, name): column for name, column in columns.items()}
 
 
 class _Glances:
@@ -105,7 +117,7 @@ class _Lists:
             fault = self._fault(name)
             if fault is None and not self._stays_whole(name):
                 positions = self._embeddings[name].positions(sheet.origin, column)
-                names += [f"{name}_{position}" for position in range(len(positions))]
+                names += part_names(name, len(positions))
                 columns += positions
                 vectors[name] = len(positions)
                 continue

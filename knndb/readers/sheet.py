@@ -100,6 +100,11 @@ class Sheet:
             )
 
 
+def part_names(name: str, length: int) -> list[str]:
+    """Of the columns that a list of numbers is spread to."""
+    return [f"{name}_{position}" for position in range(length)]
+
+
 def first_long_cell(column: pa.Array) -> int | None:
     """The first row whose text is over the limit."""
     if not is_text(column) or _byte_lengths(column).max(initial=0) <= limits.CELL_CHARACTERS:

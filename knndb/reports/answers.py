@@ -76,7 +76,7 @@ class Remarks:
     def on_slips(self) -> list[str]:
         answer, training = self._last, self._training
         notes = self._on_unseen_words()[:_MOST_NOTES]
-        gaps = [training.schema.attributes[slot].name for slot in answer.measure.slots if not self._known[slot]]
+        gaps = [training.schema.attributes[slot].name for slot in answer.measure.own_slots if not self._known[slot]]
         if self._typed_in and gaps and answer.settings.learns_distance:
             notes.append(f"The query lacks {listing(gaps, 3)}, so it is nearest to examples that do too.")
         elif self._typed_in and gaps and not answer.measure.skip:

@@ -5,7 +5,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from knndb.columns.schema import Attribute
+from knndb.columns.schema import Attribute, Schema
 from knndb.columns.spelling import spelled_ends
 from knndb.columns.units import PERCENT
 from knndb.common.display import count
@@ -99,7 +99,20 @@ def _column_rows(training: StoredTraining, unlabelled: int) -> list[Row]:
     if conventions.label is not None:
         values = count(len(training.classes), "value")
         rows[conventions.label] = _row(conventions.label, "label", "text", unlabelled, values)
-    return [rows[name] for name in conventions.columns]
+    return [rows[name] for name in _in_order(training.schema)]
+
+
+def _in_order(schema: Schema) -> list[str]:
+    """The columns, with each location before its parts, and each vector in place of its parts."""
+    names = []
+    for column in schema.conventions.columns:
+        slot = schema.slots.get(column)
+        whole = None if slot is None else schema.attributes[slot].part_of
+        if whole is not None:
+            names.append(whole)
+        if whole is None or schema.attributes[schema.slots[whole]].type == "location":
+            names.append(column)
+    return list(dict.fromkeys(names))
 
 
 def _row(*values: Any) -> Row:
@@ -107,6 +120,8 @@ def _row(*values: Any) -> Row:
 
 
 def _role(attribute: Attribute) -> str:
+    if attribute.part_of is not None:
+        return f"part of {attribute.part_of}"
     if not attribute.compared:
         return "kept"
     return f"compared by {attribute.distance}" if attribute.distance else "compared"
@@ -120,6 +135,8 @@ def _type(attribute: Attribute) -> str:
 def _values(training: StoredTraining, attribute: Attribute) -> str:
     if attribute.missing == training.size:
         return ""
+    if attribute.parts:
+        return f"{attribute.parts:,} numbers each"
     if attribute.has_items:
         return f"{len(attribute.words):,} different"
     if attribute.has_words:

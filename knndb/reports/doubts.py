@@ -10,6 +10,7 @@ from knndb.columns.schema import Attribute
 from knndb.columns.spelling import spelled, spelled_ends
 from knndb.common.display import count
 from knndb.common.errors import listing
+from knndb.distances.measure import is_plain_number
 from knndb.examples.stored import StoredTraining
 
 _MOST_NOTES = 5
@@ -26,7 +27,9 @@ def doubts(training: StoredTraining) -> list[str]:
 
 def _wild_values(training: StoredTraining) -> list[str]:
     attributes = training.schema.attributes
-    scaled = [slot for slot in training.schema.compared if not (attributes[slot].range or attributes[slot].distance)]
+    scaled = [
+        slot for slot in training.schema.compared if is_plain_number(attributes[slot]) and not attributes[slot].range
+    ]
     wild = [slot for slot in scaled if attributes[slot].summary.has_wild_values]
     notes = [_wild_note(attributes[slot], training.wild_values(slot)) for slot in wild[:_MOST_NOTES]]
     others = [attributes[slot].name for slot in wild[_MOST_NOTES:]]

@@ -8,7 +8,7 @@ import pyarrow as pa
 from knndb.common.display import cell, count
 from knndb.options.local_distances import SCORE
 from knndb.prediction.tasks import TASKS
-from knndb.reports import as_options, breakdowns
+from knndb.reports import as_options, breakdowns, in_common
 from knndb.reports.rival import Parts, describe_rival, shortened, shown_value
 from knndb.results.named import ExplanationReport
 from knndb.results.tables import Section, Table, table_of
@@ -24,6 +24,7 @@ _CONTRIBUTION = (
     "share",
     "contribution",
 )
+_OF_SOME_TYPES = {"text": "in_common", "tags": "in_common", "location": "km"}
 _SCORE_PART = ("example", "attribute", "query_points", "example_points", "contribution")
 _MOST_LISTED = 5
 _SHOWN_IN_FULL, _SHOWN_OF_MANY = 20, 10
@@ -35,7 +36,9 @@ def describe(
     """`named` are the attributes to show, if the user chose them."""
     parts = {(row["example"], row["attribute"]): row for row in found.contributions}
     rows = [parts[each["example"], name] for each in found.neighbours for name in found.terms]
-    contributions = table_of(rows, _CONTRIBUTION)
+    types = {found.schema.attributes[slot].type for slot in found.schema.compared}
+    more_columns = dict.fromkeys(column for type_, column in _OF_SOME_TYPES.items() if type_ in types)
+    contributions = table_of(rows, (*_CONTRIBUTION, *more_columns))
     votes = Table(table_of(found.votes, ("label", "score", "share")))
 
     sections: list[Section] = [_headline(found), f"Searched with {as_options(found.run.settings)}.", *_warnings(found)]
@@ -43,6 +46,7 @@ def describe(
         shown, most = found.shown(most_neighbours), most_attributes or _usual_count(found)
         sections += _side_by_side(found, parts, shown, most, named)
         sections += _the_rest(found, shown)
+        sections += in_common.of_items(found, parts, shown, named)
         sections += breakdowns.of_score(found, shown, most, named)
         sections += breakdowns.of_adjustments(found, shown, most, named)
     if found.votes:
@@ -102,14 +106,14 @@ def _warnings(found: Explanation) -> list[str]:
 
 def _usual_count(found: Explanation) -> int:
     """A learned distance has more to show of each attribute, and tells which ones matter."""
-    is_short = len(found.schema.compared) <= _SHOWN_IN_FULL and not (found.score_parts or found.adjustments)
+    is_short = len(found.terms) <= _SHOWN_IN_FULL and not (found.score_parts or found.adjustments)
     return _SHOWN_IN_FULL if is_short else _SHOWN_OF_MANY
 
 
 def _side_by_side(found: Explanation, parts: Parts, shown: list[Row], most: int, named: Sequence[str]) -> list[Section]:
     """A column for the query and for each neighbour: its own figures, a blank row, and then its values."""
     terms, what = _terms_to_show(found, parts, most, named)
-    kept = [each.name for each in found.schema.attributes if not each.compared]
+    kept = [each.name for each in found.schema.attributes if not (each.compared or each.part_of)]
     kept = [name for name in kept if name in named] if named else kept[:most]
     figures = ["label", "distance", "vote"] if TASKS[found.run.task].predicts else ["label", "distance"]
 
@@ -151,7 +155,7 @@ def _largest_first(parts: Parts, names: list[str], figure: str) -> list[str]:
 
 
 def _values_with_shares(parts: list[Row]) -> list[str]:
-    texts = [shown_value(part["attribute"], part["example_value"]) for part in parts]
+    texts = [in_common.kilometres(part) or shown_value(part["attribute"], part["example_value"]) for part in parts]
     width = max(map(len, texts), default=0)
     return [f"{text:<{width}} {_percent(part):>3}" for text, part in zip(texts, parts, strict=True)]
 

@@ -1,14 +1,17 @@
 """Gathers why one query of a stored run got its answer."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from knndb.columns.schema import Attribute, Schema
 from knndb.columns.spelling import spelled, spelled_ends
+from knndb.distances.measure import slots_counted
 from knndb.examples.stored import StoredTraining
 from knndb.options.local_distances import SCORE
+from knndb.options.metrics import METRICS
 from knndb.options.settings import Settings
 from knndb.prediction.tasks import TASKS
 from knndb.runs.saving import holes_for
@@ -43,10 +46,11 @@ class Explanation:
             return []
         return [each for each in self.neighbours if each["label"] == self.outcome["prediction"]]
 
-    @property
+    @cached_property
     def terms(self) -> list[str]:
         """The names of all that a distance is made of."""
-        compared = [attribute.name for attribute in self.schema.attributes if attribute.compared]
+        counted = slots_counted(self.schema, METRICS[self.run.settings["metric"]])
+        compared = [self.schema.attributes[slot].name for slot in counted]
         return [*compared, SCORE] if self.score_parts else compared
 
     def shown(self, most: int) -> list[Row]:
@@ -65,16 +69,18 @@ def explain(training: StoredTraining, run: StoredRun, query: str) -> Explanation
     values, outcome = _query_values(schema, asked), _outcome(asked)
     neighbours = store.report("query_neighbours", run=run.name, query=query).to_pylist()
     settings, which = Settings(**run.settings), {"run": run.name, "query": query}
-    contributions = store.report("query_contributions", holes_for(settings, schema), **which).to_pylist()
-    score_parts = store.report("query_score_parts", None, **which).to_pylist() if settings.learns_distance else []
-    adjustments = store.report("query_adjustments", None, **which).to_pylist() if settings.adjust else []
+    holes = holes_for(settings, schema)
+    contributions = store.report("query_contributions", holes, **which).to_pylist()
+    score_parts = store.report("query_score_parts", holes, **which).to_pylist() if settings.learns_distance else []
+    adjustments = store.report("query_adjustments", holes, **which).to_pylist() if settings.adjust else []
     keys, rival = asked.neighbours, None
     if asked.votes:
         rival = next((each for each in neighbours if each["label"] != outcome["prediction"]), None)
     if asked.votes and rival is None and TASKS[run.task].has_classes:
         from knndb.runs import rival as rivals  # only this needs the search, which is slow to import
 
-        as_given = {**values, str(schema.conventions.label): asked.actual}
+        as_given = {each.name: values[each.name] for each in schema.attributes if not each.parts}
+        as_given[str(schema.conventions.label)] = asked.actual
         farther = rivals.search(training, run, query, as_given, outcome["prediction"])
         if farther is not None:
             rival = farther.neighbour
@@ -145,7 +151,7 @@ def _warnings(schema: Schema, asked: StoredQuery, values: dict[str, str | None])
 def _problem(attribute: Attribute, number: float | None) -> str | None:
     if number is None:
         return "missing"
-    if attribute.has_items:
+    if attribute.has_items or attribute.parts:
         return None
     if attribute.has_words:
         return "never seen" if number < 0 else None

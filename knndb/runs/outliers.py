@@ -59,7 +59,18 @@ def far_out(found: Answer, training: Training) -> dict[int, Ints]:
     slots = sorted({local.slot for local in found.measure.active if local.flags_far_values})
     slots = [slot for slot in slots if training.schema.attributes[slot].summary.known]
     rows = {slot: _far_values(training, slot, found.queries.cells[:, slot], len(slots)) for slot in slots}
+    for location in (local.slot for local in found.measure.active if local.kind == "location"):
+        rows.update(_far_places(training, location, found.queries.cells, len(slots) + 2))
     return {slot: far for slot, far in rows.items() if len(far)}
+
+
+def _far_places(training: Training, location: int, cells: Floats, attributes: int) -> dict[int, Ints]:
+    """A longitude must be far however it is counted, so that the date line sets nothing apart."""
+    if not training.schema.attributes[location].summary.known:
+        return {}
+    latitude, longitude = training.schema.parts(location)
+    far = {slot: _far_values(training, slot, cells[:, slot], attributes) for slot in (location, latitude, longitude)}
+    return {latitude: far[latitude], longitude: np.intersect1d(far[longitude], far[location])}
 
 
 def usual_ends(attribute: Attribute) -> tuple[float, float]:

@@ -45,7 +45,7 @@ class RunWriter:
     def _save_centroids(self, answer: Answer) -> Ints:
         """Keep them as examples that only this run sees. Returns their keys."""
         centroids, dataset = answer.searched.examples, self._dataset
-        texts = texts_to_store(dataset.schema.attributes, centroids.cells)
+        texts = texts_to_store(dataset.schema, centroids.cells)
         marks = {"until": dataset.version + 1, "run": self._key}
         return writing.add_with_values(self._store, dataset, centroids, centroids.labels, texts, **marks).keys
 

@@ -19,6 +19,7 @@ from knndb.common.errors import KnnError, first_line, unknown
 from knndb.common.text import Names
 from knndb.examples.training import Training
 from knndb.search.comparisons import Constant, compared_constants
+from knndb.search.kilometres import with_kilometres
 from knndb.search.queries import Queries
 from knndb.storage import sandbox, templates
 
@@ -71,6 +72,7 @@ def translate(where: str, training: Training, queries: Queries, for_spark: bool)
             return f"{side}.target" if _are_plain_numbers(training) else f"{side}.label"
         return _attribute_column(condition, side, slot, attributes[slot])
 
+    where = with_kilometres(where, training.schema)
     for constant in reversed(compared_constants(where)):
         slot = slot_of(constant.column)
         if slot == id_slot:
@@ -116,6 +118,13 @@ def _label_as_attribute(training: Training) -> Attribute:
 
 
 def _attribute_column(condition: Condition, side: str, slot: int, attribute: Attribute) -> str:
+    if attribute.parts:
+        remedy = (
+            f"km(example.{attribute.name}, query.{attribute.name})" if attribute.type == "location" else "its parts"
+        )
+        raise KnnError(
+            f"--where cannot read {attribute.name!r} as one value, since it is a {attribute.type}. Use {remedy}."
+        )
     condition.slots.add(slot)
     if side == "q":
         condition.query_slots.add(slot)

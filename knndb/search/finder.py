@@ -41,7 +41,7 @@ NEIGHBOURS = pa.schema(
 def blank(queries: Queries, measure: Measure) -> Mask:
     """The queries that have no known value to compare."""
     is_blank = np.ones(len(queries), bool)
-    for slot in measure.slots:
+    for slot in measure.own_slots:
         if is_blank.any():
             is_blank &= np.isnan(queries.cells[:, slot])
     return is_blank

@@ -38,7 +38,7 @@ class Plan:
     ) -> None:
         self.training, self.measure, self.index, self.request = training, measure, index, request
         self.sql = Expressions(measure, dialect)
-        self.coordinates = measure.coordinates(queries.cells)
+        self.coordinates = measure.coordinates(queries.cases)
         self.asked, self.query_cells = queries.cases, queries.cells
         self.wide = wide_locals(measure, training)
         self.pairwise = measure.pairwise

@@ -63,7 +63,7 @@ def choose(
     columns += _COLUMNS_IN_A_PAIRWISE_TERM * len(measure.pairwise)
     per_pair = _SQL_PAIR + columns * _SQL_COLUMN
     scanning = 2 * count * size * per_pair
-    if request.scan or (scanning < 2 * _PLANNING and not (engine.cluster or measure.pairwise)):
+    if request.scan or (scanning < 2 * _PLANNING and not (engine.cluster or measure.pairwise or measure.with_lists)):
         return ScanShortlist(plan(with_tree=False))
     is_matrix_possible = not engine.cluster and size <= training.room
     by_matrix = _matrix_seconds(engine, training, measure, count, is_wide) if is_matrix_possible else math.inf
@@ -121,7 +121,7 @@ def _matrix_seconds(engine: Engine, training: Training, measure: Measure, count:
         if local.counts_mismatches:
             values = len(training.schema.attributes[local.slot].words) or COMMON_VALUES
             return min(values, COMMON_VALUES) + 1
-        return len(measure.columns(local)) * (8 if needs_steps else 1)
+        return len(measure.columns(local)) * (8 if needs_steps and not local.reads_lists else 1)
 
     dimensions = sum(map(dimensions_of, measure.terms))
     largest = min(_LARGEST_EMBEDDING, engine.store.resources.memory // _BYTES_PER_EMBEDDED_CELL)

@@ -6,14 +6,13 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from knndb.common.arrays import Floats, Ints, nullable
+from knndb.common.arrays import Floats, Ints, nullable, side_by_side
 from knndb.distances.expressions import Parameters, Value
 from knndb.index.points import coordinates_of
 from knndb.search.plan import Plan
 from knndb.storage.session import Session
 
 _CELLS_AT_ONCE = 1 << 20
-_ROWS_TO_TRANSPOSE = 1024
 _QUERY, _EXAMPLE = Value("query_number"), Value("example_number")
 
 
@@ -74,9 +73,4 @@ class WideTerms:
 
 
 def _side_by_side(columns: Mapping[str, Floats], names: list[str]) -> Floats:
-    count = len(columns[names[0]])
-    matrix = np.empty((count, len(names)))
-    for first in range(0, count, _ROWS_TO_TRANSPOSE):
-        rows = slice(first, first + _ROWS_TO_TRANSPOSE)
-        matrix[rows] = np.array([columns[name][rows] for name in names]).T
-    return matrix
+    return side_by_side([columns[name] for name in names])

@@ -10,6 +10,7 @@ from typing import Any
 
 from knndb import readers
 from knndb.columns.column import Columns
+from knndb.columns.parts import with_parts
 from knndb.columns.rows import (
     Conversion,
     Rows,
@@ -58,7 +59,7 @@ def more_examples(
     def settle(file: Source) -> Conversion:
         return settle_examples(file, schema, classes)
 
-    sheets = _later_sheets(source, reading, schema.conventions, resources, as_queries=False)
+    sheets = _later_sheets(source, reading, schema, resources, as_queries=False)
     yield from _incoming(sheets, settle, reading, schema.conventions, resources)
 
 
@@ -74,7 +75,7 @@ def queries(
         stored = classes() if may_have_labels else Words()
         return settle_queries(file, schema, stored, typed_in=isinstance(source, Mapping))
 
-    sheets = _later_sheets(source, reading, schema.conventions, resources, as_queries=True)
+    sheets = _later_sheets(source, reading, schema, resources, as_queries=True)
     yield from _incoming(sheets, settle, reading, schema.conventions, resources)
 
 
@@ -91,11 +92,13 @@ def reread(
 
 
 def _later_sheets(
-    source: Any, options: ReadOptions, conventions: Conventions, resources: Resources, as_queries: bool
+    source: Any, options: ReadOptions, schema: Schema, resources: Resources, as_queries: bool
 ) -> Iterator[Sheet]:
     """A source that comes after a dataset's first is prepared as that one was."""
+    conventions = schema.conventions
     prepared = dataclasses.replace(options, size=conventions.image_size, grey=conventions.grey)
-    return readers.batches(source, prepared, resources, [name for name in conventions.columns if name], as_queries)
+    sheets = readers.batches(source, prepared, resources, [name for name in conventions.columns if name], as_queries)
+    return (with_parts(sheet, schema) for sheet in sheets)
 
 
 def _incoming(

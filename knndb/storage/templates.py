@@ -10,7 +10,7 @@ from typing import Any
 import jinja2
 import jinja2.bccache
 
-from knndb.common.limits import MISSING_NUMBER
+from knndb.common.limits import EARTH_RADIUS, MISSING_NUMBER
 from knndb.common.text import FULL_WIDTH, USUAL_WIDTH, irregular_cases
 from knndb.options.local_distances import SCORE, WITH_LISTS
 from knndb.options.metrics import METRICS
@@ -64,7 +64,7 @@ def _formulas_over_rows() -> list[tuple[str, str]]:
             "coordinate": coordinate(side),
             "word": f"{side}_spelling",
             "bag": f"{side}_lists.bag",
-            "numbers": f"{side}_lists.numbers",
+            "numbers": macro("items", "without_nulls")(f"{side}_lists.numbers"),
         }
         for side in ("query", "example")
     )
@@ -96,6 +96,7 @@ def _environment(dialect: str) -> jinja2.Environment:
         score_name=SCORE,
         kinds_with_lists=WITH_LISTS,
         missing_number=MISSING_NUMBER,
+        earth_radius=EARTH_RADIUS,
         default_k=DEFAULT_K,
         metrics_with_p=[name for name, metric in METRICS.items() if metric.power is None],
         full_width=text_literal(FULL_WIDTH),

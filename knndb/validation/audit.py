@@ -28,7 +28,7 @@ def outvoted(engine: Engine, training: Training, settings: Settings, weights: We
 
 def duplicates(engine: Engine, training: Training) -> pa.Table:
     rows = np.flatnonzero(training.examples.is_labelled)
-    twins = pa.array(training.examples.fingerprints(training.schema.compared)[rows])
+    twins = pa.array(training.examples.fingerprints(training.schema.compared_with_parts)[rows])
     return _suspects(engine, training, "duplicates", audited=_audited(training, rows).append_column("twins", twins))
 
 

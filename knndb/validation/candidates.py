@@ -143,12 +143,16 @@ class CandidateGrid:
         return 0 < len(nominal) * len(self.training.classes) <= limits.CLASS_SHARE_COLUMNS
 
     def _suitable_metric(self, metric: str) -> str:
-        """Once squared, a gap among numbers would outweigh all else, and leave a shortlist nothing to prune by."""
+        """Once squared, a gap among numbers would outweigh all else, and leave a shortlist nothing to prune by.
+
+        Only `mixed` keeps a vector from drowning the other attributes.
+        """
+        has_vectors = any(each.type == "vector" for each in self._attributes)
         has_gaps = any(each.missing and is_plain_number(each) for each in self._attributes)
-        return "mixed" if has_gaps else metric
+        return "mixed" if has_gaps or has_vectors else metric
 
     def _suitable_scale(self, scale: str) -> str | None:
         if METRICS[self.base.metric].only_kind or not any(map(is_plain_number, self._attributes)):
             return None
-        has_words = any(each.has_words for each in self._attributes)
+        has_words = any(each.has_words or each.parts for each in self._attributes)
         return "range" if scale == "none" and has_words else scale

@@ -1,16 +1,8 @@
 {# The root of the sum over the classes of (P(class | a) - P(class | b))². A word's coordinates are those shares. #}
-{% from "distance.sql" import twice_outside %}
-
-{% macro squared_apart(query_share, example_share) -%}
-    ({{ query_share }} - {{ example_share }}) * ({{ query_share }} - {{ example_share }})
-{%- endmacro %}
+{% from "distance.sql" import squared_apart, squared_twice_outside %}
 
 {% macro distance(query, example, given) -%}
     sqrt({{ given.sum_over_coordinates(squared_apart) }})
-{%- endmacro %}
-
-{% macro squared_twice_outside(query_share, box_share) -%}
-    {{ twice_outside(query_share, box_share) }} * {{ twice_outside(query_share, box_share) }}
 {%- endmacro %}
 
 {% macro floor(query, box, given) -%}

@@ -1,10 +1,12 @@
 {# The steps that read learned curves. An `owner` is a query or an example. #}
 {% from "curves.sql" import lies_on, outputs %}
+{% from "items.sql" import earned %}
+{% from "plain/lists.sql" import vocabulary_of %}
 
 {% macro on_curves(owner) -%}
 -- What each curve gives for each {{ owner }}'s value.
 {{ owner }}_outputs AS (
-    SELECT {{ owner }}, v.attribute, role, {{ outputs("c", "place") }} AS outputs
+    SELECT v.{{ owner }}, v.attribute, c.role, {{ outputs("c", "place", "vocabularies" in tables and "earned") }} AS outputs
     FROM (
         {% if "codes" in tables %}
         SELECT *, CASE WHEN value IS NOT NULL THEN coalesce(number, code, -1) END AS place
@@ -15,6 +17,12 @@
         {% endif %}
     ) v
     JOIN curves c ON c.attribute = v.attribute AND {{ lies_on("c", "place") }}
+    {% if "vocabularies" in tables %}
+    LEFT JOIN (
+        SELECT {{ owner }}, attribute, role, {{ earned("v.items", vocabulary_of("v.role")) | indent(4) }} AS earned
+        FROM (FROM {{ owner }}_items, (VALUES ('score'), ('adjustment')) roles (role)) v
+    ) i ON i.{{ owner }} = v.{{ owner }} AND i.attribute = v.attribute AND i.role = c.role
+    {% endif %}
 )
 {%- endmacro %}
 

@@ -38,6 +38,11 @@ WITH
 -- The attributes whose values are read as lists.
 {{ written_out("types") }},
 {% endif %}
+{% if "parts" in tables %}
+
+-- The attributes that hold the numbers of a location or a vector.
+{{ written_out("parts") }},
+{% endif %}
 {% if "vocabularies" in tables %}
 
 -- What each word or tag gives: its IDF in the distance, its points in the score, or its effect on the label.

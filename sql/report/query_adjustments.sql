@@ -1,2 +1,3 @@
--- How the labels of one query's neighbours were adjusted.
-SELECT example, attribute, amount FROM main.adjustments WHERE run = $run AND query = $query
+-- How one query's neighbours were adjusted: its rows of the view `adjustments`.
+{% from "stored_runs.sql" import adjustments %}
+SELECT * EXCLUDE (run, query) FROM ({{ adjustments(has_lists=has_lists) }}) WHERE run = $run AND query = $query

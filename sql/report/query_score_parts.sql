@@ -1,2 +1,3 @@
--- What the differences between one query's score and its neighbours' are made of.
-SELECT * EXCLUDE (run, query) FROM main.score_parts WHERE run = $run AND query = $query
+-- What one query's differences in score are made of: its rows of the view `score_parts`.
+{% from "stored_runs.sql" import score_parts %}
+SELECT * EXCLUDE (run, query) FROM ({{ score_parts(has_lists=has_lists) }}) WHERE run = $run AND query = $query

@@ -10,8 +10,15 @@ FROM _knndb.datasets JOIN _knndb.versions USING (dataset, version);
 
 CREATE OR REPLACE VIEW main.attributes AS
 SELECT d.name AS dataset, a.name AS attribute, type, compared, position + 1 AS position, distance,
-    coalesce(declared_low, low) AS low, coalesce(declared_high, high) AS high, missing, usual_low, usual_high
-FROM _knndb.datasets d JOIN _knndb.attributes a USING (dataset, version);
+    {{ public_number("type", "coalesce(declared_low, low)") }} AS low,
+    {{ public_number("type", "coalesce(declared_high, high)") }} AS high,
+    missing, {{ public_number("type", "usual_low") }} AS usual_low, {{ public_number("type", "usual_high") }} AS usual_high,
+    part_of
+FROM _knndb.datasets d JOIN _knndb.attributes a USING (dataset, version)
+WHERE NOT EXISTS (
+    FROM _knndb.attributes whole
+    WHERE whole.dataset = a.dataset AND whole.version = a.version AND whole.name = a.part_of AND whole.type = 'vector'
+);
 {{ comments("attributes", "A row for each attribute of each dataset.", {
     "dataset": "", "attribute": "", "type": "numeric, ordinal, nominal, date, datetime, time, text, tags, location or vector.",
     "compared": "False for a column that is only kept, for filters and display.",
@@ -20,7 +27,8 @@ FROM _knndb.datasets d JOIN _knndb.attributes a USING (dataset, version);
     "low": "The low end of its declared range, or else its least number.",
     "high": "The high end of its declared range, or else its greatest number.",
     "missing": "How many examples lack a value.",
-    "usual_low": "Its least number that is not wild.", "usual_high": "Its greatest number that is not wild."}) }}
+    "usual_low": "Its least number that is not wild.", "usual_high": "Its greatest number that is not wild.",
+    "part_of": "For a latitude or a longitude, its location."}) }}
 
 CREATE OR REPLACE VIEW main.examples AS
 SELECT d.name AS dataset, e.name AS example, label, target AS label_number, draw
@@ -49,7 +57,7 @@ JOIN _knndb.weight_sets s USING (dataset)
 JOIN _knndb.attributes a USING (dataset, version)
 LEFT JOIN _knndb.weights w ON w.dataset = d.dataset AND w.weight_set = s.name
     AND {{ folded("w.attribute") }} = {{ folded("a.name") }}
-WHERE compared;
+WHERE compared AND part_of IS NULL;
 {{ comments("weights", "A row for each compared attribute in each weight set.", {
     "dataset": "", "weight_set": "The weight set's name.", "attribute": "", "weight": "1 unless it was set or learned."}) }}
 

@@ -3,8 +3,8 @@
 {% import "distance.sql" as d %}
 {% from "curves.sql" import outputs, with_piece %}
 {% from "fragments.sql" import folded, has_codes, tidied %}
-{% from "items.sql" import items_in %}
-{% from "rows.sql" import squared, terms, with_coordinates %}
+{% from "items.sql" import earned, items_in %}
+{% from "rows.sql" import squared, terms, vocabulary_of, with_coordinates %}
 CREATE OR REPLACE MACRO main.nearest(
     dataset_name, query_values, k := NULL, metric := NULL, weights := NULL, radius := NULL, p := 2, model := NULL
 ) AS TABLE
@@ -46,14 +46,29 @@ chosen AS MATERIALIZED (
         AND (model_name IS NOT NULL OR m.metric = coalesce(metric_name, 'mixed'))
     LEFT JOIN _knndb.weight_sets s ON s.dataset = d.dataset AND s.name = set_name
 ),
+entries AS (
+    -- A location or a vector may be typed as one list, which stands for an entry for each of its parts.
+    SELECT coalesce(part.name, typed_name) AS name,
+        CASE WHEN part.name IS NULL THEN typed_text
+            WHEN len(numbers) = whole.parts THEN numbers[part.position - whole.position]
+            WHEN trim(typed_text) <> '' THEN error(whole.name || ' needs ' || whole.parts || ' numbers') END AS written
+    FROM (
+        SELECT CAST(entry.key AS VARCHAR) AS typed_name, CAST(entry.value AS VARCHAR) AS typed_text,
+            regexp_split_to_array(trim(typed_text, '[]() '), '[,;\s]+') AS numbers
+        FROM (SELECT unnest(map_entries(query_values)) AS entry)
+    )
+    LEFT JOIN (SELECT a.* FROM chosen JOIN _knndb.attributes a USING (dataset, version) WHERE parts > 0) whole
+        ON {{ folded("whole.name") }} = {{ folded("typed_name") }}
+    LEFT JOIN _knndb.attributes part
+        ON part.dataset = whole.dataset AND part.version = whole.version AND part.part_of = whole.name
+),
 typed_in AS (
-    SELECT CAST(entry.key AS VARCHAR) AS name, trim(CAST(entry.value AS VARCHAR)) AS text,
-        {{ tidied("CAST(entry.value AS VARCHAR)") }} AS tidy_text, {{ folded("CAST(entry.value AS VARCHAR)") }} AS folded_text
-    FROM (SELECT unnest(map_entries(query_values)) AS entry)
+    SELECT name, trim(written) AS text, {{ tidied("written") }} AS tidy_text, {{ folded("written") }} AS folded_text
+    FROM entries
 ),
 matched AS (
     -- Each attribute, with the text that was typed for it.
-    SELECT a.attribute, a.name, a.type, typed_in.name AS typed_name, text,
+    SELECT a.attribute, a.name, a.type, a.position, a.parts, a.part_of, typed_in.name AS typed_name, text,
         CASE WHEN keep_case THEN tidy_text ELSE folded_text END AS word_key,
         list_concat(
             CASE WHEN {{ has_codes("a.type") }} THEN missing_in_text ELSE missing_in_numbers END, missing_by_column[a.name]
@@ -65,9 +80,10 @@ matched AS (
     JOIN _knndb.attributes a USING (dataset, version)
     FULL JOIN typed_in ON {{ folded("typed_in.name") }} = {{ folded("a.name") }}
 ),
-query_cells AS MATERIALIZED (
+typed_cells AS MATERIALIZED (
     -- The query as attribute-value rows. A word that the dataset lacks has the number -1.
-    SELECT matched.attribute, name, type, CASE WHEN code IS NOT NULL OR NOT is_gap THEN text END AS query_value,
+    SELECT matched.attribute, name, type, position, parts, part_of,
+        CASE WHEN code IS NOT NULL OR NOT is_gap THEN text END AS query_value,
         {{ items_in("type", "query_value") }} AS query_items,
         CASE WHEN matched.attribute IS NULL THEN error('No attribute ' || typed_name)
             WHEN code IS NOT NULL THEN code
@@ -88,6 +104,18 @@ query_cells AS MATERIALIZED (
         GROUP BY attribute
     ) w ON w.attribute = matched.attribute
 ),
+query_cells AS MATERIALIZED (
+    -- A location or a vector is known if all its parts are.
+    SELECT cell.* REPLACE (
+            CASE WHEN type = 'location' AND abs(query_parts[1]) > 90
+                    THEN error('The latitude of ' || name || ' is over 90. Were latitude and longitude swapped?')
+                WHEN list_count(query_parts) = parts THEN 0 ELSE query_number END AS query_number
+        ),
+        query_parts
+    FROM typed_cells cell
+    LEFT JOIN (SELECT part_of AS name, list(query_number ORDER BY position) AS query_parts FROM typed_cells GROUP BY ALL)
+        USING (name)
+),
 weighted AS MATERIALIZED (
     -- Each attribute that counts, with its local distance's parameters and the query's value.
     SELECT ma.* REPLACE (
@@ -97,12 +125,12 @@ weighted AS MATERIALIZED (
             CASE WHEN form = 'cosine' AND NOT has_own_weights THEN 1 / sqrt(favg(coalesce(w.weight, 1)) OVER ())
                 ELSE gap END AS gap
         ),
-        chosen.form, chosen.power, query_number, query_value, query_items
+        chosen.form, chosen.power, query_number, query_value, query_items, query_parts
     FROM chosen
     JOIN _knndb.measure_attributes ma USING (measure)
     JOIN (FROM query_cells OFFSET 0) query_cells USING (attribute)
     LEFT JOIN _knndb.weights w ON w.dataset = chosen.dataset AND w.weight_set = set_name
-        AND {{ folded("w.attribute") }} = {{ folded("name") }}
+        AND {{ folded("w.attribute") }} = {{ folded("coalesce(part_of, name)") }}
     WHERE CASE WHEN has_own_weights THEN ma.weight ELSE coalesce(w.weight, 1) END > 0
 ),
 quantiles AS (
@@ -149,11 +177,19 @@ bags AS MATERIALIZED (
     FROM query_cells JOIN _knndb.words USING (attribute)
     WHERE type IN ('text', 'tags')
 ),
+compounds AS (
+    SELECT whole.attribute, example, list(number ORDER BY part.position) AS example_parts
+    FROM (FROM query_cells SEMI JOIN weighted USING (attribute)) whole
+    JOIN query_cells part ON part.part_of = whole.name
+    JOIN _knndb.example_values v ON v.attribute = part.attribute
+    GROUP BY ALL
+),
 cells AS (
-    SELECT weighted.*, example, number AS example_number, example_items, query_length, example_length
+    SELECT weighted.*, example, number AS example_number, example_items, example_parts, query_length, example_length
     FROM weighted
     JOIN _knndb.example_values USING (attribute)
     LEFT JOIN bags USING (attribute, number)
+    LEFT JOIN compounds USING (attribute, example)
     LEFT JOIN vector_lengths USING (example)
 ),
 totals AS (
@@ -166,14 +202,21 @@ totals AS (
 ),
 query_points AS (
     -- A learned distance has one more term: the difference of two scores, each a sum of points.
-    SELECT cell.measure, cell.attribute, {{ outputs("piece", "query_number") }} AS query_points
-    FROM (SELECT measure, attribute, query_number FROM chosen, query_cells) cell
+    SELECT cell.measure, cell.attribute, {{ outputs("piece", "query_number", "earned") }} AS query_points
+    FROM (
+        SELECT *, {{ earned("cell.query_items", vocabulary_of("cell", "score", "_knndb.")) }} AS earned
+        FROM (SELECT measure, attribute, query_number, query_items FROM chosen, query_cells) cell
+    ) cell
     {{ with_piece("piece", "_knndb.curves", "score", "cell", "query_number") }}
+),
+bag_points AS (
+    SELECT attribute, number, {{ earned("cell.example_items", vocabulary_of("cell", "score", "_knndb.")) }} AS earned
+    FROM (FROM query_points JOIN bags USING (attribute)) cell
 ),
 points_apart AS (
     SELECT example, generate_subscripts(query_points, 1) AS axis,
-        unnest(query_points) - unnest({{ outputs("piece", "number") }}) AS apart
-    FROM query_points cell JOIN _knndb.example_values USING (attribute)
+        unnest(query_points) - unnest({{ outputs("piece", "number", "earned") }}) AS apart
+    FROM query_points cell JOIN _knndb.example_values USING (attribute) LEFT JOIN bag_points USING (attribute, number)
     {{ with_piece("piece", "_knndb.curves", "score", "cell", "number") }}
 ),
 scores_apart AS (

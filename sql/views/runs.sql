@@ -69,7 +69,8 @@ CREATE OR REPLACE VIEW main.contributions AS
     "contribution": "Its share times the distance.",
     "query_number": "The query's value as a number, as in query_values.",
     "example_number": "The neighbour's value as a number, as in neighbour_values.",
-    "in_common": "The tags that both have; or the words, weightiest first."}) }}
+    "in_common": "The tags that both have; or the words, weightiest first.",
+    "km": "For a location, the kilometres between the two."}) }}
 
 CREATE OR REPLACE VIEW main.score_parts AS
 {{ score_parts() }};

@@ -63,6 +63,7 @@ class LocalDistance(ABC):
 
     sees_labels: ClassVar[bool] = False  # whether `fit` does, so that validation must fit it without the one predicted
     places_gaps: ClassVar[bool] = False  # whether a missing value has coordinates, like any other
+    has_fixed_coordinates: ClassVar[bool] = False  # whether they owe nothing to `fit`, so that an index can be stored
 
     # What its SQL reads, beside the values' numbers and any coordinates.
     needs_words: ClassVar[bool] = False
@@ -129,9 +130,14 @@ class LocalDistance(ABC):
         """A row of `width` coordinates for each number, NaN where it is missing."""
         raise NotImplementedError
 
-    def placed(self, cells: Floats) -> Floats:
-        """What a search compares: a row for each row of cells."""
-        numbers = cells[:, self.slot]
+    @property
+    def looks_up_coordinates(self) -> bool:
+        """Whether SQL needs them listed for each number."""
+        return self.width > 0
+
+    def placed(self, cases: Cases) -> Floats:
+        """What a search compares: a row for each case."""
+        numbers = cases.cells[:, self.slot]
         return self.coordinates(numbers) if self.width else numbers[:, None]
 
     @property

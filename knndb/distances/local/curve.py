@@ -28,6 +28,10 @@ class Positions(LocalDistance):
         usual = Categorical if attribute.type == "nominal" else Difference
         return usual.centre(attribute, known)
 
+    @property
+    def looks_up_coordinates(self) -> bool:
+        return False
+
     def relief_differences(self, firsts: Floats, seconds: Floats) -> Floats:
         apart: Floats = np.abs(self.coordinates(firsts) - self.coordinates(seconds)).sum(axis=1)
         return apart

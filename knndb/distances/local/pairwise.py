@@ -24,6 +24,7 @@ class Comparer(ABC):
 
 
 class Pairwise(LocalDistance):
+    needs_comparer: ClassVar[bool] = True  # in a search, which has no floor or embedding to prune by
     # Whether exactly 1 from its comparer is exactly 1 in SQL too.
     has_exact_ones: ClassVar[bool] = False
 
