@@ -3,6 +3,7 @@
 A curve has no reference until it is learned, so test_learned_distance.py takes it through the same paths.
 """
 
+import functools
 import importlib
 import math
 from collections import Counter
@@ -14,7 +15,7 @@ import pytest
 import random_data
 import reference
 from conftest import force_shortlist
-from distance_cases import Case
+from distance_cases import Case, tags
 from test_search import check_against
 
 import knndb
@@ -166,6 +167,21 @@ def check_nearest(trial):
 @pytest.mark.parametrize("weights", WEIGHTS)
 def test_the_scan_and_each_shortlist_find_the_true_neighbours(trial, weights):
     check_searches(trial, weights)
+
+
+def test_a_distance_beside_tags_is_estimated_rightly(kind):
+    """The pairwise shortlist takes its bounds from `between`."""
+    case = case_of(kind)
+    tables = [random_data.as_table(table(case, seed, size, 0.05, seed > 1)) for seed, size in [(1, 600), (2, 40)]]
+    rng = np.random.default_rng(0)
+    examples, queries = (each.append_column("more", [tags.lists(rng, len(each), False)]) for each in tables)
+    with knndb.open(":memory:") as db:
+        db.load("d", examples, label="label", **{**case.load, "tags": [*case.load.get("tags", []), "more"]})
+        if case.attribute:
+            db.attributes.set("d", "it", **case.attribute)
+        for form in SUM, SQUARES, LARGEST, SKIPPING:
+            search = functools.partial(db.neighbours, "d", queries, k=K, save=False, **{**form, **case.search})
+            assert search().to_arrow() == search(search="scan").to_arrow()
 
 
 def test_the_views_give_the_true_distances(trial):

@@ -13,6 +13,7 @@ import pytest
 import random_data
 from conftest import NEW_PENGUINS, rows, run, write
 from spark_cluster import LOOPBACK, free_port, standalone
+from test_compounds import PLACE, globe
 from test_faults import KNNDB, started, wait_for
 from test_search import DISTANCES, name_of, with_weight_set
 
@@ -123,6 +124,24 @@ def test_a_failed_job_stores_nothing_and_leaves_no_scratch_files(spark, penguins
         )
     assert len(penguins.runs.list()) == 0
     assert not list(Path("staging").glob("knndb-job-*"))
+
+
+@pytest.mark.spark
+def test_locations(spark, db):
+    db.load("d", globe(3000, 0), label="label", **PLACE)
+    for options in {}, {"where": "km(example.place, query.place) < 2000"}:
+        ours = db.classify("d", globe(20, 1), **options)
+        theirs = db.classify("d", globe(20, 1), spark=spark, **options)
+        assert theirs["prediction"] == ours["prediction"]
+        assert theirs["nearest"] == pytest.approx(ours["nearest"], rel=1e-12)
+
+
+@pytest.mark.spark
+@pytest.mark.parametrize(("type_", "values"), [("text", ["a b", "c"]), ("tags", [["a"], []]), ("vector", [[1, 2]] * 2)])
+def test_lists_are_refused_by_name_before_spark_starts(db, type_, values):
+    db.load("d", pa.table({"it": values}), text=["it"] if type_ == "text" else [])
+    with pytest.raises(knndb.KnnError, match=f"'it', because its type is {type_}"):
+        db.neighbours("d", pa.table({"it": values}), engine="spark", master="spark://127.0.0.1:1")
 
 
 @pytest.mark.spark

@@ -9,7 +9,7 @@ import numpy as np
 
 from knndb.columns.schema import Attribute, Schema
 from knndb.common import limits
-from knndb.common.arrays import Floats
+from knndb.common.arrays import Floats, side_by_side
 from knndb.common.errors import KnnError, listing
 from knndb.common.text import fold
 from knndb.distances import registry
@@ -92,16 +92,22 @@ class Measure:
         """The names of the columns that a search compares: `a3` holds slot 3's numbers, and `c3` is derived."""
         if not self.derives_columns(local):
             return [f"a{local.name}"]
-        if local.width <= 1:
+        if local.width <= 1 or local.reads_lists:
             return [f"c{local.name}"]
         return [f"c{local.name}_{position}" for position in range(local.width)]
 
     def coordinates(self, cases: Cases) -> dict[str, Floats]:
-        """Those columns' values."""
+        """Those columns' values. A distance that reads lists has one column, which holds all of `placed`."""
         found: dict[str, Floats] = {}
         for local in self.terms:
-            found.update(zip(self.columns(local), local.placed(cases).T, strict=True))
+            placed = local.placed(cases)
+            found.update(zip(self.columns(local), [placed] if local.reads_lists else placed.T, strict=True))
         return self._to_unit_length(found) if self.form == "cosine" else found
+
+    def placed(self, local: LocalDistance, coordinates: Mapping[str, Floats]) -> Floats:
+        """One term's part of `coordinates`, with a row for each case again."""
+        columns = [coordinates[name] for name in self.columns(local)]
+        return columns[0] if local.reads_lists else side_by_side(columns)
 
     def _to_unit_length(self, columns: dict[str, Floats]) -> dict[str, Floats]:
         squares = np.zeros(len(next(iter(columns.values()))))

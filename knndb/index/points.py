@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from knndb.columns.schema import Schema
 from knndb.common.arrays import Floats, Ints, nullable
+from knndb.distances.local.base import LocalDistance
 from knndb.distances.measure import Measure
 from knndb.examples.batch import Examples
 from knndb.examples.cases import Cases
@@ -83,6 +84,10 @@ def knowing_of(layout: Layout, with_rare_values: Collection[str]) -> Layout:
 
 def coordinates_of(training: Training, measure: Measure) -> dict[str, Floats]:
     return training.remember(("coordinates", measure), lambda: measure.coordinates(training.cases))
+
+
+def placed_examples(training: Training, measure: Measure, local: LocalDistance) -> Floats:
+    return measure.placed(local, coordinates_of(training, measure))
 
 
 def copy_numbers(training: Training, measure: Measure) -> Ints:

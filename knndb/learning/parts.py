@@ -60,7 +60,7 @@ class Own:
     """An attribute's own local distance, such as overlap."""
 
     local: LocalDistance
-    numbers: Floats
+    placed: Floats
     sketched: Floats
     prior: float
 
@@ -72,10 +72,10 @@ class Own:
             sketched = ((numbers[:, None] == words) * 0.5**0.5).astype(np.float32)
         else:
             sketched = _thermometer(numbers / local.scale, _STEPS_IN_A_SKETCH)
-        return cls(local, numbers, sketched, prior)
+        return cls(local, local.placed(sample.values), sketched, prior)
 
     def apart(self, fold: int, rows: Ints, others: Ints) -> Floats:
-        apart = self.local.relief_differences(self.numbers[rows, None], self.numbers[others])
+        apart = self.local.between(self.placed[rows, None], self.placed[others])
         return np.where(np.isnan(apart), 1.0, apart)
 
     def sketch(self, fold: int) -> Floats:

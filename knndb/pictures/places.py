@@ -31,7 +31,7 @@ def draw_on(axes: Any, found: Explanation, location: int, named: list[Row]) -> N
     classes = [row["label"] for row in found.votes][: len(COLOURS)]
     for label, colour, marker in zip(classes, COLOURS, MARKERS, strict=False):
         own = [each["label"] == label for each in placed]
-        axes.scatter(*points[own].T, color=colour, marker=marker, label=f" {short(label)}")
+        axes.scatter(*points[own].T, color=colour, marker=marker, label=short(label).lstrip("_"))
     others = [each["label"] not in classes for each in placed]
     axes.scatter(*points[others].T, color=GREY if classes else COLOURS[0])
     axes.scatter(0, 0, color="black", marker="*", s=160, label="query")
@@ -39,8 +39,9 @@ def draw_on(axes: Any, found: Explanation, location: int, named: list[Row]) -> N
         if each in named:
             axes.annotate(short(each["example"], 12), point, xytext=(5, 4), textcoords="offset points", fontsize=8)
 
-    reach = 1.2 * np.abs(points).max(initial=0) or 1
-    axes.set(xlim=(-reach, reach), ylim=(-reach, reach), aspect="equal", xlabel="km east", ylabel="km north")
+    axes.set(xlabel="km east", ylabel="km north")
+    axes.set_aspect("equal", adjustable="datalim")
+    axes.margins(0.12)
     axes.set_title(f"{short(name)}, around {found.query_values[name]}")
     axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
 

@@ -153,7 +153,7 @@ def _differences(training: Training, measure: Measure, firsts: Ints, seconds: In
         if isinstance(local, Pairwise):
             apart: Floats = _compared(training, local, firsts, seconds) + 0 * (numbers[firsts] + numbers[seconds])
         else:
-            apart = local.relief_differences(numbers[firsts], numbers[seconds])
+            apart = local.between(numbers[firsts, None], numbers[seconds, None])
         is_known = ~np.isnan(apart)
         usual = apart[is_known].mean() if is_known.any() else 0
         columns.append(np.where(is_known, apart, usual))

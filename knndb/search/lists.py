@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 from knndb.common.arrays import Floats, Ints, floats
 from knndb.distances.expressions import Value
 from knndb.distances.local.base import LocalDistance
+from knndb.index.points import placed_examples
 from knndb.search.plan import Plan
 from knndb.storage.session import Session
 
@@ -16,10 +17,13 @@ _QUERY, _EXAMPLE = (Value("", bag=f"{side}_bag", numbers=f"{side}_numbers") for 
 
 class ListTerm:
     def __init__(self, plan: Plan, local: LocalDistance) -> None:
+        training = plan.training
         self.column = f"d{local.slot}"
         self._formula = plan.sql.local_distance(local, _QUERY, _EXAMPLE)
-        self._queries = local.lists(plan.asked)
-        self._examples = plan.training.remember(("lists", local), lambda: local.lists(plan.training.cases))
+        self._queries = local.lists(plan.asked, plan.measure.placed(local, plan.coordinates))
+        self._examples = training.remember(
+            ("lists", local), lambda: local.lists(training.cases, placed_examples(training, plan.measure, local))
+        )
         entries = _mean_length(self._queries) + _mean_length(self._examples)
         self._pairs_at_once = int(_ENTRIES_AT_ONCE / (entries + 1)) + 1
 

@@ -99,7 +99,7 @@ def plan_for(
 
 def without_tree(plan: Plan, use_matrix: bool) -> Shortlist:
     """`use_matrix` asks for floors under all pairs, from an embedding or from the terms' own comparers."""
-    if use_matrix and plan.pairwise:
+    if use_matrix and (plan.pairwise or plan.measure.with_lists):
         from knndb.search.shortlists.pairwise import PairwiseShortlist
 
         return PairwiseShortlist(plan)
@@ -121,7 +121,7 @@ def _matrix_seconds(engine: Engine, training: Training, measure: Measure, count:
         if local.counts_mismatches:
             values = len(training.schema.attributes[local.slot].words) or COMMON_VALUES
             return min(values, COMMON_VALUES) + 1
-        return len(measure.columns(local)) * (8 if needs_steps and not local.reads_lists else 1)
+        return max(1, local.width) * (8 if needs_steps and not local.reads_lists else 1)
 
     dimensions = sum(map(dimensions_of, measure.terms))
     largest = min(_LARGEST_EMBEDDING, engine.store.resources.memory // _BYTES_PER_EMBEDDED_CELL)

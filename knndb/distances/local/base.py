@@ -105,14 +105,11 @@ class LocalDistance(ABC):
     def centre(cls, attribute: Attribute, known: Floats) -> float:
         """A centroid's value, from the class's known values in ascending order. There is at least one."""
 
-    def relief_differences(self, firsts: Floats, seconds: Floats) -> Floats:
-        """ReliefF's diff() for pairs of examples' numbers: from 0 to about 1, and NaN where one is missing.
+    @abstractmethod
+    def between(self, firsts: Floats, seconds: Floats) -> Floats:
+        """The distance in NumPy, for learning and for shortlists: between rows of `placed`, and NaN for a gap."""
 
-        A distance that has a comparer needs none.
-        """
-        raise NotImplementedError
-
-    def lists(self, cases: Cases) -> dict[str, pa.Array]:
+    def lists(self, cases: Cases, placed: Floats) -> dict[str, pa.Array]:
         """If it reads lists: each case's `bag`, `numbers` or both; null where the value is missing."""
         raise NotImplementedError
 

@@ -17,7 +17,3 @@ class Categorical(LocalDistance):
             return float(modes[0])
         words = attribute.words.keys.take(modes.astype(int)).to_pylist()
         return float(modes[words.index(min(words))])
-
-    def relief_differences(self, firsts: Floats, seconds: Floats) -> Floats:
-        mismatches: Floats = np.sign(np.abs(firsts - seconds))
-        return mismatches

@@ -32,8 +32,8 @@ class Positions(LocalDistance):
     def looks_up_coordinates(self) -> bool:
         return False
 
-    def relief_differences(self, firsts: Floats, seconds: Floats) -> Floats:
-        apart: Floats = np.abs(self.coordinates(firsts) - self.coordinates(seconds)).sum(axis=1)
+    def between(self, firsts: Floats, seconds: Floats) -> Floats:
+        apart: Floats = np.abs(firsts - seconds).sum(axis=-1)
         return apart
 
     def embed(self, columns: Mapping[str, Floats], has_gaps: bool, space: EmbeddingSpace) -> list[Piece]:

@@ -32,7 +32,7 @@ class Cyclic(LocalDistance):
         turns = into_turn / period + math.atan2(up, across) / math.tau
         return (start + round(turns, 12) % 1) * period
 
-    def relief_differences(self, firsts: Floats, seconds: Floats) -> Floats:
-        one_way = (firsts - seconds) % self.scale
+    def between(self, firsts: Floats, seconds: Floats) -> Floats:
+        one_way = (firsts % self.scale - seconds % self.scale)[..., 0] % self.scale
         shorter: Floats = np.minimum(one_way, self.scale - one_way)
         return shorter / (self.scale / 2)

@@ -50,8 +50,8 @@ class Difference(LocalDistance):
             return float(known[(len(known) - 1) // 2])
         return float(known[0] + (known - known[0]).mean())
 
-    def relief_differences(self, firsts: Floats, seconds: Floats) -> Floats:
-        apart: Floats = np.abs(firsts - seconds)
+    def between(self, firsts: Floats, seconds: Floats) -> Floats:
+        apart: Floats = np.abs(firsts - seconds)[..., 0]
         return apart / self.scale
 
     def embed(self, columns: Mapping[str, Floats], has_gaps: bool, space: EmbeddingSpace) -> list[Piece]:

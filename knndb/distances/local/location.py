@@ -50,6 +50,12 @@ class Location(Compound):
         distances: Floats = np.arccos(cosines.clip(-1, 1)) * (EARTH_RADIUS / self.scale)
         return distances
 
+    def between(self, firsts: Floats, seconds: Floats) -> Floats:
+        angles: Floats = 2 * np.arctan2(
+            np.linalg.norm(firsts - seconds, axis=-1), np.linalg.norm(firsts + seconds, axis=-1)
+        )
+        return angles * (EARTH_RADIUS / self.scale)
+
     @property
     def width(self) -> int:
         return 3

@@ -31,3 +31,6 @@ class Pairwise(LocalDistance):
     @abstractmethod
     def comparer(self, training: Training, examples: Cases) -> Comparer:
         """For some of the examples of `training`."""
+
+    def between(self, firsts: Floats, seconds: Floats) -> Floats:
+        raise NotImplementedError("the numbers are only codes, so use the comparer")

@@ -38,6 +38,3 @@ class Rank(Difference):
         quantiles: Floats = np.interp(numbers, self.numbers, self.quantiles)
         quantiles[np.isnan(numbers)] = np.nan
         return quantiles[:, None]
-
-    def relief_differences(self, firsts: Floats, seconds: Floats) -> Floats:
-        return super().relief_differences(self.coordinates(firsts)[:, 0], self.coordinates(seconds)[:, 0])

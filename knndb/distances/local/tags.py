@@ -18,9 +18,9 @@ class Tags(Bagged):
     kind = "tags"
     types = ("tags",)
 
-    def lists(self, cases: Cases) -> dict[str, pa.Array]:
+    def lists(self, cases: Cases, placed: Floats) -> dict[str, pa.Array]:
         bags = bags_in(cases, self.slot)
-        return {"bag": by_row(bags.counts, bags.items.take(bags.counts.indices), cases.cells[:, self.slot])}
+        return {"bag": by_row(bags.counts, bags.items.take(bags.counts.indices), placed[:, 0])}
 
     def comparer(self, training: Training, examples: Cases) -> Comparer:
         return _Jaccard(self.slot, bags_in(examples, self.slot))

@@ -40,9 +40,9 @@ class Text(Bagged):
         words.data = (1 + np.log(words.data)) * self.idf.outputs[words.indices, 0]
         return words
 
-    def lists(self, cases: Cases) -> dict[str, pa.Array]:
+    def lists(self, cases: Cases, placed: Floats) -> dict[str, pa.Array]:
         """A word's position in the vocabulary does as well as the word."""
-        words, codes = self.tf_idf(cases), cases.cells[:, self.slot]
+        words, codes = self.tf_idf(cases), placed[:, 0]
         return {
             "bag": by_row(words, pa.array(words.indices), codes),
             "numbers": by_row(words, pa.array(words.data), codes),

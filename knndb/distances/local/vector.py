@@ -33,9 +33,8 @@ class Vector(Compound):
     def directions(parts: Floats) -> Floats:
         """A vector of zeros has a direction of its own, in one more dimension."""
         lengths = np.sqrt(np.einsum("ij,ij->i", parts, parts))
-        directions = np.empty((len(parts), parts.shape[1] + 1), order="F")
-        np.divide(parts, np.where(lengths, lengths, 1)[:, None], out=directions[:, :-1])
-        directions[:, -1] = lengths == 0
+        directions = side_by_side([*parts.T, np.where(lengths == 0, 1.0, 0.0)])
+        directions /= np.where(lengths, lengths, 1)[:, None]
         return directions
 
     def of_cosines(self, cosines: Floats) -> Floats:
@@ -45,36 +44,31 @@ class Vector(Compound):
     def width(self) -> int:
         return self.parts + 1
 
-    def lists(self, cases: Cases) -> dict[str, pa.Array]:
-        is_missing = np.isnan(cases.cells[:, self.slot])
-        numbers = side_by_side(list(self.placed(cases).T))
-        numbers[is_missing] = 0
-        starts = np.arange(len(cases) + 1) * self.width
-        return {"numbers": pa.LargeListArray.from_arrays(starts, numbers.ravel(), mask=pa.array(is_missing))}
+    def between(self, firsts: Floats, seconds: Floats) -> Floats:
+        return self.of_cosines(np.vecdot(firsts, seconds))
+
+    def lists(self, cases: Cases, placed: Floats) -> dict[str, pa.Array]:
+        starts, is_missing = np.arange(len(placed) + 1) * self.width, pa.array(np.isnan(placed[:, 0]))
+        return {"numbers": pa.LargeListArray.from_arrays(starts, placed.ravel(), mask=is_missing)}
 
     def embed(self, columns: Mapping[str, Floats], has_gaps: bool, space: EmbeddingSpace) -> list[Piece]:
         assert space.is_linear, "any other metric compares a vector's numbers one by one"
-        return [_Direction(tuple(columns), math.sqrt(self.weight / 2))]
+        return [_Direction(column, self.width + 2, math.sqrt(self.weight / 2)) for column in columns]
 
 
 @dataclass(frozen=True)
 class _Direction:
     """Missing examples have one more direction, and missing queries another, so each is at 1 from all else."""
 
-    columns: tuple[str, ...]
+    column: str
+    dimensions: int
     length: float
     is_exact = True
 
-    @property
-    def dimensions(self) -> int:
-        return len(self.columns) + 2
-
     def place(self, columns: Mapping[str, Floats], rows: Ints, are_examples: bool) -> Floats:
-        placed = np.zeros((self.dimensions, len(rows)))
-        for row, column in zip(placed, self.columns, strict=False):
-            columns[column].take(rows, out=row, mode="clip")
-        missing = np.flatnonzero(np.isnan(placed[0]))
-        placed[:, missing] = 0
-        placed[-1 if are_examples else -2, missing] = 1
-        placed *= self.length
-        return placed
+        placed = np.zeros((len(rows), self.dimensions))
+        np.multiply(columns[self.column][rows], self.length, out=placed[:, :-2])
+        missing = np.flatnonzero(np.isnan(placed[:, 0]))
+        placed[missing] = 0
+        placed[missing, -1 if are_examples else -2] = self.length
+        return placed.T

@@ -10,7 +10,9 @@ from knndb.search.shortlists.embedding import Embedding
 from knndb.search.shortlists.floors import FAR_AWAY, in_whole_groups
 
 _CELLS_AT_ONCE = 1 << 21
-_COMPONENTS = 96
+# Embeddings from a pretrained model spread over more directions than pixels do.
+_COMPONENTS, _COMPONENTS_OF_VECTORS = 96, 160
+_FEWEST_DIMENSIONS, _FEWEST_EXAMPLES = 288, 1920
 _LARGEST = 1e15
 
 
@@ -23,7 +25,7 @@ class EmbeddedExamples:
         self._centre = sample.mean(axis=1, keepdims=True)
         self.unit = float(np.abs(sample - self._centre).max()) or 1.0
         # A dot product of D terms is off by at most D roundings of the two squared lengths.
-        self.slack = (embedding.dimensions + 8) * float(np.finfo(np.float32).eps)
+        self.slack = (embedding.dimensions + 10) * float(np.finfo(np.float32).eps)
         self.points, self.lengths = self.place(columns, rows, True)
 
     def place(self, columns: Mapping[str, Floats], rows: Ints, are_examples: bool) -> tuple[Floats, Floats]:
@@ -40,10 +42,11 @@ class EmbeddedExamples:
     @cached_property
     def components(self) -> Floats | None:
         """The leading principal components, if there are few enough to save work."""
-        if self._embedding.dimensions < 3 * _COMPONENTS or len(self.rows) < 20 * _COMPONENTS:
+        if self._embedding.dimensions < _FEWEST_DIMENSIONS or len(self.rows) < _FEWEST_EXAMPLES:
             return None
         sample = self.points[spread_sample(len(self.points), 4000)]
-        basis = sample[spread_sample(len(sample), _COMPONENTS)].T.astype(float)
+        count = _COMPONENTS_OF_VECTORS if self._embedding.has_vectors else _COMPONENTS
+        basis = sample[spread_sample(len(sample), count)].T.astype(float)
         for _ in range(3):
             stretched = sample.T @ (sample @ basis.astype(np.float32))
             basis = np.linalg.qr(stretched.astype(float)).Q
@@ -69,10 +72,13 @@ class EmbeddedExamples:
     def factor(self, reduce: bool) -> Floats:
         return self.reduced_factor if reduce else self.full_factor
 
-    def floors(self, points: Floats, lengths: Floats, reduce: bool) -> Floats:
-        """Each pair's squared distance, or less, but for the query's own squared length."""
+    def floors(self, points: Floats, lengths: Floats, reduce: bool, out: Floats | None = None) -> Floats:
+        """Each pair's squared distance, or less."""
         points = self.reduced(points, lengths) if reduce else points
-        return np.column_stack([-2 * points, np.ones(len(points), np.float32)]) @ self.factor(reduce).T
+        own_lengths = (lengths * (1 - self.slack)).astype(np.float32)
+        asked = np.column_stack([-2 * points, np.ones(len(points), np.float32), own_lengths])
+        floors: Floats = np.matmul(asked, self.factor(reduce).T, out=out)
+        return floors
 
     def limits(self, points: Floats, lengths: Floats, queries: Ints, examples: Ints) -> tuple[Floats, Floats]:
         """Limits on some pairs' squared distances in the full space."""
@@ -87,9 +93,10 @@ class EmbeddedExamples:
         return both * (1 - self.slack) - 2 * products - 1e-30, highs
 
     def _factor(self, points: Floats) -> Floats:
-        """Times (-2q, 1), this gives |x|² - 2q·x. Rows that fill up the last group are far from everything."""
-        factor = np.zeros((in_whole_groups(len(points)), points.shape[1] + 1), np.float32)
-        factor[: len(points), :-1] = points
-        factor[: len(points), -1] = self.lengths * (1 - self.slack)
-        factor[len(points) :, -1] = FAR_AWAY
+        """Times (-2q, 1, |q|²), this gives |x - q|². Rows that fill up the last group are far from everything."""
+        factor = np.zeros((in_whole_groups(len(points)), points.shape[1] + 2), np.float32)
+        factor[: len(points), :-2] = points
+        factor[: len(points), -2] = self.lengths * (1 - self.slack)
+        factor[len(points) :, -2] = FAR_AWAY
+        factor[:, -1] = 1
         return factor

@@ -22,6 +22,7 @@ class Embedding:
         self, measure: Measure, examples: Mapping[str, Floats], slots_with_gaps: set[int], is_wide: bool
     ) -> None:
         self._measure = measure
+        self.has_vectors = any(local.kind == "vector" for local in measure.active)
         space = _space_for(measure, examples, is_wide)
 
         def pieces_of(local: LocalDistance) -> list[Piece]:

@@ -33,21 +33,11 @@ class Floors:
         columns: Ints = self._grouped[np.arange(queries)[:, None], :, best].argmin(axis=2) * groups + best
         return columns
 
-    def reaching(self, count: int) -> Floats:
-        """For each query, a floor that `count` examples are within, and not many more; or infinity."""
-        if count > self._count:
-            return np.full(len(self._floors), np.inf)
-        among = self._floors if 4 * count > self._least.shape[1] else self._least
-        return np.partition(among, count - 1, axis=1)[:, count - 1].astype(float)
-
     def at_most(self, limits: Floats) -> tuple[Ints, Ints]:
         rounded_up = np.nextafter(limits.clip(max=FAR_AWAY / 2).astype(np.float32), np.float32(np.inf))
         queries, groups = np.nonzero(self._least <= rounded_up[:, None])
         pairs, members = np.nonzero(self._grouped[queries, :, groups] <= rounded_up[queries, None])
         return queries[pairs], members * self._least.shape[1] + groups[pairs]
-
-    def of(self, queries: Ints, examples: Ints) -> Floats:
-        return self._floors[queries, examples]
 
 
 def kth_of_each(owners: Ints, values: Floats, count: int, k: int) -> Floats:

@@ -18,7 +18,7 @@ from knndb.storage.session import Session
 
 _FLOORS_AT_ONCE = 1 << 21
 # Principal components pay while they leave fewer than this share of the pairs to check in full.
-_WORTH_REFINING = 0.01
+WORTH_REFINING = 0.01
 
 
 def embedding_for(plan: Plan) -> Embedding:
@@ -94,8 +94,7 @@ class MatrixShortlist(Shortlist):
         embedded, means = self._examples, []
         for _, points, lengths in self._blocks(rows):
             floors = self._examples.floors(points, lengths, reduce=False)[:, : len(embedded.rows)]
-            floors = floors + (lengths * (1 - embedded.slack))[:, None]
-            means.append(self._embedding.distances(floors.clip(0) * embedded.unit**2).mean(axis=1))
+            means.append(self._embedding.distances(floors.clip(0).astype(float) * embedded.unit**2).mean(axis=1))
         return np.concatenate(means)
 
     def _pair_all(self, session: Session, found: list[tuple[Ints, Ints]]) -> list[str]:
@@ -118,10 +117,10 @@ class MatrixShortlist(Shortlist):
             owners = np.repeat(np.arange(len(points)), seeds.shape[1])
             ceilings = embedded.limits(points, lengths, owners, seeds.ravel())[1].reshape(seeds.shape)
             limits = np.minimum(limits, np.partition(ceilings, k - 1, axis=1)[:, k - 1])
-        queries, examples = floors.at_most(limits - lengths * (1 - embedded.slack) + 1e-30)
+        queries, examples = floors.at_most(limits + 1e-30)
         if not reduce:
             return queries, examples
-        if len(queries) > _WORTH_REFINING * len(points) * len(embedded.rows) + 8 * k * len(points):
+        if len(queries) > WORTH_REFINING * len(points) * len(embedded.rows) + 8 * k * len(points):
             self._reduce = False
             return self._near(points, lengths, limits)
         lows, highs = embedded.limits(points, lengths, queries, examples)
