@@ -105,7 +105,7 @@ def compare_texts(given):
         frame = frame.sample(min(MOST_TEXTS, len(frame)), random_state=0)
         embeddings = cached(given.cache, name, embed_texts, frame.description.tolist())
         embedded = pd.DataFrame({"embedding": embeddings, "label": frame.label.to_numpy()})
-        by_words = accuracy(frame, given.splits, text=["description"]) if given.words else ""
+        by_words = accuracy(frame, given.splits, text=["description"])
         row(name, len(frame), frame.label.nunique(), by_words, accuracy(embedded, given.splits, "cosine"))
 
 
@@ -133,7 +133,6 @@ if __name__ == "__main__":
         cache=Path.home() / ".cache/knndb-embeddings",
         stamps=Path("/usr/share/tuxpaint/stamps"),
         splits=5,
-        words=1,
     )
     compare_texts(options)
     print()
