@@ -85,7 +85,7 @@ def test_nested_and_binary_columns_can_be_ignored(db, postgres):
         db.load("d", postgres, table="fruit", label="name", id="key")
     db.load("d", postgres, table="fruit", label="name", id="key", ignore=["extra", "photo", "tags"])
     found = db.datasets.export("d")
-    assert (found["key"][0], found["v_1"]) == ("00000000-0000-0000-0000-000000000001", [0, 1])
+    assert (found["key"][0], [v[1] for v in found["v"]]) == ("00000000-0000-0000-0000-000000000001", [0, 1])
     assert db.classify("d", postgres, table="fruit", k=1)["prediction"] == ["apple", "pear"]
 
 

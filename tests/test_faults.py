@@ -50,7 +50,7 @@ main()
 """
 MIDWAY = {
     "load": [PAUSING, "knndb.index.stored.build_index", "load", "penguins", "big.csv", "--replace"],
-    "run": [PAUSING, "knndb.storage.runs.write", "classify", "penguins", str(PENGUINS), "-k", "300"],
+    "run": [PAUSING, "knndb.storage.measures.write", "classify", "penguins", str(PENGUINS), "-k", "300"],
     "compact": [PAUSING, "shutil.copymode", "compact"],
     "migration": [MIGRATING, "datasets", "list"],
 }

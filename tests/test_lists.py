@@ -35,7 +35,7 @@ def test_lists_in_text_read_as_from_parquet(db, vector):
     frame.to_csv("in.csv", index=False)
     db.load("d", "in.csv", label="c")
     found = db.datasets.export("d")
-    assert (found["emb_0"], found["emb_1"]) == ([1, None, -2e-7], [0, None, 1.5])
+    assert found["emb"] == [[1, 0], None, [-2e-7, 1.5]]
     assert db.classify("d", query={"emb": "[1,0]"}, k=1)["prediction"] == ["a"]
 
 

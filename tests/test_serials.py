@@ -94,6 +94,6 @@ def test_a_serial_number_in_class_order_changes_no_answer(penguins):
 def test_load_names_free_text_and_empty_columns_unless_they_were_to_be_kept():
     write("in.csv", "x,remark,empty\n" + "".join(f"{at % 3},remark {at},\n" for at in range(60)))
     notes = run("load d in.csv").stderr
-    assert "--nominal remark" in notes
+    assert "--text remark" in notes
     assert "--ignore empty" in notes
     assert "kept" not in run("load e in.csv --keep remark --keep empty").stderr

@@ -11,6 +11,7 @@ from knndb.common.errors import UsageError
 from knndb.distances.expressions import Expressions
 from knndb.distances.local.base import LocalDistance
 from knndb.distances.measure import Measure
+from knndb.examples.cases import Cases
 from knndb.examples.training import Training
 from knndb.index.index import Index
 from knndb.index.layout import wide_locals
@@ -39,7 +40,10 @@ class Plan:
         self.training, self.measure, self.index, self.request = training, measure, index, request
         self.sql = Expressions(measure, dialect)
         self.coordinates = measure.coordinates(queries.cases)
-        self.asked, self.query_cells = queries.cases, queries.cells
+        self.query_cells = queries.cells
+        spelled = [local.slot for local in measure.active if local.needs_words]
+        own_spellings = {slot: queries.words(slot, len(training.schema.attributes[slot].words)) for slot in spelled}
+        self.asked = Cases(queries.schema, queries.cells, own_spellings)
         self.wide = wide_locals(measure, training)
         self.pairwise = measure.pairwise
 

@@ -17,12 +17,13 @@ class WordComparer(Comparer):
 
     @abstractmethod
     def between(self, queries: Cases, codes: Ints) -> Floats:
-        """A row for each of these codes of the queries' words, and a column for each of `self.codes`."""
+        """A row for each of these queries, whose words have these codes, and a column for each of `self.codes`."""
 
     def blocks(self, queries: Cases, size: int) -> Iterator[Floats]:
         codes = self._codes_of(queries)
         for first in range(0, len(codes), size):
-            yield self.between(queries, codes[first : first + size]).take(self._columns, axis=1)
+            rows = np.arange(first, min(first + size, len(codes)))
+            yield self.between(queries.take(rows), codes[rows]).take(self._columns, axis=1)
 
     def _codes_of(self, cases: Cases) -> Ints:
         """A missing value has -1."""

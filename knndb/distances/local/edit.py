@@ -37,4 +37,5 @@ class _Edits(WordComparer):
     def _in_lower_case(self, cases: Cases, codes: Ints) -> list[str]:
         """Arrow lowers a letter as DuckDB does, and Python does not always."""
         spellings = cases.schema.attributes[self.slot].words.spellings.take(pa.array(codes, mask=codes < 0))
+        spellings = cases.own_spellings.get(self.slot, spellings)
         return list(pc.utf8_lower(spellings).fill_null("").to_pylist())
