@@ -106,6 +106,8 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         which is by default the estimator's k. A row that has fewer neighbours ends in infinity and -1.
         """
         db, options = self._database()[0], dict(self._search_options(), ties="cut", radius=None)
+        if "calibrate" in options:
+            options["calibrate"] = False
         if n_neighbors is not None:
             options["k"] = n_neighbors
         if options.get("prototypes"):
@@ -141,7 +143,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
             table = table.append_column(EXAMPLE_WEIGHT, [_checked_weights(sample_weight, labels)])
         self._fitted = _Fitted(table.append_column(_LABEL, pa.array(labels)), regress)
         self._database()
-        if settings.learns_distance or settings.adjust:  # learn now, not at the first prediction
+        if settings.learns_distance or settings.adjust or settings.calibrate:  # learn now, not at the first prediction
             self._answer(self._fitted.examples[:1])
 
     def _parameters_of(self, group: type) -> dict[str, Any]:
@@ -164,7 +166,9 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         if not (self.weights is None or isinstance(self.weights, Mapping) or self.weights in WEIGHT_METHODS):
             raise KnnError(f"`weights` takes a dictionary or one of {WEIGHT_METHODS}; `vote` weighs the neighbours.")
-        pinned = self._given_options() if self.tune else None
+        pinned = (
+            {name: value for name, value in self._given_options().items() if name != "calibrate"} if self.tune else None
+        )
         return self._fitted.database(_Recipe(self._load_options(), copy.copy(self.weights), pinned))
 
     def _load_options(self) -> dict[str, Any]:
@@ -234,6 +238,7 @@ class KNNClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
     """
 
     _task = "classify"
+    calibrate: bool
 
     @takes(ClassifierParameters)
     def __init__(self, parameters: ClassifierParameters) -> None:
@@ -251,11 +256,14 @@ class KNNClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         return self
 
     def predict_proba(self, X: Any) -> Any:
-        """Each class's share of the vote for each row, in the order of `classes_`."""
+        """Each class's share of the vote for each row, in the order of `classes_`; or its probability."""
         check_is_fitted(self)
         found = self._answer(self._table(X, reset=False), shares=True)
-        shares = np.column_stack([floats(found[name]) for name in found.column_names if name.startswith("share_")])
+        figure = "probability_" if self.calibrate else "share_"
+        shares = np.column_stack([floats(found[name]) for name in found.column_names if name.startswith(figure)])
         shares[shares.sum(axis=1) == 0] = self.class_prior_
+        if self.calibrate:
+            return shares
         largest_class = int(self.class_prior_.argmax())
         winners = found["prediction"].cast(pa.int64()).fill_null(largest_class).to_numpy()
         # scikit-learn takes the first largest share for the winner, so in a tied vote ours gets the last bit.

@@ -18,6 +18,24 @@ ALTER TABLE _knndb.models ADD COLUMN label VARCHAR;         -- NULL where format
 ALTER TABLE _knndb.models ADD COLUMN attributes VARCHAR[];  -- the dataset's, when it was tuned
 ALTER TABLE _knndb.models ADD COLUMN baseline DOUBLE;
 ALTER TABLE _knndb.models ADD COLUMN fence DOUBLE;          -- a query whose nearest example is farther is an outlier
+ALTER TABLE _knndb.models ADD COLUMN calibration VARCHAR;   -- JSON
+
+-- Where a run came from. Format 1 kept no record of that.
+ALTER TABLE _knndb.runs ADD COLUMN model VARCHAR;
+ALTER TABLE _knndb.runs ADD COLUMN knndb_version VARCHAR;
+ALTER TABLE _knndb.runs ADD COLUMN calibration VARCHAR;     -- JSON: all that its probabilities were worked out by
+
+-- What was decided, in a run that was calibrated.
+ALTER TABLE _knndb.votes ADD COLUMN probability DOUBLE;
+ALTER TABLE _knndb.votes ADD COLUMN expected_cost DOUBLE;
+ALTER TABLE _knndb.votes ADD COLUMN threshold DOUBLE;       -- the probability that puts the class in `labels`
+ALTER TABLE _knndb.votes ADD COLUMN in_labels BOOLEAN;
+ALTER TABLE _knndb.predictions ADD COLUMN probability DOUBLE;
+ALTER TABLE _knndb.predictions ADD COLUMN expected_cost DOUBLE;
+ALTER TABLE _knndb.predictions ADD COLUMN referred BOOLEAN;
+ALTER TABLE _knndb.predictions ADD COLUMN labels VARCHAR;
+ALTER TABLE _knndb.predictions ADD COLUMN low DOUBLE;
+ALTER TABLE _knndb.predictions ADD COLUMN high DOUBLE;
 
 -- A saved model has a measure too. What was learned for a run or a model is kept with its measure.
 ALTER TABLE _knndb.measures ADD COLUMN model VARCHAR;

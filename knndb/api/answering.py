@@ -1,5 +1,6 @@
 """Reads the queries of a source, and answers them a batch at a time."""
 
+import dataclasses
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from knndb.api.searching import Search
+from knndb.decisions.policy import Policy
 from knndb.options.settings import DEFAULT_K, EXTRA_TIES
 from knndb.prediction.model import Answer, Model
 from knndb.runs import outliers
@@ -47,7 +49,9 @@ def in_parts(search: Search, queries: Queries) -> Iterator[Queries]:
         yield from map(queries.take, np.array_split(np.arange(len(queries)), -(-len(queries) // size)))
 
 
-def answers(search: Search, model: Model, parts: Iterable[Queries], total: int) -> Iterator[Answer]:
+def answers(
+    search: Search, model: Model, policy: Policy | None, parts: Iterable[Queries], total: int
+) -> Iterator[Answer]:
     """`total` counts the queries of all the parts."""
     training, done, neighbours = search.training, 0, 0
     finder.check_count(total * min(search.settings.k or 0, training.size))
@@ -58,7 +62,12 @@ def answers(search: Search, model: Model, parts: Iterable[Queries], total: int) 
         done += len(queries)
         neighbours += len(found.outcome.neighbours)
         finder.check_count(neighbours)
-        yield outliers.marked(found, training, search.fence) if model.task.predicts else found
+        if model.task.predicts:
+            found = outliers.marked(found, training, search.fence)
+        if policy is not None:
+            with training.store.session() as session:
+                found = dataclasses.replace(found, outcome=policy.decide(session, found.outcome))
+        yield found
 
 
 def _limiting_cache(search: Search, model: Model) -> AbstractContextManager[None]:

@@ -41,7 +41,7 @@ def _trial_on_file(search: Search, task: Prediction, source: Any) -> trials.Tria
     scored = trials.OnFile(training, task)
     with answering.reading(search, source) as asked:
         labelled = filter(len, map(scored.labelled, answering.batches(search, asked)))
-        for found in answering.answers(search, search.fit(task), labelled, asked.size):
+        for found in answering.answers(search, search.fit(task), None, labelled, asked.size):
             scored.add(found)
             remarks.add(found)
     return scored.trial(asked.notes + remarks.on_outliers())

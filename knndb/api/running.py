@@ -6,6 +6,7 @@ from typing import Any
 import pyarrow as pa
 
 from knndb.api import answering
+from knndb.api.deciding import Deciding, deciding
 from knndb.api.searching import Search, searching
 from knndb.api.workspace import Workspace, check_name, refuse_replacing
 from knndb.common.errors import UsageError
@@ -36,9 +37,10 @@ def _run(workspace: Workspace, task: Task, call: RunCall, shares: bool = False) 
     with searching(workspace, call, writes=call.is_stored) as search:
         check_run_name(search, call)
         model = search.fit(task)
+        decided = deciding(search, model, wants_probabilities=search.saved is not None and not call.show_sql)
         if call.show_sql:
-            return _as_sql(search, model, call)
-        return _answered(search, model, call, shares)
+            return _as_sql(search, model, decided, call)
+        return _answered(search, model, decided, call, shares)
 
 
 def check_run_name(search: Search, call: Storing) -> None:
@@ -51,30 +53,32 @@ def check_run_name(search: Search, call: Storing) -> None:
         raise refuse_replacing("run", call.run)
 
 
-def _answered(search: Search, model: Model, call: RunCall, shares: bool) -> Run:
+def _answered(search: Search, model: Model, decided: Deciding, call: RunCall, shares: bool) -> Run:
     training, store = search.training, search.training.store
     with answering.reading(search, _source(call)) as asked, store.transaction():
-        writer = saving.RunWriter(store, training.dataset, call.run, asked.size) if call.is_stored else None
+        writer = (
+            saving.RunWriter(store, training.dataset, call.run, asked.size, decided.origin) if call.is_stored else None
+        )
         remarks = answers.Remarks(training, typed_in=call.source is None)
         with Spool(store.resources.result_bytes) as results:
-            for found in answering.answers(search, model, answering.batches(search, asked), asked.size):
+            for found in answering.answers(search, model, decided.policy, answering.batches(search, asked), asked.size):
                 results.add(answers.rows(store, found, training.classes if shares else None, asked.has_labels))
                 remarks.add(found)
                 if writer is not None:
                     writer.add(found)
             table = results.joined()
-    notes = search.notes + asked.notes + remarks.on_slips() + remarks.on_outliers()
+    notes = search.notes + decided.notes + asked.notes + remarks.on_slips() + remarks.on_outliers()
     return Run(table, None if writer is None else writer.name, dataclasses.asdict(found.settings), notes)
 
 
-def _as_sql(search: Search, model: Model, call: RunCall) -> Run:
+def _as_sql(search: Search, model: Model, decided: Deciding, call: RunCall) -> Run:
     from knndb import plain_sql
 
     with answering.reading(search, _source(call)) as asked:
         plain_sql.check_query_count(asked.size)
         queries = Queries.joined([Queries.from_rows(rows) for rows in asked.batches()])
     unanswered = model.empty_answer(search.engine, queries)
-    select = plain_sql.written(search.training, unanswered, queries)
+    select = plain_sql.written(search.training, unanswered, queries, decided.policy)
     return Run(pa.table({}), None, dataclasses.asdict(unanswered.settings), asked.notes, select)
 
 

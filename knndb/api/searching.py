@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from knndb.api.cost_files import read_costs
 from knndb.api.workspace import Workspace
 from knndb.common.errors import KnnError
 from knndb.distances import learned
@@ -29,6 +30,8 @@ _DEPENDANTS = {
     "vote": ("fuzzifier", "memberships", "bandwidth"),
     "vdm": ("smoothing",),
     "prototypes": ("k",),
+    "cost": ("costs",),
+    "costs": ("cost",),
 }
 _FITTED_BY_LEARNING = ("scale", "vdm", "smoothing", "average", "missing")
 
@@ -116,6 +119,8 @@ def searching(workspace: Workspace, call: SearchCall, writes: bool = False) -> I
 def _chosen_options(call: SearchCall, model: models.SavedModel | None) -> dict[str, Any]:
     """Those of a model that the command uses, and over them those given outright."""
     given = call.given(Settings)
+    if "costs" in given:
+        given["costs"] = read_costs(given["costs"])
     if call.spark is not None:
         given.setdefault("engine", "spark")
     if model is None:

@@ -6,6 +6,7 @@ from knndb.api.workspace import Workspace, check_name, refuse_replacing
 from knndb.common.errors import UsageError
 from knndb.common.text import fold
 from knndb.datasets import model_measures
+from knndb.decisions import calibration
 from knndb.options.commands import Tune
 from knndb.options.settings import Settings
 from knndb.prediction.model import fit
@@ -84,6 +85,7 @@ def _save(search: Search, name: str, grid: CandidateGrid, tuned: tuning.Tuned, g
         score=tuned.score,
         baseline=tuned.baseline,
         fence=tuned.fence,
+        calibration=None if tuned.calibration is None else calibration.as_json(tuned.calibration),
     )
     with store.transaction():
         models.drop(store, dataset, name)

@@ -89,7 +89,7 @@ def _bounds(text: str) -> tuple[float, ...]:
 def _dictionary(texts: Iterable[str], form: str) -> dict[str, Any]:
     if form.endswith("=LOW:HIGH"):
         return {name: _bounds(text) for name, text in pairs(texts, form, from_right=True).items()}
-    if form.endswith("=PERIOD"):
+    if form.endswith(("=PERIOD", "=COST")):
         return {name: click.FLOAT(text) for name, text in pairs(texts, form, from_right=True).items()}
     return pairs(texts, form)
 

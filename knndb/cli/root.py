@@ -10,6 +10,7 @@ import click
 
 from knndb.common.display import printable
 from knndb.common.errors import KnnError, UsageError
+from knndb.common.version import VERSION
 
 if TYPE_CHECKING:
     from knndb.api.database import Database
@@ -63,7 +64,7 @@ class _Root(click.Group):
     metavar="SECONDS",
     help="How long to wait for another program to let go of the file.  [default: 60]",
 )
-@click.version_option(package_name="knndb")
+@click.version_option(VERSION)
 @click.pass_context
 def cli(ctx: click.Context, /, **access: Any) -> None:
     """Exact k-nearest-neighbour classification and regression, inside a DuckDB file.

@@ -12,3 +12,4 @@ LARGEST_POWER = 32
 CLASS_SHARE_COLUMNS = 2_000
 LEARNED_ATTRIBUTES = 1_000
 EARTH_RADIUS = 6371.0088  # the mean, in kilometres
+CALIBRATED_CLASSES = 500  # each query has a probability for each

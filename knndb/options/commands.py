@@ -11,11 +11,14 @@ from knndb.options.declaration import Option, group
 from knndb.options.search import (
     ClassPrototypes,
     ClassVoting,
+    Costs,
+    Coverage,
     Distance,
     Execution,
     Filter,
     Neighbourhood,
     NumberVoting,
+    Probabilities,
     Voting,
 )
 from knndb.options.sources import (
@@ -99,12 +102,12 @@ class RunCall(SearchCall, Storing, Reading, Spelling, Selection):
         return super().is_stored and not self.show_sql
 
 
-class Classify(RunCall, ClassPrototypes, Voting, ClassVoting):
+class Classify(RunCall, ClassPrototypes, Voting, ClassVoting, Costs, Coverage, Probabilities):
     _: KW_ONLY
-    shares: Annotated[bool, Option("Add a column for each class's share of the vote.")] = False
+    shares: Annotated[bool, Option("Add a column for each class's share of the vote, and any probability.")] = False
 
 
-class Regress(RunCall, Voting, NumberVoting):
+class Regress(RunCall, Voting, NumberVoting, Coverage):
     pass
 
 

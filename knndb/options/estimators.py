@@ -31,7 +31,10 @@ class _Parameters(
 
 
 class ClassifierParameters(_Parameters, search.ClassVoting, search.ClassPrototypes):
-    pass
+    _: KW_ONLY
+    calibrate: Annotated[
+        bool, Option("Have `predict_proba` give calibrated probabilities, not shares of the vote.")
+    ] = False
 
 
 class RegressorParameters(_Parameters, search.NumberVoting):

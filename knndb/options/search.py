@@ -1,6 +1,7 @@
 """The groups of options that say how a search measures distance, picks neighbours and counts votes."""
 
-from typing import Annotated
+from collections.abc import Mapping
+from typing import Annotated, Any
 
 from knndb.options.declaration import Option, group
 from knndb.options.metrics import METRICS
@@ -99,6 +100,44 @@ class NumberVoting:
     adjust: Annotated[
         bool, Option("Adjust each neighbour's label for how it differs from the query.", flags="--adjust/--no-adjust")
     ] = False
+
+
+@group
+class Costs:
+    """What mistakes cost. With any of these, the prediction is the class of least expected cost."""
+
+    cost: Annotated[
+        Mapping[str, float] | None,
+        Option("The cost of getting a case of this class wrong; others cost 1.", "LABEL=COST"),
+    ] = None
+    costs: Annotated[Any, Option("The costs of single mistakes: rows of actual, predicted, cost.", "FILE")] = None
+    refer: Annotated[
+        float | None,
+        Option("A person's review costs this. Refer outliers, and cases whose answer would cost more.", "COST"),
+    ] = None
+
+
+@group
+class Coverage:
+    """How often a range or a set of labels should hold the truth."""
+
+    coverage: Annotated[
+        float | None, Option("Add a range, or a set of labels, that holds the truth this often, such as 0.9.", "SHARE")
+    ] = None
+
+
+@group
+class Probabilities:
+    """Whether shares of the vote are turned into probabilities."""
+
+    calibrate: Annotated[
+        bool | None,
+        Option(
+            "Add probabilities, calibrated on held-out examples.",
+            otherwise="with a model, costs or coverage",
+            flags="--calibrate/--no-calibrate",
+        ),
+    ] = None
 
 
 @group

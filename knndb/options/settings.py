@@ -7,6 +7,7 @@ from typing import Any
 from knndb.common import limits
 from knndb.common.errors import UsageError
 from knndb.options import search
+from knndb.options.costs import costs_by_class, costs_by_mistake
 from knndb.options.declaration import check_fields, declared
 from knndb.options.metrics import METRICS
 
@@ -18,6 +19,9 @@ TOLERANCE = 1e-9
 # A dataclass takes its last base's fields first. Stored runs list their settings in that order.
 @dataclass(frozen=True, kw_only=True)
 class Settings(
+    search.Probabilities,
+    search.Coverage,
+    search.Costs,
     search.Execution,
     search.ClassPrototypes,
     search.NumberVoting,
@@ -36,6 +40,7 @@ class Settings(
         self._check_distance()
         self._check_learning()
         self._check_voting()
+        self._check_decision()
         if self.engine != "spark" and (self.master or self.staging) is not None:
             raise UsageError("--master and --staging go with --engine spark.")
 
@@ -71,6 +76,29 @@ class Settings(
             raise UsageError("--memberships and --fuzzifier go with --vote fuzzy.")
         if self.balance and self.prototypes is not None:
             raise UsageError("Each class has one prototype, so leave out --balance.")
+
+    def _check_decision(self) -> None:
+        object.__setattr__(self, "cost", costs_by_class(self.cost))
+        object.__setattr__(self, "costs", costs_by_mistake(self.costs))
+        if self.coverage is not None and not 0 < self.coverage < 1:
+            raise UsageError(f"--coverage is a share between 0 and 1, such as 0.9, not {self.coverage:g}.")
+        if self.calibrate is False and self.has_policy:
+            raise UsageError("Costs, --refer and --coverage need probabilities, so leave out --no-calibrate.")
+
+    @property
+    def weighs_costs(self) -> bool:
+        return any(option is not None for option in self._of(search.Costs).values())
+
+    @property
+    def has_policy(self) -> bool:
+        """Whether anything is to be decided beyond the vote."""
+        return self.weighs_costs or self.coverage is not None
+
+    @property
+    def up_to_the_vote(self) -> "Settings":
+        """Only the options that a calibration depends on."""
+        voting = (search.Voting, search.ClassVoting, search.NumberVoting)
+        return Settings(**self._of(search.Neighbourhood, *voting), **self.distance_options)
 
     @property
     def power(self) -> float:

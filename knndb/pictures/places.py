@@ -28,7 +28,7 @@ def draw_on(axes: Any, found: Explanation, location: int, named: list[Row]) -> N
     degrees = [_degrees(found, location, found.values[each["example"]]) for each in placed]
     points = east_and_north(_degrees(found, location, found.query_values), np.reshape(degrees, (-1, 2)))
 
-    classes = [row["label"] for row in found.votes][: len(COLOURS)]
+    classes = [row["label"] for row in found.votes if row["score"]][: len(COLOURS)]
     for label, colour, marker in zip(classes, COLOURS, MARKERS, strict=False):
         own = [each["label"] == label for each in placed]
         axes.scatter(*points[own].T, color=colour, marker=marker, label=short(label).lstrip("_"))

@@ -1,10 +1,13 @@
 """Fills in sql/plain/select.sql for one search."""
 
+import dataclasses
+
 import numpy as np
 import pyarrow as pa
 
 from knndb.common.arrays import nullable
 from knndb.common.errors import KnnError, UsageError
+from knndb.decisions.policy import ClassPolicy, Policy
 from knndb.distances.learned import curves_of, vocabularies_of
 from knndb.examples.stored import StoredTraining
 from knndb.plain_sql import literals, tables
@@ -26,7 +29,9 @@ def check_query_count(count: int) -> None:
         )
 
 
-def written(training: StoredTraining, search: Answer, queries: Queries, outdated_run: str | None = None) -> str:
+def written(
+    training: StoredTraining, search: Answer, queries: Queries, policy: Policy | None, outdated_run: str | None = None
+) -> str:
     """A SELECT that answers the queries with the settings, measure and prototypes of `search`.
 
     `outdated_run` names the run to read the examples from, if the views no longer show `training`.
@@ -58,6 +63,11 @@ def written(training: StoredTraining, search: Answer, queries: Queries, outdated
         "listed": tables.listed(training, active),
         "classes": training.classes.select(["label", "size"]) if outdated_run else None,
     }
+    by_cost = policy if isinstance(policy, ClassPolicy) and settings.weighs_costs else None
+    if by_cost is not None:
+        by_cost = dataclasses.replace(by_cost, settings=settings.but(coverage=None))
+        given["class_terms"] = by_cost.terms
+        given["surcharges"] = by_cost.costs.surcharges(by_cost.classes) if by_cost.costs.listed else None
     if prototypes is None:
         given["spellings"] = tables.spellings(training, slots)
     else:
@@ -70,7 +80,8 @@ def written(training: StoredTraining, search: Answer, queries: Queries, outdated
     return templates.render(
         "plain/select",
         task=search.task.name,
-        settings=settings,
+        settings=settings.but(coverage=None),
+        policy=by_cost,
         request=request_for(settings, search.task),
         members_request=members_request(settings),
         measure=search.measure,

@@ -10,6 +10,8 @@ from knndb.columns.schema import Schema
 from knndb.common.arrays import floats, whole
 from knndb.common.errors import KnnError
 from knndb.common.text import fold
+from knndb.decisions import calibration
+from knndb.decisions.policy import policy_for
 from knndb.distances import learned
 from knndb.distances.records import UNSEEN
 from knndb.examples.stored import StoredTraining
@@ -47,7 +49,8 @@ def for_run(training: StoredTraining, run: StoredRun) -> str:
     if kept.measure is None:
         as_recorded = tuple(dataclasses.replace(local, **recorded[local.slot]) for local in search.measure.locals)
         search = dataclasses.replace(search, measure=dataclasses.replace(search.measure, locals=as_recorded))
-    return written(training, search, queries, run.name if is_outdated else None)
+    policy = None if run.calibration is None else policy_for(settings, calibration.from_json(run.calibration), training)
+    return written(training, search, queries, policy, run.name if is_outdated else None)
 
 
 def _queries(schema: Schema, stored: pa.Table) -> Queries:

@@ -53,7 +53,7 @@ def elect(session: Session, poll: Poll) -> Outcome:
     scores = session.fetch("vote/scores", settings=poll.settings)
     session.put("scores", scores)
     predictions = session.fetch("vote/classify", leaves_out=leaves_out, some_lack_neighbours=some_lack_neighbours)
-    return Outcome(ballots, scores, _in_order(predictions))
+    return Outcome(ballots, scores, in_order(predictions))
 
 
 def estimate(session: Session, poll: Poll) -> Outcome:
@@ -61,7 +61,7 @@ def estimate(session: Session, poll: Poll) -> Outcome:
     session.put("asked", _asked(poll))
     ballots = _ballots(session, poll)
     predictions = session.fetch("vote/regress", settings=poll.settings)
-    return Outcome(ballots, predictions=_in_order(predictions))
+    return Outcome(ballots, predictions=in_order(predictions))
 
 
 def adjusted(
@@ -107,5 +107,5 @@ def _asked(poll: Poll) -> pa.Table:
     return asked if poll.own_labels is None else asked.append_column("own_label", poll.own_labels)
 
 
-def _in_order(predictions: pa.Table) -> pa.Table:
+def in_order(predictions: pa.Table) -> pa.Table:
     return predictions.take(np.argsort(predictions["query"].to_numpy()))

@@ -6,14 +6,13 @@ import numpy as np
 import pyarrow as pa
 
 from knndb.columns.spelling import spelled_ends
-from knndb.common.arrays import whole
 from knndb.common.display import count
 from knndb.common.errors import listing
+from knndb.decisions.evidence import Classes
 from knndb.distances import registry
 from knndb.distances.measure import usual_kind
 from knndb.examples.training import Training
 from knndb.prediction.model import Answer
-from knndb.prediction.scoring import class_codes
 from knndb.runs import outliers
 from knndb.storage.store import Store
 
@@ -25,7 +24,7 @@ def rows(store: Store, answer: Answer, classes: pa.Table | None, has_actual: boo
 
 
 def _predictions(answer: Answer, classes: pa.Table | None, has_actual: bool) -> pa.Table:
-    """With `classes`, there is a column for each one's share of the vote."""
+    """With `classes`, there is a column for each one's share of the vote, and for any probability."""
     found = answer.outcome.predictions
     renamed = {"label": "prediction", "estimate": "prediction"}
     columns = {renamed.get(name, name): found[name] for name in found.column_names}
@@ -33,11 +32,14 @@ def _predictions(answer: Answer, classes: pa.Table | None, has_actual: bool) -> 
     if has_actual:
         columns["actual"] = answer.queries.labels
     if classes is not None:
-        labels, scores = whole(classes["label"]).sort(), answer.outcome.scores
-        shares = np.zeros((len(labels), len(found)))
-        shares[class_codes(scores["label"], labels), scores["query"].to_numpy()] = scores["share"].to_numpy()
-        for label, share in zip(labels.to_pylist(), shares, strict=True):
-            columns[f"share_{label}"] = share
+        in_order, scores = Classes.of(classes), answer.outcome.scores
+        for figure in (name for name in ("share", "probability") if name in scores.column_names):
+            by_class = in_order.spread_out(scores, figure, len(found)).T
+            columns.update(
+                {f"{figure}_{label}": own for label, own in zip(in_order.labels.to_pylist(), by_class, strict=True)}
+            )
+    if not answer.settings.weighs_costs:
+        columns.pop("expected_cost", None)
     columns["reason"] = columns.pop("reason")  # last, being long and mostly empty
     return pa.table(columns)
 

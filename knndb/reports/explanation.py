@@ -7,8 +7,9 @@ import pyarrow as pa
 
 from knndb.common.display import cell, count
 from knndb.options.local_distances import SCORE
+from knndb.options.settings import Settings
 from knndb.prediction.tasks import TASKS
-from knndb.reports import as_options, breakdowns, in_common
+from knndb.reports import as_options, breakdowns, decision, in_common
 from knndb.reports.rival import Parts, describe_rival, shortened, shown_value
 from knndb.results.named import ExplanationReport
 from knndb.results.tables import Section, Table, table_of
@@ -39,9 +40,8 @@ def describe(
     types = {found.schema.attributes[slot].type for slot in found.schema.compared}
     more_columns = dict.fromkeys(column for type_, column in _OF_SOME_TYPES.items() if type_ in types)
     contributions = table_of(rows, (*_CONTRIBUTION, *more_columns))
-    votes = Table(table_of(found.votes, ("label", "score", "share")))
 
-    sections: list[Section] = [_headline(found), f"Searched with {as_options(found.run.settings)}.", *_warnings(found)]
+    sections: list[Section] = [_headline(found), *decision.sentences(found), _how(found), *_warnings(found)]
     if found.neighbours:
         shown, most = found.shown(most_neighbours), most_attributes or _usual_count(found)
         sections += _side_by_side(found, parts, shown, most, named)
@@ -49,8 +49,7 @@ def describe(
         sections += in_common.of_items(found, parts, shown, named)
         sections += breakdowns.of_score(found, shown, most, named)
         sections += breakdowns.of_adjustments(found, shown, most, named)
-    if found.votes:
-        sections += ["Votes:", votes]
+    sections += decision.of_votes(found)
     rival = None
     if found.rival is not None:
         rival, separating = describe_rival(found, found.rival, parts)
@@ -67,7 +66,7 @@ def describe(
         contributions=Table(contributions),
         score_parts=Table(table_of(found.score_parts, _SCORE_PART)),
         adjustments=Table(table_of(found.adjustments, ("example", "attribute", "amount"))),
-        votes=votes,
+        votes=decision.votes_table(found),
         rival=rival,
         **found.outcome,
     )
@@ -80,16 +79,23 @@ def _headline(found: Explanation) -> str:
     return headline
 
 
+def _how(found: Explanation) -> str:
+    model = f"the model {found.run.model!r}: " if found.run.model else ""
+    return f"Searched with {model}{as_options(found.run.settings)}."
+
+
 def _verdict(found: Explanation) -> str:
     prediction, confidence = found.outcome["prediction"], found.outcome["confidence"]
     neighbours = count(len(found.neighbours), "neighbour")
     if prediction is None:
         return f" has {neighbours}" if found.neighbours else f" has {neighbours}, and no prediction"
     if not found.neighbours:
-        return f" has no neighbours, so it gets the largest class, {prediction}"
+        which = "the cheapest answer" if Settings(**found.run.settings).weighs_costs else "the largest class"
+        return f" has no neighbours, so it gets {which}, {prediction}"
     if confidence is None:
         return f": {cell(prediction)}, from {neighbours}"
-    return f": {cell(prediction)}, by {confidence:.0%} of the vote of {neighbours}"
+    by = "with" if Settings(**found.run.settings).weighs_costs else "by"
+    return f": {cell(prediction)}, {by} {confidence:.0%} of the vote of {neighbours}"
 
 
 def _warnings(found: Explanation) -> list[str]:

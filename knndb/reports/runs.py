@@ -6,6 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from knndb.common.display import cell, count
+from knndb.options.settings import Settings
 from knndb.prediction.tasks import REGRESS, TASKS, Task
 from knndb.reports import as_options
 from knndb.results.named import DiffReport, RunReport
@@ -15,16 +16,18 @@ from knndb.storage.runs import StoredRun
 Weights = dict[str, float]
 
 _ROWS_SHOWN = 50
+_IF_FILLED = ("probability", "expected_cost", "referred", "labels", "low", "high")
 
 
 def describe_run(run: StoredRun, weights: Weights, rows: pa.Table) -> RunReport:
     task = TASKS[run.task]
     if task.predicts:
-        rows = _as_printed(rows, task)
+        rows = _as_printed(rows, task, Settings(**run.settings))
     heading = (
         f"Run {run.name!r}: {run.task} on {run.dataset!r}, version {run.version}, at {run.created_at} UTC; "
         f"{count(run.queries, 'query', 'queries')}, with {as_options(run.settings)}."
     )
+    heading += f" Its model was {run.model!r}." if run.model else ""
     return RunReport(
         main=rows,
         sections=[heading, Table(rows)],
@@ -35,16 +38,19 @@ def describe_run(run: StoredRun, weights: Weights, rows: pa.Table) -> RunReport:
         created_at=run.created_at,
         settings=run.settings,
         weights=weights,
+        model=run.model,
+        knndb_version=run.knndb_version,
         results=Table(rows),
     )
 
 
-def _as_printed(predictions: pa.Table, task: Task) -> pa.Table:
-    if task is REGRESS:
-        predictions = predictions.set_column(1, "prediction", predictions["estimate"]).drop_columns("confidence")
-    if _is_empty(predictions["actual"]):
-        predictions = predictions.drop_columns("actual")
-    return predictions.drop_columns("estimate")
+def _as_printed(predictions: pa.Table, task: Task, settings: Settings) -> pa.Table:
+    filled = [name for name in (*_IF_FILLED, "actual") if not _is_empty(predictions[name])]
+    decided = [name for name in _IF_FILLED if name in filled and (name != "expected_cost" or settings.weighs_costs)]
+    answer = ["estimate"] if task is REGRESS else ["prediction", "confidence"]
+    actual = ["actual"] if "actual" in filled else []
+    printed = predictions.select(["query", *answer, *decided, "neighbours", "nearest", "outlier", *actual, "reason"])
+    return printed.rename_columns({"estimate": "prediction"}) if task is REGRESS else printed
 
 
 def _is_empty(column: pa.ChunkedArray) -> bool:
@@ -89,7 +95,7 @@ def _differences(before: dict[str, Any], after: dict[str, Any]) -> Table:
 
 def _comparable(run: StoredRun, weights: Weights) -> dict[str, Any]:
     named = {f"weight of {attribute}": weight for attribute, weight in weights.items()}
-    return {"dataset": run.dataset, "version": run.version, **run.settings, **named}
+    return {"dataset": run.dataset, "version": run.version, "model": run.model, **run.settings, **named}
 
 
 def _change_in_accuracy(shared: pa.Table) -> list[str]:

@@ -171,7 +171,13 @@ class ExplanationReport(Report):
         run: The run's name.
         query: The query's name.
         prediction: Its class or number; None in a run of `neighbours`.
-        confidence: The winning class's share of the vote.
+        confidence: That class's share of the vote.
+        probability: The chance that the class is right, if the run was calibrated.
+        expected_cost: The cost to expect from that answer.
+        referred: With `refer`, whether a person should decide.
+        labels: With `coverage`, the classes that it may be, parted by |.
+        low: With `coverage`, the low end of a number's range.
+        high: The high end.
         outlier: Whether it is unlike the examples.
         reason: Why, if it is.
         actual: Its own label, if it came with one.
@@ -182,7 +188,7 @@ class ExplanationReport(Report):
         contributions: What each attribute adds to each neighbour's distance.
         score_parts: Under a learned distance, what each attribute adds to the contribution of `(score)`.
         adjustments: With `adjust`, how much each attribute moves each neighbour's label.
-        votes: Each class's score and share.
+        votes: Each class's score and share, and any probability, expected cost and threshold.
         rival: The nearest example of another class, and what sets it apart.
     """
 
@@ -190,6 +196,12 @@ class ExplanationReport(Report):
     query: str
     prediction: str | float | None
     confidence: float | None
+    probability: float | None
+    expected_cost: float | None
+    referred: bool | None
+    labels: str | None
+    low: float | None
+    high: float | None
     outlier: bool | None
     reason: str | None
     actual: str | None
@@ -216,7 +228,9 @@ class RunReport(Report):
         created_at: When it was made, in UTC.
         settings: Its search options.
         weights: The weight that each attribute had.
-        results: The rows that it printed when it was made.
+        results: The rows that it printed when it was made, with any outcomes since.
+        model: The saved model that it used, if any.
+        knndb_version: The version of knndb that made it; None for 0.1.0.
     """
 
     run: str
@@ -227,6 +241,8 @@ class RunReport(Report):
     settings: dict[str, Any]
     weights: dict[str, float]
     results: Table
+    model: str | None
+    knndb_version: str | None
 
 
 @findings

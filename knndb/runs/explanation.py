@@ -21,6 +21,18 @@ from knndb.storage.store import Store
 
 Row = dict[str, Any]
 
+_ABOUT_A_PREDICTION = (
+    "confidence",
+    "probability",
+    "expected_cost",
+    "referred",
+    "labels",
+    "low",
+    "high",
+    "outlier",
+    "reason",
+)
+
 
 @dataclass(frozen=True)
 class Explanation:
@@ -76,7 +88,7 @@ def explain(training: StoredTraining, run: StoredRun, query: str) -> Explanation
     keys, rival = asked.neighbours, None
     if asked.votes:
         rival = next((each for each in neighbours if each["label"] != outcome["prediction"]), None)
-    if asked.votes and rival is None and TASKS[run.task].has_classes:
+    if asked.neighbours and asked.votes and rival is None and TASKS[run.task].has_classes:
         from knndb.runs import rival as rivals  # only this needs the search, which is slow to import
 
         as_given = {each.name: values[each.name] for each in schema.attributes if not each.parts}
@@ -123,9 +135,7 @@ def _outcome(asked: StoredQuery) -> Row:
     label = predicted.get("label")
     return {
         "prediction": predicted.get("estimate") if label is None else label,
-        "confidence": predicted.get("confidence"),
-        "outlier": predicted.get("outlier"),
-        "reason": predicted.get("reason"),
+        **{name: predicted.get(name) for name in _ABOUT_A_PREDICTION},
         "actual": asked.actual,
     }
 

@@ -3,6 +3,7 @@
 import dataclasses
 import json
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -10,6 +11,8 @@ import pyarrow.compute as pc
 
 from knndb.columns.schema import Schema
 from knndb.common.arrays import Floats, as_lists, mask, nullable
+from knndb.common.version import VERSION
+from knndb.decisions.calibration import Calibration, OfClasses, as_json
 from knndb.distances.local.base import LocalDistance
 from knndb.distances.records import UNSEEN, measure_tables
 from knndb.options.settings import Settings
@@ -17,6 +20,15 @@ from knndb.prediction.model import Answer
 from knndb.storage import formats
 from knndb.storage.datasets import Dataset
 from knndb.storage.measures import Tables
+from knndb.storage.tables import votes
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a run's answers came from, beside its settings."""
+
+    model: str | None = None
+    calibration: Calibration | None = None
 
 
 class RunRecords:
@@ -27,7 +39,7 @@ class RunRecords:
         self._queries = 0
         self._recorded_numbers: dict[int, Floats] = {}
 
-    def heading(self, answer: Answer, queries: int) -> Tables:
+    def heading(self, answer: Answer, queries: int, origin: Origin) -> Tables:
         """The run's own row. Any of its answers will do."""
         row = {
             "run": self._run,
@@ -38,6 +50,9 @@ class RunRecords:
             "settings": _settings_json(answer.settings),
             "queries": queries,
             "created_at": formats.now(),
+            "model": origin.model,
+            "knndb_version": VERSION,
+            "calibration": _calibration_json(origin.calibration),
         }
         return {"runs": pa.Table.from_pylist([row])}
 
@@ -84,7 +99,7 @@ def _answer_tables(answer: Answer, numbers: Floats) -> Tables:
     }
     tables = {"queries": pa.table(asked), "neighbours": outcome.neighbours.drop_columns(["place", "label", "target"])}
     if outcome.scores is not None:
-        tables["votes"] = outcome.scores.select(["query", "label", "score", "share"])
+        tables["votes"] = outcome.scores.select([name for name in outcome.scores.column_names if name in votes.c])
     if answer.task.predicts:
         tables["predictions"] = outcome.predictions
     return tables
@@ -94,6 +109,13 @@ def _settings_json(settings: Settings) -> str:
     """Where a cluster was, and where its files were staged, may hold credentials and changes no result."""
     recorded = dataclasses.asdict(settings)
     return json.dumps({option: value for option, value in recorded.items() if option not in ("master", "staging")})
+
+
+def _calibration_json(calibration: Calibration | None) -> str | None:
+    """The held-out examples' own probabilities would be long, and the votes have the thresholds from them."""
+    if not isinstance(calibration, OfClasses):
+        return None
+    return json.dumps(dict(as_json(calibration), own_probabilities={}))
 
 
 def _with_unseen_marked(schema: Schema, cells: Floats) -> Floats:

@@ -9,7 +9,7 @@ from knndb.examples import writing
 from knndb.options.local_distances import WITH_LISTS
 from knndb.options.settings import Settings
 from knndb.prediction.model import Answer
-from knndb.runs.records import RunRecords
+from knndb.runs.records import Origin, RunRecords
 from knndb.storage import measures, runs
 from knndb.storage.datasets import Dataset
 from knndb.storage.measures import Tables
@@ -19,8 +19,8 @@ from knndb.storage.store import Store
 class RunWriter:
     """Takes the place of any run of that name. Use it inside one transaction."""
 
-    def __init__(self, store: Store, dataset: Dataset, name: str | None, queries: int) -> None:
-        self._store, self._dataset, self._queries = store, dataset, queries
+    def __init__(self, store: Store, dataset: Dataset, name: str | None, queries: int, origin: Origin) -> None:
+        self._store, self._dataset, self._queries, self._origin = store, dataset, queries, origin
         self._key = runs.new_key(store)
         self.name = name or runs.fresh_name(store, self._key)
         replaced = None if name is None else runs.get(store, name)
@@ -37,7 +37,7 @@ class RunWriter:
 
     def _start(self, answer: Answer) -> None:
         self._is_started = True
-        for table, rows in self._records.heading(answer, self._queries).items():
+        for table, rows in self._records.heading(answer, self._queries, self._origin).items():
             self._store.append(table, rows)
         if answer.settings.prototypes == "centroid":
             self._centroids = self._save_centroids(answer)
@@ -53,7 +53,7 @@ class RunWriter:
 def as_if_stored(view: str, store: Store, dataset: Dataset, answer: Answer, centroids: Ints | None = None) -> pa.Table:
     """What the view `contributions` or `score_parts` would show of an answer. `centroids` are the keys of any."""
     records = RunRecords(dataset, "draft", run=0, measure=0)
-    tables = records.heading(answer, len(answer.queries))
+    tables = records.heading(answer, len(answer.queries), Origin())
     tables.update(_with_stored_centroids(records.of(answer), centroids))
     with store.session() as session:
         for table, draft in tables.items():

@@ -23,6 +23,7 @@ class SavedModel:
     score: float
     baseline: float | None
     fence: float | None  # a query whose nearest example is farther than this is an outlier
+    calibration: dict[str, Any] | None = None
 
     def misfit(self, dataset: Dataset) -> str | None:
         """Why it does not fit the dataset as that is now, if it does not."""
@@ -44,7 +45,7 @@ def read_all(store: Store, dataset: Dataset) -> list[SavedModel]:
     models = []
     for row in store.catalogue.select(tables.models, dataset=dataset.key):
         fields = {field.name: getattr(row, field.name) for field in dataclasses.fields(SavedModel)}
-        fields["settings"] = json.loads(row.settings)
+        fields["settings"], fields["calibration"] = json.loads(row.settings), json.loads(row.calibration or "null")
         models.append(SavedModel(**fields))
     return sorted(models, key=lambda model: model.name)
 
@@ -57,8 +58,7 @@ def find(store: Store, dataset: Dataset, name: str) -> SavedModel:
 
 
 def write(store: Store, dataset: Dataset, model: SavedModel) -> None:
-    fields = dataclasses.asdict(model)
-    fields["settings"] = json.dumps(model.settings)
+    fields = dict(vars(model), settings=json.dumps(model.settings), calibration=json.dumps(model.calibration))
     store.catalogue.insert(tables.models, dataset=dataset.key, **fields)
 
 
@@ -69,7 +69,7 @@ def drop(store: Store, dataset: Dataset, name: str) -> None:
 
 def drop_fitted_parts(store: Store, dataset: Dataset) -> None:
     """For when distances no longer mean what they did at tuning. The settings stay."""
-    store.catalogue.update(tables.models, {"fence": None}, dataset=dataset.key)
+    store.catalogue.update(tables.models, {"fence": None, "calibration": None}, dataset=dataset.key)
     for model in read_all(store, dataset):
         measures.drop(store, dataset.key, model=model.name)
 

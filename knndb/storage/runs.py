@@ -32,6 +32,9 @@ class StoredRun:
     settings: dict[str, Any]  # the options that repeat its search today
     queries: int
     created_at: datetime.datetime
+    model: str | None
+    knndb_version: str | None
+    calibration: dict[str, Any] | None  # of its probabilities
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,7 @@ class StoredQuery:
     texts: list[str | None]
     numbers: list[float | None]
     neighbours: list[int]  # their keys
-    votes: list[dict[str, Any]]  # label, score and share
+    votes: list[dict[str, Any]]  # its rows of `votes`
     prediction: dict[str, Any]  # its row of `predictions`; empty in a run that did not vote
 
 
@@ -78,6 +81,9 @@ def _run(row: Row) -> StoredRun:
         settings=settings,
         queries=row.queries,
         created_at=row.created_at,
+        model=row.model,
+        knndb_version=row.knndb_version,
+        calibration=json.loads(row.calibration or "null"),
     )
 
 
@@ -96,7 +102,7 @@ def find_query(store: Store, run: StoredRun, name: str) -> StoredQuery:
         texts=asked.texts or [None] * len(asked.numbers),
         numbers=asked.numbers,
         neighbours=[row.example for row in neighbours],
-        votes=[{"label": row.label, "score": row.score, "share": row.share} for row in votes],
+        votes=[row._asdict() for row in votes],
         prediction=predictions[0]._asdict() if predictions else {},
     )
 

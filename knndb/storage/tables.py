@@ -106,6 +106,7 @@ models = _table(
     score=_DOUBLE,
     baseline=_DOUBLE,
     fence=_DOUBLE,
+    calibration=_TEXT,
 )
 measures = _table(
     "measures",
@@ -162,6 +163,9 @@ runs = _table(
     task=_TEXT,
     settings=_TEXT,
     implied_scale=_TEXT,
+    model=_TEXT,
+    knndb_version=_TEXT,
+    calibration=_TEXT,
     queries=_BIGINT,
     created_at=_TIMESTAMP,
 )
@@ -180,7 +184,18 @@ neighbours = _table(
     lent=_TEXT,
     lent_number=_DOUBLE,
 )
-votes = _table("votes", run=_INTEGER, query=_INTEGER, label=_TEXT, score=_DOUBLE, share=_DOUBLE)
+votes = _table(
+    "votes",
+    run=_INTEGER,
+    query=_INTEGER,
+    label=_TEXT,
+    score=_DOUBLE,
+    share=_DOUBLE,
+    probability=_DOUBLE,
+    expected_cost=_DOUBLE,
+    threshold=_DOUBLE,
+    in_labels=_BOOLEAN,
+)
 predictions = _table(
     "predictions",
     run=_INTEGER,
@@ -192,4 +207,10 @@ predictions = _table(
     nearest=_DOUBLE,
     outlier=_BOOLEAN,
     reason=_TEXT,
+    probability=_DOUBLE,
+    expected_cost=_DOUBLE,
+    referred=_BOOLEAN,
+    labels=_TEXT,
+    low=_DOUBLE,
+    high=_DOUBLE,
 )

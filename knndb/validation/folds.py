@@ -11,6 +11,11 @@ from knndb.examples.training import Training
 from knndb.prediction.tasks import Prediction
 from knndb.search.queries import Queries
 
+# For `tune` and for a calibration, which need not predict every example.
+_ENOUGH_QUERIES, _MOST_QUERIES = 1500, 2000
+_TRAINING_EXAMPLES = 100_000
+FEW_FOLDS = 5
+
 
 @dataclass(frozen=True)
 class Fold:
@@ -43,6 +48,15 @@ class Folds:
 
     def __iter__(self) -> Iterator[Fold]:
         return (self.fold(number) for number in range(self.count))
+
+    def enough(self) -> list[Fold]:
+        """No more folds than it takes to hold out enough examples, and none of them very large."""
+        folds, held = [], 0
+        for number in range(self.count):
+            if held < _ENOUGH_QUERIES:
+                folds.append(self.fold(number, _MOST_QUERIES, _TRAINING_EXAMPLES))
+                held += len(folds[-1].queries)
+        return folds
 
     def fold(self, number: int, most_queries: int | None = None, most_examples: int | None = None) -> Fold:
         held_out = self._folds == number

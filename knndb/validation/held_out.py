@@ -1,10 +1,10 @@
 """Predicts the examples' own labels, without letting anything see the label being predicted.
 
-`evaluate`, `tune`, `audit` and editing all predict this way.
+`evaluate`, `tune`, `audit`, calibration and editing all predict this way.
 """
 
 import dataclasses
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,8 +15,8 @@ from knndb.common.arrays import Ints
 from knndb.examples.training import Training
 from knndb.options.settings import Settings
 from knndb.prediction import weighting
-from knndb.prediction.model import Model, fit
-from knndb.prediction.tasks import Prediction
+from knndb.prediction.model import Answer, Model, fit
+from knndb.prediction.tasks import Prediction, Task
 from knndb.prediction.voting import Outcome, Poll
 from knndb.search.engine import Engine
 from knndb.search.queries import Queries
@@ -66,10 +66,21 @@ def predict(engine: Engine, task: Prediction, settings: Settings, weights: Weigh
     return HeldOut(polled.settings, np.concatenate(rows), _joined(outcomes, [len(each) for each in rows]))
 
 
+def answers(engine: Engine, model: Model, folds: Iterable[Fold]) -> Iterator[Answer]:
+    """Each fold's, from a model like this one that is fitted afresh to the fold's own examples."""
+    for fold in folds:
+        refitted = _refitted(engine, model.task, model.settings, model.weights, fold)
+        yield refitted.predict(engine, fold.queries)
+
+
 def poll(engine: Engine, task: Prediction, settings: Settings, weights: WeightSet, fold: Fold) -> Poll:
     """The neighbours of a fold's queries, ready for a vote. The model is fitted afresh to the fold's own examples."""
-    model = fit(task, fold.training, settings, relearned(engine, fold.training, weights), group=fold.group)
+    model = _refitted(engine, task, settings, weights, fold)
     return model.poll(engine, model.search(engine, fold.queries))
+
+
+def _refitted(engine: Engine, task: Task, settings: Settings, weights: WeightSet, fold: Fold) -> Model:
+    return fit(task, fold.training, settings, relearned(engine, fold.training, weights), group=fold.group)
 
 
 def relearned(engine: Engine, training: Training, weights: WeightSet) -> WeightSet:

@@ -10,20 +10,20 @@ import pyarrow as pa
 
 from knndb.common.arrays import Floats, floats
 from knndb.common.threads import blas_threads
+from knndb.decisions.calibration import Calibration
+from knndb.options.settings import EXTRA_TIES
 from knndb.prediction import voting
-from knndb.prediction.model import request_for
+from knndb.prediction.voting import Poll
 from knndb.runs import outliers
 from knndb.search.engine import Engine
-from knndb.validation import held_out
+from knndb.storage.session import Session
+from knndb.validation import calibrating, held_out
 from knndb.validation.candidates import CandidateGrid, Distance
 from knndb.validation.choosing import Candidate, Judge
-from knndb.validation.folds import Fold, Folds
+from knndb.validation.folds import FEW_FOLDS, Fold, Folds
 
-_FOLDS = 5
 _FINALISTS = 2
 _SCREENING_KS, _SCREENING_QUERIES = (1, 3, 5, 9, 16, 28), 500
-_ENOUGH_QUERIES, _MOST_QUERIES = 1500, 2000
-_TRAINING_EXAMPLES = 100_000
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,7 @@ class Tuned:
     baseline: float  # the score of always giving one answer
     never_predicted: list[str]  # the classes that the chosen settings gave no held-out example
     fence: float | None
+    calibration: Calibration | None  # of the chosen settings, unless there are too many classes
 
 
 class _Entry(NamedTuple):
@@ -52,7 +53,7 @@ class _Entry(NamedTuple):
 def tune(engine: Engine, grid: CandidateGrid, fold_count: int | None, group: str | None) -> Tuned:
     grid.task.check(grid.training, grid.base)
     grid = dataclasses.replace(grid, training=grid.training.sample())
-    contest = _Contest(engine, grid, _folds(grid, fold_count, group))
+    contest = _Contest(engine, grid, Folds(grid.training, grid.task, fold_count, group, FEW_FOLDS).enough())
     with blas_threads(1):
         candidates = _candidates(contest)
     judge, favourite = contest.judge, _favourite(candidates)
@@ -71,18 +72,8 @@ def tune(engine: Engine, grid: CandidateGrid, fold_count: int | None, group: str
         baseline=judge.score(np.full(len(judge.actual), one_answer)),
         never_predicted=_never_predicted(judge, chosen) if grid.task.has_classes else [],
         fence=outliers.fence_for(chosen.nearest),
+        calibration=contest.calibration(chosen) if calibrating.is_possible(grid.task, grid.training) else None,
     )
-
-
-def _folds(grid: CandidateGrid, count: int | None, group: str | None) -> list[Fold]:
-    """No more folds than it takes to hold out enough examples."""
-    split = Folds(grid.training, grid.task, count, group, default_count=_FOLDS)
-    folds, held = [], 0
-    for number in range(split.count):
-        if held < _ENOUGH_QUERIES:
-            folds.append(split.fold(number, _MOST_QUERIES, _TRAINING_EXAMPLES))
-            held += len(folds[-1].queries)
-    return folds
 
 
 def _candidates(contest: "_Contest") -> list[Candidate]:
@@ -116,7 +107,7 @@ def _favourite(candidates: list[Candidate]) -> Candidate | None:
     return max(learned, key=lambda each: (not each.settings.balance, each.settings.k), default=None)
 
 
-def _distance_of(candidate: Candidate) -> tuple[object, ...]:
+def _distance_of(candidate: Candidate | Distance) -> tuple[object, ...]:
     return *candidate.settings.distance_options.values(), candidate.weights.recipe
 
 
@@ -124,11 +115,16 @@ def _never_predicted(judge: Judge, chosen: Candidate) -> list[str]:
     return list(judge.classes.take(np.setdiff1d(judge.actual, chosen.predicted)).to_pylist())
 
 
+def _for_every_k(session: Session, poll: Poll, ks: list[int]) -> Poll:
+    return voting.for_every_k(session, poll, ks, ties=EXTRA_TIES if poll.settings.ties == "all" else 0)
+
+
 class _Contest:
     """Scores settings on the same held-out examples."""
 
     def __init__(self, engine: Engine, grid: CandidateGrid, folds: list[Fold]) -> None:
         self._engine, self.grid, self.folds = engine, grid, folds
+        self._polls: dict[tuple[object, ...], Poll] = {}  # the latest for each distance, in the fold of each first row
         examples = grid.training.examples
         rows = np.concatenate([fold.rows for fold in folds])
         self.judge = Judge(grid.task, grid.score, examples.classes, grid.task.labels_of(examples)[rows])
@@ -141,6 +137,19 @@ class _Contest:
         return [
             self._scored(entry, [next(results) for _ in folds]) for entry, folds in zip(entries, folds_of, strict=True)
         ]
+
+    def calibration(self, chosen: Candidate) -> Calibration:
+        held = []
+        with self._engine.store.session() as session:
+            for fold in self.folds:
+                poll = self._polls[*_distance_of(chosen), fold.rows[0]]
+                poll = _for_every_k(session, poll, [chosen.settings.k or 1])
+                held.append(
+                    (fold.queries, self.grid.task.vote(session, dataclasses.replace(poll, settings=chosen.settings)))
+                )
+        return calibrating.Record.of(self._engine, self.grid.task, self.grid.training, held).calibration(
+            chosen.settings
+        )
 
     def _folds_for(self, queries: int) -> list[Fold]:
         """With just the first so many of the held-out examples."""
@@ -156,11 +165,10 @@ class _Contest:
         """For each way to vote, a row for each query and k."""
         (settings, weights), task = entry.distance, self.grid.task
         engine = Engine(self._engine.store, threads=1)
-        widest = settings.but(k=entry.ks[-1])
-        ties = (request_for(widest, task).most or 0) - entry.ks[-1]
-        poll = held_out.poll(engine, task, widest, weights, fold)
+        poll = held_out.poll(engine, task, settings.but(k=entry.ks[-1]), weights, fold)
+        self._polls[*_distance_of(entry.distance), fold.rows[0]] = poll
         with engine.store.session() as session:
-            poll = voting.for_every_k(session, poll, entry.ks, ties)
+            poll = _for_every_k(session, poll, entry.ks)
             polls = [dataclasses.replace(poll, settings=settings.but(**vote)) for vote in entry.votes]
             return [task.vote(session, each).predictions for each in polls]
 

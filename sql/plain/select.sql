@@ -78,6 +78,6 @@ ORDER BY position, rank, TRY_CAST(example AS DOUBLE), example
 
 
 SELECT query, predictions.{{ "label" if task == "classify" else "estimate" }} AS prediction
-FROM queries JOIN predictions USING (query)
+FROM queries JOIN {{ "decisions " if policy }}predictions USING (query)
 ORDER BY position
 {%- endif %}

@@ -61,6 +61,20 @@ memberships AS (
 {{ step("scores", "vote/scores.sql") }},
 
 {{ step("predictions", "vote/classify.sql") }}
+{%- if policy %},
+
+-- What calibration found for each class, and what it costs to get a case of it wrong.
+{{ written_out("class_terms") }},
+{% if "surcharges" in tables %}
+
+-- What some answers cost beyond that.
+{{ written_out("surcharges") }},
+{% endif %}
+
+{{ step("chances", "decide/chances.sql") }},
+
+{{ step("decisions", "decide/classify.sql") }}
+{%- endif %}
 {%- else %}
 {{ step("predictions", "vote/regress.sql") }}
 {%- endif %}

@@ -2,12 +2,13 @@
 {% from "fragments.sql" import comments, public_number, shown, with_word %}
 {% from "stored_runs.sql" import adjustments, contributions, neighbours_of_runs, query_cells, score_parts %}
 CREATE OR REPLACE VIEW main.runs AS
-SELECT r.name AS run, d.name AS dataset, r.version, settings, created_at, task, queries
+SELECT r.name AS run, d.name AS dataset, r.version, settings, created_at, task, queries, model, knndb_version
 FROM _knndb.runs r JOIN _knndb.datasets d USING (dataset);
 {{ comments("runs", "A row for each stored run.", {
     "run": "", "dataset": "", "version": "The version of the dataset that it searched.",
     "settings": "Its search options, as JSON.", "created_at": "When it was made, in UTC.",
-    "task": "classify, regress, neighbours or impute.", "queries": "How many queries it answered."}) }}
+    "task": "classify, regress, neighbours or impute.", "queries": "How many queries it answered.",
+    "model": "The saved model that it used, if any.", "knndb_version": "The version of knndb that made it."}) }}
 
 CREATE OR REPLACE VIEW main.query_values AS
 SELECT r.name AS run, q.name AS query, a.name AS attribute,
@@ -42,22 +43,29 @@ JOIN _knndb.example_values v ON v.attribute = a.attribute AND v.example = n.exam
     "run": "", "query": "", "example": "", "attribute": "", "value": "", "number": ""}) }}
 
 CREATE OR REPLACE VIEW main.votes AS
-SELECT r.name AS run, q.name AS query, label, score, share
+SELECT r.name AS run, q.name AS query, label, score, share, probability, expected_cost, threshold, in_labels
 FROM _knndb.runs r JOIN _knndb.queries q USING (run) JOIN _knndb.votes USING (run, query);
-{{ comments("votes", "A row for each class that a query's neighbours voted for.", {
+{{ comments("votes", "A row for each class that a query's neighbours voted for; in a run with probabilities, for every class.", {
     "run": "", "query": "", "label": "The class.", "score": "The sum of its votes.",
-    "share": "Its share of all the votes; in fuzzy kNN, the query's membership."}) }}
+    "share": "Its share of all the votes; in fuzzy kNN, the query's membership.",
+    "probability": "The chance that the query is of this class.", "expected_cost": "The cost to expect from answering it.",
+    "threshold": "Under --coverage, the probability from which it is among the query's labels.",
+    "in_labels": "Whether it is."}) }}
 
 CREATE OR REPLACE VIEW main.predictions AS
 SELECT r.name AS run, q.name AS query, coalesce(label, CAST(estimate AS VARCHAR)) AS prediction,
-    confidence, neighbours, nearest, outlier, actual, estimate, reason, target AS actual_number
+    confidence, neighbours, nearest, outlier, actual, estimate, reason, target AS actual_number,
+    probability, expected_cost, referred, labels, low, high
 FROM _knndb.runs r JOIN _knndb.queries q USING (run) JOIN _knndb.predictions USING (run, query);
 {{ comments("predictions", "A row for each query of a classification or regression, and each gap of an imputation.", {
-    "run": "", "query": "", "prediction": "The predicted label, as text.", "confidence": "The winner's share of the vote.",
+    "run": "", "query": "", "prediction": "The predicted label, as text.", "confidence": "That label's share of the vote.",
     "neighbours": "How many neighbours the query has.", "nearest": "The least of their distances.",
     "outlier": "True if it has none, or is unlike the examples.", "actual": "The query's own label, if it came with one.",
     "estimate": "In a regression, the prediction as a number.", "reason": "Why it is an outlier.",
-    "actual_number": "Its own label as a number, if that is one."}) }}
+    "actual_number": "Its own label as a number, if that is one.", "probability": "The chance that the prediction is right.",
+    "expected_cost": "The cost to expect from it.", "referred": "Under --refer, whether a person should decide.",
+    "labels": "Under --coverage, the classes that it may be, likeliest first and parted by |.",
+    "low": "Under --coverage, the low end of the estimate's range.", "high": "The high end."}) }}
 
 CREATE OR REPLACE VIEW main.contributions AS
 {{ contributions() }};

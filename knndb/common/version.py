@@ -1,0 +1,3 @@
+"""The version of knndb, which each run records."""
+
+VERSION = "0.2.0.dev0"
