@@ -4,7 +4,7 @@ DEMO := $(BIN)/knndb --db build/demo.duckdb
 BENCH := $(BIN)/python benchmarks
 DATA_OPTION := $(if $(DATA),--data $(DATA))
 
-.PHONY: demo test test-spark lint docs bench bench-waiting bench-features bench-scale bench-accuracy bench-boosting bench-imputation bench-kinds bench-embeddings bench-spark
+.PHONY: demo test test-spark lint docs bench bench-waiting bench-features bench-scale bench-accuracy bench-boosting bench-imputation bench-kinds bench-embeddings bench-decisions bench-spark
 
 demo: .venv/with-plot
 	@mkdir -p build && rm -f build/demo.duckdb build/demo.duckdb.wal
@@ -30,7 +30,7 @@ docs: .venv/with-dev
 bench: .venv/with-bench
 	$(BENCH)/search.py $(DATA_OPTION) $(ONLY)
 
-bench-waiting bench-features bench-scale bench-accuracy bench-boosting bench-imputation bench-kinds bench-embeddings: bench-%: .venv/with-bench
+bench-waiting bench-features bench-scale bench-accuracy bench-boosting bench-imputation bench-kinds bench-embeddings bench-decisions: bench-%: .venv/with-bench
 	$(BENCH)/$*.py $(DATA_OPTION) $(ONLY)
 
 bench-spark: .venv/with-bench .venv/with-spark

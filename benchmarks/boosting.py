@@ -38,7 +38,8 @@ def by_knndb(train, test, regress):
         return seconds, predict("d", test.drop(columns="label"), model="best", save=False)["prediction"]
 
 
-def by_catboost(train, test, regress):
+def fitted_catboost(train, regress):
+    """The model, and the function that encodes a frame for it."""
     words = words_of(train)
 
     def encoded(frame):
@@ -46,11 +47,10 @@ def by_catboost(train, test, regress):
 
     method = catboost.CatBoostRegressor if regress else catboost.CatBoostClassifier
     model = method(cat_features=words, verbose=False, allow_writing_files=False)
-    seconds, _ = timed(lambda: model.fit(encoded(train), train.label))
-    return seconds, model.predict(encoded(test)).ravel()
+    return model.fit(encoded(train), train.label), encoded
 
 
-def by_sklearn(train, test, regress):
+def fitted_sklearn(train, regress):
     common = {name: train[name].value_counts().index[:MOST_CATEGORIES] for name in words_of(train)}
 
     def encoded(frame):
@@ -60,9 +60,12 @@ def by_sklearn(train, test, regress):
         return frame.drop(columns="label").assign(**categories)
 
     method = ensemble.HistGradientBoostingRegressor if regress else ensemble.HistGradientBoostingClassifier
-    model = method(random_state=0)
-    seconds, _ = timed(lambda: model.fit(encoded(train), train.label))
-    return seconds, model.predict(encoded(test))
+    return method(random_state=0).fit(encoded(train), train.label), encoded
+
+
+def by_peer(fitted, train, test, regress):
+    seconds, (model, encoded) = timed(lambda: fitted(train, regress))
+    return seconds, model.predict(encoded(test)).ravel()
 
 
 def score(actual, predicted, regress):
@@ -76,7 +79,8 @@ def measured(frame, regress, seeds):
     results = []
     for seed in seeds:
         train, test = parts(frame, seed)
-        fits = [method(train, test, regress) for method in (by_knndb, by_catboost, by_sklearn)]
+        fits = [by_knndb(train, test, regress)]
+        fits += [by_peer(fitted, train, test, regress) for fitted in (fitted_catboost, fitted_sklearn)]
         results.append([(score(test.label.to_numpy(), predicted, regress), seconds) for seconds, predicted in fits])
     return np.mean(results, axis=0)
 
