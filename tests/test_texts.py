@@ -244,3 +244,11 @@ def test_the_estimators_take_text_and_lists():
     assert [row["type"] for row in model.columns_] == ["text", "tags"]
     asked = pd.DataFrame({"title": ["grey sky", None], "kinds": [["storm"], ["round"]]})
     assert model.predict(asked).tolist() == ["sky", "food"]
+
+
+@pytest.mark.parametrize("where", [None, "example.year > 1950"])
+def test_gaps_are_skipped_when_every_attribute_has_some(db, where):
+    db.load("films", write("films.csv", FILMS + "Dead city,,1990,bad\n"), keep="year", **AS_LISTS)
+    asked = {"query": {"title": "dead night", "genres": "Drama"}, "k": 3, "missing": "skip", "where": where}
+    found, scanned = (db.neighbours("films", search=search, **asked) for search in ("auto", "scan"))
+    assert (found["example"], found["distance"]) == (scanned["example"], scanned["distance"])

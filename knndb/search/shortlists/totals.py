@@ -129,7 +129,7 @@ class Totals:
         if not with_gaps:
             return
         always_used = sum(local.weight for local in self._measure.active if local not in with_gaps)
-        used = np.full(totals.shape, always_used)
+        used = np.full(totals.shape, always_used, float)
         for local in with_gaps:
             used += local.weight * (~np.isnan(query_cells[:, local.slot, None]) & ~self._gaps[local])
         if self._measure.form == "sum":
