@@ -253,3 +253,15 @@ def test_the_estimators_take_locations_and_vectors():
     model = KNNClassifier(k=1, **PLACE).fit(examples, np.arange(100) % 3)
     assert {row["column"]: row["type"] for row in model.columns_}.items() >= {("place", "location"), ("emb", "vector")}
     assert model.predict(examples[:6]).tolist() == [0, 1, 2, 0, 1, 2]
+
+
+@pytest.mark.parametrize(("make", "meaning", "column"), [(globe, PLACE, "lat"), (embedded, {}, "emb")])
+def test_a_distance_is_learned_when_some_values_are_missing(db, make, meaning, column):
+    examples, queries = (make(size, seed) for size, seed in ((300, 0), (40, 1)))
+    for table in examples, queries:
+        table[column] = table[column].where(table.index % 10 > 0, None)
+    db.load("d", examples, label="label", **meaning)
+    db.tune("d", metric="learned", save="best")
+    found = db.neighbours("d", queries, model="best", k=3)
+    assert found["example"] == db.neighbours("d", queries, model="best", k=3, search="scan")["example"]
+    assert db.sql(db.runs.sql(found.name))["distance"] == pytest.approx(found["distance"])

@@ -92,7 +92,9 @@ class Measure:
         """The names of the columns that a search compares: `a3` holds slot 3's numbers, and `c3` is derived."""
         if not self.derives_columns(local):
             return [f"a{local.name}"]
-        if local.width <= 1 or local.reads_lists:
+        if local.reads_lists:  # a learned curve of the same attribute has the `c`
+            return [f"list{local.name}"]
+        if local.width <= 1:
             return [f"c{local.name}"]
         return [f"c{local.name}_{position}" for position in range(local.width)]
 
