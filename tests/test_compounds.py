@@ -79,7 +79,17 @@ def test_the_date_line_changes_neither_the_scale_nor_who_is_an_outlier(towns):
     assert towns.classify("moved", query={"lat": -17, "lon": 60})["reason"][0].startswith("lon far outside")
 
 
-@pytest.mark.parametrize("typed", ["-q place=-17,179.5", "-q 'place=(-17, 179.5)'", "-q 'PLACE=[-17, 179.5]'"])
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "-q place=-17,179.5",
+        "-q 'place=(-17, 179.5)'",
+        "-q 'PLACE=[-17, 179.5]'",
+        "-q 'place=-17,0;179,5'",
+        "-q 'place=-17 179,5'",
+        "-q 'place=(-17,0, 179,5)'",
+    ],
+)
 def test_a_place_may_be_typed_as_one_value(typed):
     run(f"load towns {write('towns.csv', TOWNS)} --label side --id town --location place=lat,lon")
     assert rows(f"neighbours towns {typed}") == rows("neighbours towns -q lat=-17 -q lon=179.5")
@@ -100,6 +110,7 @@ def test_nearest_takes_a_place_or_its_parts(towns):
         (lambda db: db.neighbours("towns", query={"lat": 179, "lon": -17}), "swapped"),
         (lambda db: db.neighbours("towns", query={"lat": 1, "lon": 400}), "is no longitude"),
         (lambda db: db.neighbours("towns", query={"place": "Suva"}), "needs a latitude and a longitude"),
+        (lambda db: db.neighbours("towns", query={"place": "17,5,179,5"}), "needs a latitude and a longitude"),
         (lambda db: db.load("d", "towns.csv", location={"place": "lat"}), "a name and two columns"),
         (lambda db: db.load("d", "towns.csv", location={"town": "lat,lon"}), "a name that no column has"),
         (lambda db: db.load("d", "towns.csv", location={"place": "lat,lat"}), "both --location and --location"),
@@ -265,3 +276,11 @@ def test_a_distance_is_learned_when_some_values_are_missing(db, make, meaning, c
     found = db.neighbours("d", queries, model="best", k=3)
     assert found["example"] == db.neighbours("d", queries, model="best", k=3, search="scan")["example"]
     assert db.sql(db.runs.sql(found.name))["distance"] == pytest.approx(found["distance"])
+
+
+@pytest.mark.parametrize("gap", ["NA", "?", "nan"])
+def test_a_whole_place_or_vector_may_be_spelled_as_missing(db, gap):
+    db.load("d", globe(20, 0).assign(emb=embedded(20, 0).emb), label="label", **PLACE)
+    text = 'place,emb,size\n"10, 20",{0},0.1\n{0},{0},0.9\n'
+    found, expected = (db.neighbours("d", write("asked.csv", text.format(each)))["distance"] for each in (gap, ""))
+    assert found == expected

@@ -8,15 +8,16 @@ import pyarrow.compute as pc
 
 from knndb.columns.plain import usual_texts
 from knndb.columns.profile import Profile
-from knndb.columns.schema import Attribute, Schema
+from knndb.columns.schema import ALWAYS_MISSING, Attribute, Conventions, Schema
 from knndb.columns.values import Converter
 from knndb.common.arrays import Floats
 from knndb.common.errors import KnnError
 from knndb.common.text import Names
-from knndb.readers.sheet import Sheet, empty_column, part_names
+from knndb.readers.sheet import Sheet, empty_column, is_text, part_names
 
 _MOST_DEGREES = {"latitude": 90, "longitude": 360}
 _PAIR = r"^\(?(?P<latitude>[^,; ]+) *[,; ] *(?P<longitude>[^,; )]+)\)?$"
+_DECIMAL_COMMA = r",(\d)"
 
 
 def own_numbers(whole: Attribute, parts: Floats) -> Floats:
@@ -67,18 +68,18 @@ def with_parts(sheet: Sheet, schema: Schema) -> Sheet:
             renamed = dict(zip(as_list, wanted, strict=True))
             sheet = dataclasses.replace(sheet, names=[renamed.get(at, name) for at, name in enumerate(sheet.names)])
         elif names.get(whole.name) is not None:
-            sheet = _split(sheet, names[whole.name], whole, wanted)
+            sheet = _split(sheet, names[whole.name], whole, wanted, schema.conventions)
     return sheet
 
 
-def _split(sheet: Sheet, position: int, whole: Attribute, wanted: list[str]) -> Sheet:
-    column, why = sheet.columns[position], sheet.unreadable.get(sheet.names[position])
+def _split(sheet: Sheet, position: int, whole: Attribute, wanted: list[str], conventions: Conventions) -> Sheet:
+    column = _with_gaps_as_nulls(sheet.columns[position], conventions)
+    why = sheet.unreadable.get(sheet.names[position])
     if why is None and column.null_count == len(column):
         parts = [empty_column(len(column))] * whole.parts
     elif why is None and whole.type == "location":
-        text = column.cast(pa.large_string())
-        pairs = pc.extract_regex(text, _PAIR)
-        row = pc.index(pc.and_(text.is_valid(), pairs.is_null()), True).as_py()
+        pairs = _pairs(column.cast(pa.large_string()))
+        row = pc.index(pc.and_(column.is_valid(), pairs.is_null()), True).as_py()
         if row >= 0:
             raise KnnError(f"{sheet.place(row)}: {whole.name!r} needs a latitude and a longitude, as in 59.9,10.7.")
         parts = pairs.flatten()
@@ -89,6 +90,19 @@ def _split(sheet: Sheet, position: int, whole: Attribute, wanted: list[str]) -> 
     names, columns = list(sheet.names), list(sheet.columns)
     names[position : position + 1], columns[position : position + 1] = wanted, parts
     return dataclasses.replace(sheet, names=names, columns=columns, decimal_points={*sheet.decimal_points, *wanted})
+
+
+def _with_gaps_as_nulls(column: pa.Array, conventions: Conventions) -> pa.Array:
+    if not is_text(column):
+        return column
+    spellings = pa.array(ALWAYS_MISSING + conventions.missing_in_numbers)
+    return pc.if_else(pc.is_in(pc.utf8_lower(column), spellings), None, column)
+
+
+def _pairs(text: pa.Array) -> pa.Array:
+    """Commas are decimal marks only where something else parts the two numbers, as in 59,9; 10,7."""
+    with_points = pc.replace_substring_regex(text, _DECIMAL_COMMA, r".\1")
+    return pc.coalesce(pc.extract_regex(text, _PAIR), pc.extract_regex(with_points, _PAIR))
 
 
 def _check_lengths(sheet: Sheet, schema: Schema) -> None:
