@@ -284,3 +284,11 @@ def test_a_whole_place_or_vector_may_be_spelled_as_missing(db, gap):
     text = 'place,emb,size\n"10, 20",{0},0.1\n{0},{0},0.9\n'
     found, expected = (db.neighbours("d", write("asked.csv", text.format(each)))["distance"] for each in (gap, ""))
     assert found == expected
+
+
+def test_a_file_without_the_vector_is_told_its_name(db):
+    db.load("d", embedded(20, 0), label="label")
+    with pytest.raises(knndb.KnnError, match=r"has no column 'emb'\."):
+        db.classify("d", embedded(2, 1).drop(columns="emb"))
+    with pytest.raises(knndb.KnnError, match=r"has no column 'emb'\."):
+        db.load("d", embedded(2, 1).drop(columns="emb"), append=True)

@@ -25,7 +25,7 @@ def names_in_examples(sheet: Sheet, schema: Schema) -> Names:
         attribute.name for attribute in schema.attributes if attribute.name != EXAMPLE_WEIGHT and not attribute.parts
     ]
     needed += [name for name in (conventions.label, conventions.id) if name is not None]
-    _require(sheet, names, needed, "Add it, even if empty.")
+    _require(sheet, names, schema, needed, "Add it, even if empty.")
     return names
 
 
@@ -37,7 +37,7 @@ def names_in_queries(sheet: Sheet, schema: Schema, typed_in: bool) -> Names:
         for name in sheet.names:
             known[name]  # raises if there is no such attribute
     else:
-        _require(sheet, names, _compared(schema), "A file of queries needs every compared attribute.")
+        _require(sheet, names, schema, _compared(schema), "A file of queries needs every compared attribute.")
     return names
 
 
@@ -63,11 +63,21 @@ def _column_names(sheet: Sheet, schema: Schema) -> Names:
     )
 
 
-def _require(sheet: Sheet, names: Names, needed: list[str], remedy: str) -> None:
-    absent = [name for name in needed if names.get(name) is None]
+def _require(sheet: Sheet, names: Names, schema: Schema, needed: list[str], remedy: str) -> None:
+    absent = _with_vectors_whole([name for name in needed if names.get(name) is None], schema)
     if not absent:
         return
     used = set(map(fold, needed))
     hint = suggestion(absent[0], [name for name in sheet.names if fold(name) not in used])
     hint = hint if hint.endswith("?") else ""
     raise KnnError(f"{sheet.origin} has no column {listing(absent)}.{hint} {remedy}")
+
+
+def _with_vectors_whole(absent: list[str], schema: Schema) -> list[str]:
+    """A source that has none of a vector's numbers lacks one column of lists."""
+    vector_of: dict[str, str] = {}
+    for slot in schema.compounds:
+        whole, parts = schema.attributes[slot], [schema.attributes[part].name for part in schema.parts(slot)]
+        if whole.type == "vector" and set(parts) <= set(absent):
+            vector_of.update(dict.fromkeys(parts, whole.name))
+    return list(dict.fromkeys(vector_of.get(name, name) for name in absent))
