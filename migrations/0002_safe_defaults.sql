@@ -25,6 +25,21 @@ ALTER TABLE _knndb.runs ADD COLUMN model VARCHAR;
 ALTER TABLE _knndb.runs ADD COLUMN knndb_version VARCHAR;
 ALTER TABLE _knndb.runs ADD COLUMN calibration VARCHAR;     -- JSON: all that its probabilities were worked out by
 
+-- A run of held-out examples says how they were held out, and has a measure for each fold.
+ALTER TABLE _knndb.runs ADD COLUMN held_out VARCHAR;
+ALTER TABLE _knndb.queries ADD COLUMN fold INTEGER DEFAULT 0;
+ALTER TABLE _knndb.measures ADD COLUMN fold INTEGER DEFAULT 0;
+
+-- True labels that came after a run was made.
+CREATE TABLE _knndb.outcomes (
+    run INTEGER NOT NULL,
+    query INTEGER NOT NULL,
+    label VARCHAR NOT NULL,
+    target DOUBLE,
+    appended BOOLEAN NOT NULL,         -- whether the case has become an example
+    added_at TIMESTAMP NOT NULL
+);
+
 -- What was decided, in a run that was calibrated.
 ALTER TABLE _knndb.votes ADD COLUMN probability DOUBLE;
 ALTER TABLE _knndb.votes ADD COLUMN expected_cost DOUBLE;

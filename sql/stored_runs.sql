@@ -9,7 +9,7 @@
 
 {# The stored queries as attribute-value rows. #}
 {% macro query_cells(runs="_knndb.") -%}
-    SELECT run, query, name, generate_subscripts(numbers, 1) - 1 AS position,
+    SELECT run, query, name, fold, generate_subscripts(numbers, 1) - 1 AS position,
         unnest(numbers) AS number, unnest(texts) AS value
     FROM {{ runs }}queries
 {%- endmacro %}
@@ -41,9 +41,9 @@
         ) AS example_parts,
         {% endif %}
     FROM {{ neighbours_of_runs(runs) }}
-    JOIN {{ runs }}measures m ON m.run = r.run
     JOIN _knndb.attributes a ON a.dataset = r.dataset AND a.version = r.version
     JOIN ({{ query_cells(runs) }}) q ON q.run = n.run AND q.query = n.query AND q.position = a.position
+    JOIN {{ runs }}measures m ON m.run = r.run AND m.fold = q.fold
     JOIN _knndb.example_values v ON v.attribute = a.attribute AND v.example = n.example
     {{ with_word("q") }}
     {{ with_word("v") }}

@@ -21,14 +21,13 @@ class Deciding(NamedTuple):
 def deciding(search: Search, model: Model, wants_probabilities: bool) -> Deciding:
     """Probabilities that are only wanted, and not asked for by an option, are left out where they cannot be had."""
     settings, origin = search.settings, Origin(None if search.saved is None else search.saved.name)
-    is_asked_for = settings.has_policy or bool(settings.calibrate)
     is_wanted = wants_probabilities and model.task.has_classes and settings.calibrate is None
-    if not (is_asked_for or is_wanted):
+    if not (settings.needs_calibration or is_wanted):
         return Deciding(None, origin, [])
     try:
         found, notes = _calibration(search, model)
     except KnnError:
-        if is_asked_for:
+        if settings.needs_calibration:
             raise
         return Deciding(None, origin, [])
     policy = policy_for(settings, found, search.training)

@@ -1,20 +1,18 @@
 """`explain`."""
 
 from knndb.api import files
-from knndb.api.workspace import Workspace
-from knndb.common.errors import KnnError
+from knndb.api.workspace import Workspace, stored_name
 from knndb.options.commands import Explain
 from knndb.options.sources import as_list
 from knndb.reports.explanation import describe
 from knndb.results.named import ExplanationReport
-from knndb.results.tables import Run
 from knndb.runs import explanation
 from knndb.storage import runs
 
 
 def explain(workspace: Workspace, call: Explain) -> ExplanationReport:
     picture = files.picture_if_asked(workspace, call.plot)
-    name = _stored_name(call.run)
+    name = stored_name(call.run)
     with workspace.using() as store:
         run = runs.find(store, name)
         training = workspace.training(store, run.dataset, run.version)
@@ -25,11 +23,3 @@ def explain(workspace: Workspace, call: Explain) -> ExplanationReport:
     if picture:
         picture.draw("explanation", found, call.neighbours)
     return describe(found, call.neighbours, call.attributes, list(dict.fromkeys(named)))
-
-
-def _stored_name(run: str | Run) -> str:
-    if not isinstance(run, Run):
-        return str(run)
-    if run.name is None:
-        raise KnnError("That run was not stored, so it cannot be explained.")
-    return run.name

@@ -49,9 +49,7 @@ def impute(workspace: Workspace, call: Impute) -> Run:
         with _source(search, call) as source, store.transaction(), Spool(store.resources.result_bytes) as results:
             gaps = sum(_count_gaps(batch.queries.cells, compared) for batch in source.batches())
             finder.check_count(gaps * (search.settings.k or 0))
-            writer = (
-                RunWriter(store, search.training.dataset, call.run, gaps, Origin()) if call.is_stored and gaps else None
-            )
+            writer = RunWriter(store, search.training.dataset, call.run, Origin()) if call.is_stored and gaps else None
             left = 0
             for batch in source.batches():
                 cells = _filled(search, model, batch.queries, writer)

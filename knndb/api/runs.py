@@ -2,18 +2,20 @@
 
 import pyarrow as pa
 
-from knndb.api.workspace import Workspace
+from knndb.api.workspace import Workspace, stored_name
 from knndb.common.errors import KnnError
+from knndb.options.call import takes
+from knndb.options.commands import AddOutcomes, ScoreRun, ShowRun
 from knndb.prediction.tasks import TASKS
 from knndb.reports import as_options
-from knndb.reports.runs import describe_diff, describe_run
-from knndb.results.named import DiffReport, RunReport
+from knndb.reports.runs import describe_diff, describe_run, mistakes
+from knndb.results.named import ClassificationReport, DiffReport, OutcomesReport, RegressionReport, RunReport
 from knndb.results.tables import Table
 from knndb.storage import runs
 
 
 class RunCommands:
-    """`db.runs`: list, show, compare and drop stored runs."""
+    """`db.runs`: list, show, score, compare and drop stored runs."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
@@ -26,16 +28,44 @@ class RunCommands:
         in_order = [options[name] for name in rows["run"].to_pylist()]
         return Table(rows.append_column("options", pa.array(in_order, pa.string())))
 
-    def show(self, run: str) -> RunReport:
+    @takes(ShowRun)
+    def show(self, call: ShowRun) -> RunReport:
         """A run's settings, and the rows that it printed when it was made.
 
         >>> db.runs.show("monday").settings["k"]
         5
         """
         with self._workspace.using() as store:
-            found = runs.find(store, run)
+            found = runs.find(store, stored_name(call.run))
             report = "run_predictions" if TASKS[found.task].predicts else "run_neighbours"
-            return describe_run(found, runs.weights_of(store, found), store.report(report, run=run, key=found.key))
+            rows = store.report(report, run=found.name, key=found.key)
+            return describe_run(found, runs.weights_of(store, found), mistakes(found, rows) if call.wrong else rows)
+
+    @takes(AddOutcomes)
+    def outcomes(self, call: AddOutcomes) -> OutcomesReport:
+        """Add true labels that came later beside a run. What it predicted stays as it is.
+
+        `source` maps queries to labels, or is a table or file with a column `query`, or the dataset's id column,
+        and the dataset's label column.
+
+        >>> db.runs.outcomes("monday", {1: "Gentoo", 9: "Adelie"}).rows["status"]
+        ['added', 'unknown']
+        """
+        from knndb.api import outcomes
+
+        return outcomes.add(self._workspace, call)
+
+    @takes(ScoreRun)
+    def score(self, call: ScoreRun) -> ClassificationReport | RegressionReport:
+        """What `evaluate` reports, for the queries of a run that have a true label; and how far all have drifted.
+
+        >>> _ = db.runs.outcomes("monday", {1: "Gentoo"})
+        >>> db.runs.score("monday").accuracy
+        1.0
+        """
+        from knndb.api import outcomes
+
+        return outcomes.score(self._workspace, call)
 
     def sql(self, run: str) -> str:
         """One plain SELECT over the public views that gives a run's own result, in any DuckDB client.

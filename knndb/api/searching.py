@@ -13,7 +13,7 @@ from knndb.common.errors import KnnError
 from knndb.distances import learned
 from knndb.distances.learned import Learned
 from knndb.examples.stored import StoredTraining
-from knndb.options.commands import SearchCall
+from knndb.options.commands import Replay, SearchCall
 from knndb.options.declaration import declared
 from knndb.options.metrics import METRICS
 from knndb.options.settings import Settings
@@ -105,7 +105,7 @@ class Search:
 @contextmanager
 def searching(workspace: Workspace, call: SearchCall, writes: bool = False) -> Iterator[Search]:
     with workspace.using(writes) as store:
-        training = workspace.training(store, call.name)
+        training = workspace.training(store, call.name, call.given(Replay).get("version"))
         saved = None if call.model is None else _fitting_model(store, training.dataset, call.model)
         chosen = _chosen_options(call, saved)
         settings = Settings(**chosen)

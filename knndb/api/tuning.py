@@ -7,6 +7,8 @@ from knndb.common.errors import UsageError
 from knndb.common.text import fold
 from knndb.datasets import model_measures
 from knndb.decisions import calibration
+from knndb.decisions.costs import Costs
+from knndb.decisions.evidence import Classes
 from knndb.options.commands import Tune
 from knndb.options.settings import Settings
 from knndb.prediction.model import fit
@@ -15,6 +17,7 @@ from knndb.results.named import TuningReport
 from knndb.storage import models, weights
 from knndb.validation import tuning
 from knndb.validation.candidates import CandidateGrid
+from knndb.validation.folds import Splitting
 from knndb.validation.held_out import relearned
 from knndb.validation.trials import FLATTERED_PROTOTYPES
 
@@ -25,7 +28,7 @@ def tune(workspace: Workspace, call: Tune) -> TuningReport:
         grid = _grid(search, call)
         if call.save is not None:
             _check_free(search, call.save, call.replace)
-        tuned = tuning.tune(search.engine, grid, call.folds, call.group)
+        tuned = tuning.tune(search.engine, grid, Splitting(call.folds, call.group, call.time))
         saved = None if call.save is None else _save(search, call.save, grid, tuned, call.group)
         sampled, size = search.training.sample().size, search.training.size
     report = describe(tuned, grid.score, saved, call.save)
@@ -40,11 +43,13 @@ def tune(workspace: Workspace, call: Tune) -> TuningReport:
 
 def _grid(search: Search, call: Tune) -> CandidateGrid:
     task = search.prediction(call.regress)
-    score = call.score or task.scores[0]
+    score = call.score or ("cost" if search.settings.weighs_costs and task.has_classes else task.scores[0])
     if score not in task.scores:
         raise UsageError(f"--score {score} {'goes' if task.has_classes else 'does not go'} with --regress.")
     if call.equal_weights and search.settings.learns_distance:
         raise UsageError("--metric learned fits its weights, so it does not go with --equal-weights.")
+    if search.settings.weighs_costs and task.has_classes:  # a mistake in them should not wait for the first search
+        Costs.of(search.settings, search.training, Classes.of(search.training.classes))
     pinned = set(search.given)
     if call.equal_weights:
         pinned.add("weights")

@@ -9,6 +9,7 @@ import duckdb
 
 from knndb.common.errors import KnnError, UsageError
 from knndb.examples.stored import StoredTraining
+from knndb.results.tables import Run
 from knndb.storage import datasets, failures, interrupts
 from knndb.storage.opening import Access, creating, refuse_writing
 from knndb.storage.store import Store
@@ -83,3 +84,11 @@ def check_name(kind: str, name: str) -> None:
 
 def refuse_replacing(kind: str, name: str, remedy: str = "") -> KnnError:
     return KnnError(f"There is already a {kind} {name!r}. Choose another name, or pass {remedy}--replace.")
+
+
+def stored_name(run: str | Run) -> str:
+    if not isinstance(run, Run):
+        return str(run)
+    if run.name is None:
+        raise KnnError("That run was not stored, so there is nothing to look up.")
+    return run.name

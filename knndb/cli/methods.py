@@ -15,13 +15,13 @@ from knndb.cli.root import database, say
 @click.argument("sources", nargs=-1, metavar="[FILE]")
 @prints_rows
 def evaluate(name: str, sources: tuple[str, ...], **given: Any) -> Any:
-    """Score some settings on a labelled FILE, by folds, or by leave-one-out.
+    """Score some settings on a labelled FILE, by folds, in time, or by leave-one-out.
 
     \b
     Example:
       knndb evaluate penguins --folds 5 -k 3
     """
-    with database() as db:
+    with database(writes=given["run"] is not None) as db:
         return db.evaluate(name, sources or None, **given)
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from knndb.cli import options
 from knndb.cli.output import prints_rows
 from knndb.cli.root import database, say
 from knndb.common.display import count
@@ -11,7 +12,7 @@ from knndb.common.display import count
 
 @click.group()
 def runs() -> None:
-    """List, show, compare and drop stored runs.
+    """List, show, score, compare and drop stored runs.
 
     \b
     Example:
@@ -32,10 +33,10 @@ def list_runs() -> Any:
         return db.runs.list()
 
 
-@runs.command()
+@runs.command(cls=options.Command, takes="ShowRun")
 @click.argument("run")
 @prints_rows
-def show(run: str) -> Any:
+def show(run: str, **given: Any) -> Any:
     """Show a run's settings and results.
 
     \b
@@ -43,7 +44,39 @@ def show(run: str) -> Any:
       knndb runs show monday
     """
     with database() as db:
-        return db.runs.show(run)
+        return db.runs.show(run, **given)
+
+
+@runs.command(cls=options.Command, takes="AddOutcomes")
+@click.argument("run")
+@click.argument("sources", nargs=-1, required=True, metavar="FILE")
+@prints_rows
+def outcomes(run: str, sources: tuple[str, ...], **given: Any) -> Any:
+    """Add true labels that came later beside a run.
+
+    FILE has a column `query`, or the dataset's id column, and the dataset's label column.
+
+    \b
+    Example:
+      knndb runs outcomes monday examples/penguin_outcomes.csv
+    """
+    with database(writes=True) as db:
+        return db.runs.outcomes(run, sources, **given)
+
+
+@runs.command(cls=options.Command, takes="ScoreRun")
+@click.argument("run")
+@prints_rows
+def score(run: str, **given: Any) -> Any:
+    """Score a run by its outcomes, and name the attributes that have drifted.
+
+    \b
+    Example:
+      knndb runs outcomes monday examples/penguin_outcomes.csv
+      knndb runs score monday
+    """
+    with database() as db:
+        return db.runs.score(run, **given)
 
 
 @runs.command("sql")

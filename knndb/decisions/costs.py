@@ -40,6 +40,17 @@ class Costs:
             costs[(actual == one) & (predicted == other)] = cost
         return costs
 
+    @property
+    def matrix(self) -> Floats:
+        """A row for each actual class, and a column for each answer."""
+        actual, predicted = np.indices((len(self.of_missing),) * 2)
+        return self.incurred(actual, predicted)
+
+    def of_best_single_answer(self, actual: Ints) -> float:
+        """The mean cost for these cases, if all get the one answer that costs least."""
+        answers = range(len(self.of_missing))
+        return min(float(self.incurred(actual, np.full(len(actual), answer)).mean()) for answer in answers)
+
     def surcharges(self, classes: Classes) -> pa.Table:
         """For sql/decide: what each listed answer costs beyond what it would if it were not listed."""
         actual, predicted = np.array(list(self.listed), int).reshape(-1, 2).T

@@ -66,6 +66,8 @@ def read(store: Store, dataset: int, schema: Schema, **owner: Any) -> Learned:
     if not keys:
         return Learned()
     stored = measures.read(store, keys[0])
+    if not set(stored["measure_attributes"]["attribute"].to_pylist()) <= {each.key for each in schema.attributes}:
+        return Learned()  # it was learned from values that this version does not have
     (row,) = stored["measures"].to_pylist()
     fitted = _Fitted(stored, schema)
     measure = adjustment = None

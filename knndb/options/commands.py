@@ -34,7 +34,7 @@ from knndb.options.sources import (
 
 FilePath = str | os.PathLike[str]
 
-SCORES = ("accuracy", "balanced-accuracy", "macro-f1", "mae", "rmse")
+SCORES = ("accuracy", "balanced-accuracy", "macro-f1", "auc", "log-loss", "cost", "mae", "rmse")
 WEIGHT_METHODS = ("mutual-info", "relieff", "nca")
 AUDITS = ("labels", "duplicates", "isolated")
 PROTOTYPE_METHODS = ("centroid", "medoid", "cnn", "enn")
@@ -76,6 +76,16 @@ class Validation:
 
     folds: Annotated[int | None, Option("Validate by N stratified folds.", "N", least=2)] = None
     group: Annotated[str | None, Option("Keep the examples that share this column's value in one fold.", "COL")] = None
+    time: Annotated[str | None, Option("Predict examples only from those earlier in this column.", "COL")] = None
+
+
+@group
+class Replay:
+    """Which examples are searched."""
+
+    version: Annotated[
+        int | None, Option("Search the dataset as it was at this version.", "N", otherwise="as it is")
+    ] = None
 
 
 class SearchCall(Call, Neighbourhood, Filter, Distance, Reuse, Execution):
@@ -89,12 +99,16 @@ class SearchCall(Call, Neighbourhood, Filter, Distance, Reuse, Execution):
         return {}
 
 
-class RunCall(SearchCall, Storing, Reading, Spelling, Selection):
+class RunCall(SearchCall, Storing, Replay, Reading, Spelling, Selection):
     """What every command that makes a run takes."""
 
     source: Any = None
     _: KW_ONLY
     query: _Query = None
+    show: Annotated[
+        Sequence[str],
+        Option("Add this column of the query, or in `neighbours` of the example; repeat for each.", "COL"),
+    ] = ()
     show_sql: Annotated[bool, Option("Run nothing, and give one plain SELECT that has the same result.")] = False
 
     @property
@@ -127,21 +141,37 @@ class Impute(SearchCall, Storing, Voting, NumberVoting, Reading, Spelling, Selec
 
 
 class Evaluate(
-    SearchCall, Validation, ClassPrototypes, Voting, ClassVoting, NumberVoting, Reading, Spelling, Selection
+    SearchCall,
+    Validation,
+    Replay,
+    ClassPrototypes,
+    Voting,
+    ClassVoting,
+    NumberVoting,
+    Costs,
+    Coverage,
+    Probabilities,
+    Reading,
+    Spelling,
+    Selection,
 ):
     source: Any = None
     _: KW_ONLY
+    run: Annotated[str | None, Option("Store the predictions as a run of this name.", "NAME")] = None
+    replace: _Replace = False
     regress: _Regress = False
     plot: _Plot = None
 
 
-class Tune(SearchCall, Validation, Voting, ClassVoting, NumberVoting):
+class Tune(SearchCall, Validation, Voting, ClassVoting, NumberVoting, Costs):
     leaves_out = ("radius", "memberships", "engine", "master", "staging", "spark")
 
     _: KW_ONLY
     save: Annotated[str | None, Option("Store the best settings, for --model.", "MODEL")] = None
     replace: _Replace = False
-    score: Annotated[str | None, Option("What to aim for.", choices=SCORES, otherwise="accuracy, or rmse")] = None
+    score: Annotated[
+        str | None, Option("What to aim for.", choices=SCORES, otherwise="accuracy; cost with costs; rmse")
+    ] = None
     equal_weights: Annotated[bool, Option("Try neither learned weights nor the learned distance.")] = False
     regress: _Regress = False
     plot: _Plot = None
@@ -194,6 +224,26 @@ class Load(Call, ColumnRoles, ColumnTypes, MissingValues, Reading, Spelling, Sel
 class Relabel(Call, Reading, Spelling, Selection):
     name: str
     changes: Any
+
+
+class AddOutcomes(Call, Reading, Spelling, Selection):
+    run: Any
+    source: Any
+    _: KW_ONLY
+    append: Annotated[bool, Option("Also add those cases to the dataset, as examples.")] = False
+    replace: Annotated[bool, Option("Correct outcomes that were added before.")] = False
+
+
+class ShowRun(Call):
+    run: Any
+    _: KW_ONLY
+    wrong: Annotated[bool, Option("List only the mistakes; in a regression, the largest first.")] = False
+
+
+class ScoreRun(Call):
+    run: Any
+    _: KW_ONLY
+    plot: _Plot = None
 
 
 class SetAttribute(Call, Reading, Spelling):

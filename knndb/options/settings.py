@@ -95,6 +95,10 @@ class Settings(
         return self.weighs_costs or self.coverage is not None
 
     @property
+    def needs_calibration(self) -> bool:
+        return self.has_policy or bool(self.calibrate)
+
+    @property
     def up_to_the_vote(self) -> "Settings":
         """Only the options that a calibration depends on."""
         voting = (search.Voting, search.ClassVoting, search.NumberVoting)

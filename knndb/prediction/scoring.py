@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from knndb.common.arrays import Floats, Ints
 
-LOWER_IS_BETTER = ("mae", "rmse")
+LOWER_IS_BETTER = ("mae", "rmse", "log-loss", "cost")
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,8 @@ def regression_summary(actual: Floats, predicted: Floats) -> dict[str, float]:
     has_prediction = ~np.isnan(predicted)
     actual, errors = actual[has_prediction], (predicted - actual)[has_prediction]
     if not len(errors):
-        return {"total": 0, "mae": np.nan, "rmse": np.nan, "r2": np.nan}
+        return {"total": 0, "mae": np.nan, "rmse": np.nan, "r2": np.nan, "mape": np.nan}
     squared = float((errors**2).mean())
     r2 = 1 - squared / float(actual.var()) if actual.var() else np.nan
-    return {"total": len(errors), "mae": float(np.abs(errors).mean()), "rmse": squared**0.5, "r2": r2}
+    mape = float(np.abs(errors / actual).mean()) if actual.all() else np.nan
+    return {"total": len(errors), "mae": float(np.abs(errors).mean()), "rmse": squared**0.5, "r2": r2, "mape": mape}

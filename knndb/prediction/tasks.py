@@ -64,16 +64,12 @@ class Prediction(Task, ABC):
     def one_answer(self, examples: Examples, score: str) -> float:
         """The prediction that a baseline always gives, as a number."""
 
-    @abstractmethod
-    def loss(self, score: float) -> float:
-        """Lower is better."""
-
 
 class Classification(Prediction):
     name = "classify"
     has_classes = True
     column = "label"
-    scores = ("accuracy", "balanced-accuracy", "macro-f1")
+    scores = ("accuracy", "balanced-accuracy", "macro-f1", "auc", "log-loss", "cost")
 
     def check(self, training: Training, settings: Settings) -> None:
         if settings.aggregate != "mean":
@@ -97,9 +93,6 @@ class Classification(Prediction):
     def one_answer(self, examples: Examples, score: str) -> int:
         return int(np.bincount(examples.class_codes[examples.is_labelled]).argmax())
 
-    def loss(self, score: float) -> float:
-        return -score
-
 
 class Regression(Prediction):
     name = "regress"
@@ -111,6 +104,8 @@ class Regression(Prediction):
             raise UsageError(
                 "--balance, --prototypes and --memberships need classes, so they do not go with regression."
             )
+        if settings.weighs_costs or settings.calibrate is not None:
+            raise UsageError("--cost, --costs, --refer and --calibrate need classes. For a range, use --coverage.")
         _require_labels(training)
         words = training.classes.filter(pc.invert(training.classes["is_number"]))
         if len(words):
@@ -133,9 +128,6 @@ class Regression(Prediction):
 
     def one_answer(self, examples: Examples, score: str) -> float:
         return float(np.nanmedian(examples.targets) if score == "mae" else np.nanmean(examples.targets))
-
-    def loss(self, score: float) -> float:
-        return score
 
 
 class Imputation(Task):

@@ -1,6 +1,7 @@
 """The rows that `classify`, `regress` and `neighbours` print, and the remarks on them."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -11,16 +12,27 @@ from knndb.common.errors import listing
 from knndb.decisions.evidence import Classes
 from knndb.distances import registry
 from knndb.distances.measure import usual_kind
+from knndb.examples.stored import StoredTraining
 from knndb.examples.training import Training
 from knndb.prediction.model import Answer
+from knndb.reports import shown_columns
 from knndb.runs import outliers
 from knndb.storage.store import Store
 
 _MOST_NOTES = 5
 
 
-def rows(store: Store, answer: Answer, classes: pa.Table | None, has_actual: bool) -> pa.Table:
-    return _predictions(answer, classes, has_actual) if answer.task.predicts else _neighbours(store, answer)
+def rows(training: StoredTraining, answer: Answer, shares: bool, has_actual: bool, shown: Sequence[str]) -> pa.Table:
+    """`shown` are the examples' columns to add to a list of neighbours."""
+    if answer.task.predicts:
+        return _predictions(answer, training.classes if shares else None, has_actual)
+    listed = _neighbours(training.store, answer)
+    keys, listed = listed["key"].to_numpy(), listed.drop_columns("key")
+    return (
+        shown_columns.beside(listed, shown_columns.of_examples(training, answer, keys, shown), "example")
+        if shown
+        else listed
+    )
 
 
 def _predictions(answer: Answer, classes: pa.Table | None, has_actual: bool) -> pa.Table:

@@ -6,39 +6,51 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from knndb.common.arrays import nullable
 from knndb.common.display import cell, count
 from knndb.common.errors import listing
 from knndb.examples.training import Training
 from knndb.prediction.scoring import ClassScores, regression_summary
 from knndb.reports import as_options, classes_by_size
 from knndb.results.named import ClassificationReport, RegressionReport
-from knndb.results.tables import Section, Table
+from knndb.results.tables import Section, Table, table_of
+from knndb.validation.policy_scores import Decisions, Score, of_ranges
 from knndb.validation.trials import Trial
 
 _CLASSES_SHOWN = 30
 _DENSE_CLASSES = 200
 
 
-def describe(trial: Trial, training: Training) -> ClassificationReport | RegressionReport:
+def describe(trial: Trial, training: Training, run: str | None) -> ClassificationReport | RegressionReport:
     heading = f"Scored on {trial.method}, with {as_options(trial.settings.chosen())}."
     if trial.task.has_classes:
-        return _classification(trial, training, heading)
-    return _regression(trial, training, heading)
+        return _classification(trial, training, heading, run)
+    return _regression(trial, training, heading, run)
 
 
-def _classification(trial: Trial, training: Training, heading: str) -> ClassificationReport:
+def _classification(trial: Trial, training: Training, heading: str, run: str | None) -> ClassificationReport:
     scores = ClassScores.of(trial.actual_labels, trial.predicted_labels)
     labels = scores.classes.to_pylist()
     largest = classes_by_size(training)["label"][0].as_py()
     summary: dict[str, Any] = scores.summary()
     summary["baseline"] = pc.mean(pc.equal(trial.actual_labels, largest)).as_py()
-    classes, confusion = _by_class(scores), _confusion(scores)
+    of_largest = ClassScores(
+        scores.classes, scores.actual, np.full(len(scores.actual), _code_of(largest, labels))
+    ).summary()
+    beside_baselines = {
+        name: Score(summary[name], of_largest[name]) for name in ("accuracy", "balanced_accuracy", "macro_f1")
+    }
+    decisions = Decisions.of(trial, training)
+    beside_baselines.update(decisions.scores() if decisions else {})
+    summary.update({name: score.value for name, score in beside_baselines.items()})
+    table, referral = _scores_table(beside_baselines), _referral(decisions, trial) if decisions else None
+    classes, confusion = _by_class(scores, decisions if trial.settings.coverage else None), _confusion(scores)
 
     sections: list[Section] = [
         f"Accuracy {summary['accuracy']:.2%} ({summary['correct']:,} of {summary['total']:,}); always answering "
         f"{largest!r} scores {summary['baseline']:.2%}.",
-        f"Balanced accuracy {summary['balanced_accuracy']:.2%}, macro F1 {summary['macro_f1']:.4f}.",
         heading,
+        table,
     ]
     notes = trial.notes + _unanswered(int(np.count_nonzero(scores.predicted < 0)), "count as wrong")
     unseen = set(labels).difference(training.classes["label"].to_pylist())
@@ -50,6 +62,8 @@ def _classification(trial: Trial, training: Training, heading: str) -> Classific
         sections.append(f"--format json has the figures for each of the {len(labels):,} classes.")
         if training.has_numeric_label:
             notes.append("The labels are numbers: --regress scores them as such.")
+    if referral is not None and len(referral) > 1:
+        sections += ["If a person took the most doubtful cases, the rest would have:", referral]
     return ClassificationReport(
         main=pa.Table.from_pylist([summary]),
         sections=sections,
@@ -58,11 +72,29 @@ def _classification(trial: Trial, training: Training, heading: str) -> Classific
         outliers=trial.outliers,
         classes=classes,
         confusion=confusion,
+        scores=table,
+        referral=referral,
+        run=run,
         **summary,
     )
 
 
-def _by_class(scores: ClassScores) -> Table:
+def _code_of(label: str, labels: list[str]) -> int:
+    return labels.index(label) if label in labels else -1
+
+
+def _scores_table(scores: dict[str, Score]) -> Table:
+    rows = [{"score": name, **score._asdict()} for name, score in scores.items()]
+    return Table(table_of(rows, ("score", "value", "baseline")))
+
+
+def _referral(decisions: Decisions, trial: Trial) -> Table:
+    """Where every mistake costs 1, the cost is the error."""
+    has_costs = trial.settings.cost or trial.settings.costs
+    return Table(table_of(decisions.referral(), ("refer", "referred", "error", "cost")[: 4 if has_costs else 3]))
+
+
+def _by_class(scores: ClassScores, with_sets: Decisions | None) -> Table:
     columns = {
         "label": scores.classes.to_pylist(),
         "examples": scores.support,
@@ -70,6 +102,9 @@ def _by_class(scores: ClassScores) -> Table:
         "recall": scores.recall,
         "f1": scores.f1,
     }
+    if with_sets is not None:
+        covered = np.bincount(scores.actual, with_sets.are_covered, len(scores.classes))
+        columns["coverage"] = nullable(covered / np.where(scores.support, scores.support, np.nan))
     return Table(pa.table(columns))
 
 
@@ -90,16 +125,26 @@ def _as_matrix(confusion: dict[str, dict[str, int]]) -> Table:
     return Table(pa.table([labels, *counts], names=["actual", *labels]))
 
 
-def _regression(trial: Trial, training: Training, heading: str) -> RegressionReport:
+def _regression(trial: Trial, training: Training, heading: str, run: str | None) -> RegressionReport:
     actual = trial.actual_numbers
     summary: dict[str, Any] = regression_summary(actual, trial.predicted_numbers)
-    median = float(np.nanmedian(training.sample().examples.targets))
-    summary["baseline_mae"] = float(np.abs(actual - median).mean())
+    labels = training.sample().examples.targets
+    median = float(np.nanmedian(labels))
+    of_median, of_mean = (
+        regression_summary(actual, np.full(len(actual), each)) for each in (median, np.nanmean(labels))
+    )
+    baselines = {"mae": of_median, "rmse": of_mean, "r2": of_mean, "mape": of_median}
+    beside_baselines = {name: Score(summary[name], baseline[name]) for name, baseline in baselines.items()}
+    beside_baselines.update(of_ranges(trial, labels))
+    del summary["mape"]  # it comes after the columns that the first release printed
+    summary["baseline_mae"] = of_median["mae"]
+    summary.update({name: score.value for name, score in beside_baselines.items()})
+    table = _scores_table(beside_baselines)
     sections: list[Section] = [
         f"Mean absolute error {cell(summary['mae'])} over {count(summary['total'], 'prediction')}; "
         f"always answering the median, {cell(median)}, scores {cell(summary['baseline_mae'])}.",
-        f"Root mean squared error {cell(summary['rmse'])}, R² {cell(summary['r2'])}.",
         heading,
+        table,
     ]
     return RegressionReport(
         main=pa.Table.from_pylist([summary]),
@@ -107,6 +152,8 @@ def _regression(trial: Trial, training: Training, heading: str) -> RegressionRep
         notes=trial.notes + _unanswered(len(actual) - summary["total"], "are left out of the scores"),
         method=trial.method,
         outliers=trial.outliers,
+        scores=table,
+        run=run,
         **summary,
     )
 

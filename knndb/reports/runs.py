@@ -2,12 +2,15 @@
 
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from knndb.common.arrays import floats
 from knndb.common.display import cell, count
+from knndb.common.errors import KnnError
 from knndb.options.settings import Settings
-from knndb.prediction.tasks import REGRESS, TASKS, Task
+from knndb.prediction.tasks import PREDICTIONS, REGRESS, TASKS, Task
 from knndb.reports import as_options
 from knndb.results.named import DiffReport, RunReport
 from knndb.results.tables import Section, Table, table_of
@@ -27,6 +30,7 @@ def describe_run(run: StoredRun, weights: Weights, rows: pa.Table) -> RunReport:
         f"Run {run.name!r}: {run.task} on {run.dataset!r}, version {run.version}, at {run.created_at} UTC; "
         f"{count(run.queries, 'query', 'queries')}, with {as_options(run.settings)}."
     )
+    heading += f" They are examples, held out by {run.held_out}." if run.held_out else ""
     heading += f" Its model was {run.model!r}." if run.model else ""
     return RunReport(
         main=rows,
@@ -42,6 +46,19 @@ def describe_run(run: StoredRun, weights: Weights, rows: pa.Table) -> RunReport:
         knndb_version=run.knndb_version,
         results=Table(rows),
     )
+
+
+def mistakes(run: StoredRun, predictions: pa.Table) -> pa.Table:
+    """Of the queries that have a true label. In a regression with ranges, only those outside theirs."""
+    if run.task not in PREDICTIONS or _is_empty(predictions["actual"]):
+        raise KnnError(f"No prediction of run {run.name!r} has a true label. `runs outcomes` adds some.")
+    known = predictions.filter(predictions["actual"].is_valid())
+    if TASKS[run.task].has_classes:
+        return known.filter(pc.not_equal(known["prediction"], known["actual"]).fill_null(True))
+    actual, estimate, low, high = (floats(known[name]) for name in ("actual_number", "estimate", "low", "high"))
+    is_right = (actual == estimate) | ((low <= actual) & (actual <= high))
+    largest_first = np.argsort(-np.abs(actual - estimate), kind="stable")
+    return known.take(largest_first[~is_right[largest_first]])
 
 
 def _as_printed(predictions: pa.Table, task: Task, settings: Settings) -> pa.Table:

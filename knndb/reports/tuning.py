@@ -6,6 +6,7 @@ from knndb.common.display import cell, count
 from knndb.common.errors import listing
 from knndb.options.settings import Settings
 from knndb.prediction.scoring import LOWER_IS_BETTER
+from knndb.prediction.tasks import REGRESS
 from knndb.reports import as_options
 from knndb.results.named import TuningReport
 from knndb.results.tables import Section, Table, table_of
@@ -35,10 +36,10 @@ def describe(tuned: Tuned, score: str, saved: Settings | None, model: str | None
         _leaders(ranking, score),
         f"Saved. Use it with --model {model}." if model else "Add --save MODEL to keep these settings.",
     ]
-    notes = []
+    notes = list(tuned.notes)
     if best.settings.k == KS[-1] and len(errors) > 1 and best.settings.vote != "exponential":
         notes.append(f"k = {KS[-1]} is the largest that was tried; `evaluate -k` scores a larger one.")
-    if tuned.unanswered and score in LOWER_IS_BETTER:
+    if tuned.unanswered and score in REGRESS.scores:
         notes.append(f"The score leaves out {count(tuned.unanswered, 'held-out example')} without neighbours.")
     if tuned.never_predicted:
         notes.append(_never_predicted(tuned.never_predicted, score))
@@ -100,7 +101,7 @@ def _leaders(ranking: pa.Table, score: str) -> Table:
 
 
 def _never_predicted(classes: list[str], score: str) -> str:
-    remedy = "tune with --score balanced-accuracy" if score == "accuracy" else "add examples, or pin --balance"
+    remedy = "say what missing it costs, with --cost" if score == "accuracy" else "add examples"
     return f"These settings never predicted {listing(classes, 3)}. If that matters, {remedy}."
 
 

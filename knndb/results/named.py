@@ -72,8 +72,21 @@ class ClassificationReport(Report):
         baseline: The accuracy of always answering the largest class.
         method: How the queries were held out, in words.
         outliers: How many queries are outliers. A held-out example is one only if it has no neighbours.
-        classes: Each class's size, precision, recall and F1.
+        classes: Each class's size, precision, recall and F1, and any coverage.
         confusion: Counts by actual label, and then by prediction.
+        auc: The area under the ROC curve; of over two classes, the mean of each against the rest.
+        log_loss: The mean of minus the logarithm of the true class's probability.
+        brier: The mean squared error of the probabilities.
+        calibration_error: How far the likeliest class's probability is, on average, from how often it is right.
+        cost: With costs, the mean cost of a query. One that is referred costs its review.
+        total_cost: The same for all of them together.
+        referred: With `refer`, the share of the queries that are referred.
+        coverage: With `coverage`, the share whose set of labels holds their own.
+        width: The mean size of those sets.
+        scores: Each score beside that of always giving one answer.
+        referral: For several values of `refer`: the share referred, and the error and mean cost among the rest.
+        run: The run that holds the predictions, if one does.
+        drift: From `runs.score`, how far the queries are from the examples in each attribute.
     """
 
     correct: int
@@ -86,6 +99,19 @@ class ClassificationReport(Report):
     outliers: int
     classes: Table
     confusion: dict[str, dict[str, int]]
+    auc: float | None = None
+    log_loss: float | None = None
+    brier: float | None = None
+    calibration_error: float | None = None
+    cost: float | None = None
+    total_cost: float | None = None
+    referred: float | None = None
+    coverage: float | None = None
+    width: float | None = None
+    scores: Table
+    referral: Table | None
+    run: str | None
+    drift: Table | None = None
 
 
 @findings
@@ -100,6 +126,12 @@ class RegressionReport(Report):
         baseline_mae: The mean absolute error of always answering the median.
         method: How the queries were held out, in words.
         outliers: How many queries are outliers. A held-out example is one only if it has no neighbours.
+        mape: The mean absolute error as a share of the label; NaN if a label is 0.
+        coverage: With `coverage`, the share of the labels that lie in their ranges.
+        width: The mean width of those ranges.
+        scores: Each score beside that of always giving one answer.
+        run: The run that holds the predictions, if one does.
+        drift: From `runs.score`, how far the queries are from the examples in each attribute.
     """
 
     total: int
@@ -109,6 +141,32 @@ class RegressionReport(Report):
     baseline_mae: float
     method: str
     outliers: int
+    mape: float
+    coverage: float | None = None
+    width: float | None = None
+    scores: Table
+    run: str | None
+    drift: Table | None = None
+
+
+@findings
+class OutcomesReport(Report):
+    """What `runs.outcomes` did. Its rows are `rows`.
+
+    Attributes:
+        run: The run's name.
+        added: How many outcomes were added or corrected.
+        appended: How many cases became examples.
+        version: The dataset's version now.
+        rows: Each row that was sent, and its status: added, corrected, unchanged, conflicting, repeated,
+            contradictory, unknown or empty.
+    """
+
+    run: str
+    added: int
+    appended: int
+    version: int
+    rows: Table
 
 
 @findings
@@ -180,7 +238,7 @@ class ExplanationReport(Report):
         high: The high end.
         outlier: Whether it is unlike the examples.
         reason: Why, if it is.
-        actual: Its own label, if it came with one.
+        actual: Its own label if it came with one, or else its outcome.
         settings: The run's search options.
         values: Its value for each attribute.
         warnings: Its values that are missing, never seen or out of range.

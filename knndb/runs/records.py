@@ -17,6 +17,7 @@ from knndb.distances.local.base import LocalDistance
 from knndb.distances.records import UNSEEN, measure_tables
 from knndb.options.settings import Settings
 from knndb.prediction.model import Answer
+from knndb.prediction.voting import Outcome
 from knndb.storage import formats
 from knndb.storage.datasets import Dataset
 from knndb.storage.measures import Tables
@@ -29,18 +30,19 @@ class Origin:
 
     model: str | None = None
     calibration: Calibration | None = None
+    held_out: str | None = None  # how, if the queries are examples
 
 
 class RunRecords:
-    """Takes a run's answers in order, a batch of queries at a time. `run` and `measure` are keys."""
+    """Takes a run's answers in order, a batch of queries at a time. `run` is a key."""
 
-    def __init__(self, dataset: Dataset, name: str, run: int, measure: int) -> None:
-        self._dataset, self._name, self._run, self._measure = dataset, name, run, measure
-        self._queries = 0
-        self._recorded_numbers: dict[int, Floats] = {}
+    def __init__(self, dataset: Dataset, name: str, run: int) -> None:
+        self._dataset, self._name, self._run = dataset, name, run
+        self.queries, self._fold, self._measure = 0, -1, -1
+        self._recorded_numbers: dict[int, Floats] | None = None
 
-    def heading(self, answer: Answer, queries: int, origin: Origin) -> Tables:
-        """The run's own row. Any of its answers will do."""
+    def heading(self, answer: Answer, origin: Origin) -> Tables:
+        """The run's own row, as if this were its only answer."""
         row = {
             "run": self._run,
             "name": self._name,
@@ -48,46 +50,62 @@ class RunRecords:
             "version": self._dataset.version,
             "task": answer.task.name,
             "settings": _settings_json(answer.settings),
-            "queries": queries,
+            "queries": len(answer.queries),
             "created_at": formats.now(),
             "model": origin.model,
             "knndb_version": VERSION,
             "calibration": _calibration_json(origin.calibration),
+            "held_out": origin.held_out,
         }
         return {"runs": pa.Table.from_pylist([row])}
 
-    def of(self, answer: Answer) -> Tables:
+    def start_fold(self, measure: int) -> None:
+        """The answers from here on share one measure, which gets this key. Most runs have one fold."""
+        self._fold, self._measure, self._recorded_numbers = self._fold + 1, measure, None
+
+    def of_search(self, answer: Answer) -> Tables:
+        """All but the votes and predictions."""
         numbers = _with_unseen_marked(self._dataset.schema, answer.queries.cells)
-        tables = {name: self._as_part_of_run(rows) for name, rows in _answer_tables(answer, numbers).items()}
+        found = _search_tables(answer, numbers, self._fold)
+        tables = {name: self._as_part_of_run(rows, self.queries) for name, rows in found.items()}
+        is_first = self._recorded_numbers is None
         measures = self._measure_tables(answer, numbers)
-        if self._queries:
-            tables["measure_coordinates"] = measures["measure_coordinates"]
-        else:
-            tables.update(measures)
-        self._queries += len(answer.queries)
+        tables.update(measures if is_first else {"measure_coordinates": measures["measure_coordinates"]})
+        self.queries += len(answer.queries)
         return tables
 
-    def _as_part_of_run(self, rows: pa.Table) -> pa.Table:
-        numbered_on = pc.add(rows["query"], pa.scalar(self._queries, pa.int32()))
+    def of_votes(self, outcome: Outcome) -> Tables:
+        """For the last queries that `of_search` was given."""
+        if outcome.predictions is None:
+            return {}
+        tables = {"predictions": outcome.predictions}
+        if outcome.scores is not None:
+            tables["votes"] = outcome.scores.select([name for name in outcome.scores.column_names if name in votes.c])
+        first = self.queries - len(outcome.predictions)
+        return {name: self._as_part_of_run(rows, first) for name, rows in tables.items()}
+
+    def _as_part_of_run(self, rows: pa.Table, first_query: int) -> pa.Table:
+        numbered_on = pc.add(rows["query"], pa.scalar(first_query, pa.int32()))
         run = pa.array(np.full(len(rows), self._run, np.int32))
         return rows.drop_columns("query").append_column("query", numbered_on).append_column("run", run)
 
     def _measure_tables(self, answer: Answer, numbers: Floats) -> Tables:
         """Coordinates are kept for the numbers of the queries and their neighbours, each once."""
+        by_slot = self._recorded_numbers = self._recorded_numbers or {}
 
         def new_numbers(local: LocalDistance) -> Floats:
             used = np.r_[numbers[:, local.slot], answer.examples.cells[:, local.slot]]
-            recorded = self._recorded_numbers.get(local.slot, np.empty(0))
+            recorded = by_slot.get(local.slot, np.empty(0))
             new = np.setdiff1d(used[~np.isnan(used)], recorded)
-            self._recorded_numbers[local.slot] = np.r_[recorded, new]
+            by_slot[local.slot] = np.r_[recorded, new]
             return new
 
         dataset = self._dataset
-        owner = {"dataset": dataset.key, "run": self._run}
+        owner = {"dataset": dataset.key, "run": self._run, "fold": self._fold}
         return measure_tables(answer.measure, answer.adjustment, dataset.schema, new_numbers, self._measure, **owner)
 
 
-def _answer_tables(answer: Answer, numbers: Floats) -> Tables:
+def _search_tables(answer: Answer, numbers: Floats, fold: int) -> Tables:
     queries, outcome = answer.queries, answer.outcome
     asked = {
         "query": np.arange(len(queries), dtype=np.int32),
@@ -96,13 +114,9 @@ def _answer_tables(answer: Answer, numbers: Floats) -> Tables:
         "target": nullable(queries.targets),
         "texts": _text_lists(queries.texts, len(queries)),
         "numbers": as_lists(numbers),
+        "fold": np.full(len(queries), fold, np.int32),
     }
-    tables = {"queries": pa.table(asked), "neighbours": outcome.neighbours.drop_columns(["place", "label", "target"])}
-    if outcome.scores is not None:
-        tables["votes"] = outcome.scores.select([name for name in outcome.scores.column_names if name in votes.c])
-    if answer.task.predicts:
-        tables["predictions"] = outcome.predictions
-    return tables
+    return {"queries": pa.table(asked), "neighbours": outcome.neighbours.drop_columns(["place", "label", "target"])}
 
 
 def _settings_json(settings: Settings) -> str:

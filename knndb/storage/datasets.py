@@ -62,6 +62,12 @@ def _version(store: Store, name: str, version: int | None) -> Row:
     rows = store.catalogue.rows(_VERSIONS.where(tables.datasets.c.name == name, tables.versions.c.version == wanted))
     if rows:
         return rows[0]
+    kept = sorted(row.version for row in store.catalogue.rows(_VERSIONS.where(tables.datasets.c.name == name)))
+    if kept:
+        raise KnnError(
+            f"Dataset {name!r} has no version {version}; its latest is {kept[-1]}. "
+            "`compact` keeps only the earlier versions that runs were made on."
+        )
     if not names(store):
         raise KnnError(f"No dataset {name!r}: this database has none yet. Add one with `knndb load`.")
     raise unknown("dataset", name, names(store))

@@ -35,6 +35,7 @@ class StoredRun:
     model: str | None
     knndb_version: str | None
     calibration: dict[str, Any] | None  # of its probabilities
+    held_out: str | None  # how, if its queries are examples
 
 
 @dataclass(frozen=True)
@@ -82,6 +83,7 @@ def _run(row: Row) -> StoredRun:
         queries=row.queries,
         created_at=row.created_at,
         model=row.model,
+        held_out=row.held_out,
         knndb_version=row.knndb_version,
         calibration=json.loads(row.calibration or "null"),
     )
@@ -96,9 +98,10 @@ def find_query(store: Store, run: StoredRun, name: str) -> StoredQuery:
         store.catalogue.select(table, run=run.key, query=asked.query)
         for table in (tables.neighbours, tables.votes, tables.predictions)
     )
+    outcomes = store.catalogue.select(tables.outcomes, run=run.key, query=asked.query)
     return StoredQuery(
         name=name,
-        actual=asked.actual,
+        actual=outcomes[0].label if outcomes else asked.actual,
         texts=asked.texts or [None] * len(asked.numbers),
         numbers=asked.numbers,
         neighbours=[row.example for row in neighbours],
@@ -128,9 +131,13 @@ def fresh_name(store: Store, key: int) -> str:
     return f"run-{key}"
 
 
+def count_queries(store: Store, key: int, queries: int) -> None:
+    store.catalogue.update(tables.runs, {"queries": queries}, run=key)
+
+
 def drop(store: Store, run: StoredRun) -> None:
     catalogue = store.catalogue
-    for table in tables.queries, tables.neighbours, tables.votes, tables.predictions, tables.runs:
+    for table in tables.queries, tables.neighbours, tables.votes, tables.predictions, tables.outcomes, tables.runs:
         catalogue.delete(table, run=run.key)
     measures.drop(store, run.dataset_key, run=run.key)
     centroids = centroids_of(store, run).tolist()

@@ -119,6 +119,7 @@ measures = _table(
     average=_BOOLEAN,
     skip=_BOOLEAN,
     model=_TEXT,
+    fold=_INTEGER,
     score_weight=_DOUBLE,
     in_percent=_BOOLEAN,
     stops_at_0=_BOOLEAN,
@@ -165,12 +166,21 @@ runs = _table(
     implied_scale=_TEXT,
     model=_TEXT,
     knndb_version=_TEXT,
+    held_out=_TEXT,
     calibration=_TEXT,
     queries=_BIGINT,
     created_at=_TIMESTAMP,
 )
 queries = _table(
-    "queries", run=_INTEGER, query=_INTEGER, name=_TEXT, actual=_TEXT, target=_DOUBLE, texts=_TEXTS, numbers=_DOUBLES
+    "queries",
+    run=_INTEGER,
+    query=_INTEGER,
+    name=_TEXT,
+    actual=_TEXT,
+    target=_DOUBLE,
+    texts=_TEXTS,
+    numbers=_DOUBLES,
+    fold=_INTEGER,
 )
 neighbours = _table(
     "neighbours",
@@ -213,4 +223,7 @@ predictions = _table(
     labels=_TEXT,
     low=_DOUBLE,
     high=_DOUBLE,
+)
+outcomes = _table(
+    "outcomes", run=_INTEGER, query=_INTEGER, label=_TEXT, target=_DOUBLE, appended=_BOOLEAN, added_at=_TIMESTAMP
 )

@@ -4,14 +4,14 @@
 """
 
 import dataclasses
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from knndb.common.arrays import Ints
+from knndb.common.arrays import Floats, Ints
 from knndb.examples.training import Training
 from knndb.options.settings import Settings
 from knndb.prediction import weighting
@@ -21,7 +21,7 @@ from knndb.prediction.voting import Outcome, Poll
 from knndb.search.engine import Engine
 from knndb.search.queries import Queries
 from knndb.storage.weights import WeightSet
-from knndb.validation.folds import Fold, Folds
+from knndb.validation.folds import Fold, Folds, Splitting
 
 
 @dataclass(frozen=True)
@@ -35,51 +35,66 @@ class Split:
 
 @dataclass(frozen=True)
 class HeldOut:
-    """Query i of the outcome is the example in `rows[i]`."""
+    """Query i of the outcome is the example in `rows[i]`, from the fold `folds[i]`."""
 
     settings: Settings  # with k settled
     rows: Ints
+    folds: Ints
+    labels: pa.Array
+    targets: Floats
     outcome: Outcome
 
+    @classmethod
+    def joined(cls, settings: Settings, parts: Sequence[tuple[Ints, Queries, Outcome]]) -> "HeldOut":
+        """From each fold's rows, queries and outcome."""
+        rows, queries, outcomes = zip(*parts, strict=True)
+        sizes = [len(each) for each in rows]
+        labels, targets = (
+            pa.concat_arrays([each.labels for each in queries]),
+            np.concatenate([each.targets for each in queries]),
+        )
+        folds = np.repeat(np.arange(len(sizes)), sizes)
+        return cls(settings, np.concatenate(rows), folds, labels, targets, joined(outcomes))
 
-def split(model: Model, folds: int | None = None, group: str | None = None) -> Split:
+
+def split(model: Model, splitting: Splitting | None = None) -> Split:
     """Leave-one-out, unless folds are asked for or some part of the model saw the labels."""
     assert isinstance(model.task, Prediction)
     training, saw_labels = model.training, " and ".join(model.parts_that_saw_labels)
-    are_folds_asked_for = folds is not None or group is not None
+    are_folds_asked_for = splitting not in (None, Splitting())
     if not are_folds_asked_for and not saw_labels:
         rows = np.flatnonzero(training.examples.is_labelled)
         return Split([Fold(training, Queries.from_examples(training, rows, leave_out=True), rows)], "leave-one-out", [])
-    parts = Folds(training, model.task, folds, group)
-    method = f"{parts.count} folds" if group is None else f"{parts.count} folds grouped by {group}"
-    why = f"Used {method}, not leave-one-out, to work out {saw_labels} without the label being predicted."
-    return Split(parts, method, [] if are_folds_asked_for else [why])
+    parts = Folds(training, model.task, splitting or Splitting())
+    why = f"Used {parts.method}, not leave-one-out, to work out {saw_labels} without the label being predicted."
+    return Split(parts, parts.method, parts.notes if are_folds_asked_for else [why])
 
 
-def predict(engine: Engine, task: Prediction, settings: Settings, weights: WeightSet, folds: Iterable[Fold]) -> HeldOut:
-    rows, outcomes = [], []
+def predict(
+    engine: Engine,
+    task: Prediction,
+    settings: Settings,
+    weights: WeightSet,
+    folds: Iterable[Fold],
+    on_each: Callable[[Fold, Answer], None] | None = None,
+) -> HeldOut:
+    """`on_each` sees each fold before it is let go of."""
+    parts = []
     for fold in folds:
-        polled = poll(engine, task, settings, weights, fold)
-        with engine.store.session() as session:
-            outcomes.append(task.vote(session, polled))
-        rows.append(fold.rows)
-    return HeldOut(polled.settings, np.concatenate(rows), _joined(outcomes, [len(each) for each in rows]))
-
-
-def answers(engine: Engine, model: Model, folds: Iterable[Fold]) -> Iterator[Answer]:
-    """Each fold's, from a model like this one that is fitted afresh to the fold's own examples."""
-    for fold in folds:
-        refitted = _refitted(engine, model.task, model.settings, model.weights, fold)
-        yield refitted.predict(engine, fold.queries)
+        answer = refitted(engine, task, settings, weights, fold).predict(engine, fold.queries)
+        parts.append((fold.rows, fold.queries, answer.outcome))
+        if on_each is not None:
+            on_each(fold, answer)
+    return HeldOut.joined(answer.settings, parts)
 
 
 def poll(engine: Engine, task: Prediction, settings: Settings, weights: WeightSet, fold: Fold) -> Poll:
     """The neighbours of a fold's queries, ready for a vote. The model is fitted afresh to the fold's own examples."""
-    model = _refitted(engine, task, settings, weights, fold)
+    model = refitted(engine, task, settings, weights, fold)
     return model.poll(engine, model.search(engine, fold.queries))
 
 
-def _refitted(engine: Engine, task: Task, settings: Settings, weights: WeightSet, fold: Fold) -> Model:
+def refitted(engine: Engine, task: Task, settings: Settings, weights: WeightSet, fold: Fold) -> Model:
     return fit(task, fold.training, settings, relearned(engine, fold.training, weights), group=fold.group)
 
 
@@ -93,7 +108,9 @@ def relearned(engine: Engine, training: Training, weights: WeightSet) -> WeightS
         return dataclasses.replace(weights, learned={})
 
 
-def _joined(outcomes: list[Outcome], sizes: list[int]) -> Outcome:
+def joined(outcomes: Sequence[Outcome]) -> Outcome:
+    """With the queries numbered on from one to the next."""
+    sizes = [len(each.predictions) for each in outcomes]
     neighbours = _numbered_on([each.neighbours for each in outcomes], sizes)
     scores = _numbered_on([each.scores for each in outcomes], sizes)
     predictions = _numbered_on([each.predictions for each in outcomes], sizes)

@@ -1,5 +1,6 @@
 """Sets predictions beside labels that are known: a file's, or the examples' own."""
 
+import dataclasses
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,11 +11,10 @@ from knndb.common.errors import KnnError
 from knndb.examples.hashing import ContentHasher
 from knndb.examples.training import Training
 from knndb.options.settings import Settings
-from knndb.prediction.model import Answer, fit
+from knndb.prediction.model import Answer
 from knndb.prediction.tasks import Prediction
-from knndb.search.engine import Engine
+from knndb.prediction.voting import Outcome
 from knndb.search.queries import Queries
-from knndb.storage.weights import WeightSet
 from knndb.validation import held_out
 
 FLATTERED_PROTOTYPES = "These prototypes were chosen with their labels in view, so the scores flatter them."
@@ -31,6 +31,7 @@ class Trial:
     actual_numbers: Floats
     predictions: pa.Table
     notes: list[str]
+    scores: pa.Table = None  # each class's, for each query by its row
 
     @property
     def outliers(self) -> int:
@@ -51,6 +52,7 @@ class OnFile:
     def __init__(self, training: Training, task: Prediction) -> None:
         self._training, self._task = training, task
         self._parts: list[pa.Table] = []
+        self._outcomes: list[Outcome] = []
         self._unlabelled = 0
 
     def labelled(self, queries: Queries) -> Queries:
@@ -66,8 +68,8 @@ class OnFile:
     def add(self, found: Answer) -> None:
         queries, self._settings = found.queries, found.settings
         contents = ContentHasher(queries.schema).of(queries.cells, queries.labels)
-        part = found.outcome.predictions.append_column("actual", queries.labels)
-        self._parts.append(part.append_column("target", [queries.targets]).append_column("content", [contents]))
+        self._parts.append(pa.table({"actual": queries.labels, "target": queries.targets, "content": contents}))
+        self._outcomes.append(dataclasses.replace(found.outcome, neighbours=None))
 
     def trial(self, notes: list[str]) -> Trial:
         if not self._parts:
@@ -80,7 +82,10 @@ class OnFile:
         if copies:
             notes.append(f"{copies:,} of the {len(rows):,} queries are examples too, with the same values and label.")
         actual, targets = whole(rows["actual"]), floats(rows["target"])
-        return Trial(self._task, self._settings, "the given file", actual, targets, rows, notes)
+        outcome = held_out.joined(self._outcomes)
+        return Trial(
+            self._task, self._settings, "the given file", actual, targets, outcome.predictions, notes, outcome.scores
+        )
 
     def _copies_of_examples(self, contents: Ints) -> int:
         """How many queries would find themselves among the examples, which flatters a score."""
@@ -91,21 +96,3 @@ class OnFile:
             positions = np.searchsorted(distinct, known).clip(max=len(distinct) - 1)
             is_example[positions[distinct[positions] == known]] = True
         return int(counts[is_example].sum())
-
-
-def of_examples(
-    engine: Engine,
-    training: Training,
-    task: Prediction,
-    settings: Settings,
-    weights: WeightSet,
-    folds: int | None,
-    group: str | None,
-) -> Trial:
-    split = held_out.split(fit(task, training, settings, weights), folds, group)
-    found = held_out.predict(engine, task, settings, weights, split.folds)
-    notes = split.notes
-    if training.keeps_parent_scales:
-        notes = [FLATTERED_PROTOTYPES, *notes]
-    labels, targets = training.examples.labels.take(found.rows), training.examples.targets[found.rows]
-    return Trial(task, found.settings, split.method, labels, targets, found.outcome.predictions, notes)

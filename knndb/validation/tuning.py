@@ -6,21 +6,21 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
 from knndb.common.arrays import Floats, floats
 from knndb.common.threads import blas_threads
 from knndb.decisions.calibration import Calibration
 from knndb.options.settings import EXTRA_TIES
 from knndb.prediction import voting
-from knndb.prediction.voting import Poll
+from knndb.prediction.voting import Outcome, Poll
 from knndb.runs import outliers
 from knndb.search.engine import Engine
 from knndb.storage.session import Session
-from knndb.validation import calibrating, held_out
+from knndb.validation import calibrating, choosing, held_out
 from knndb.validation.candidates import CandidateGrid, Distance
-from knndb.validation.choosing import Candidate, Judge
-from knndb.validation.folds import FEW_FOLDS, Fold, Folds
+from knndb.validation.choosing import Candidate
+from knndb.validation.folds import FEW_FOLDS, Fold, Folds, Splitting
+from knndb.validation.judging import judge_for
 
 _FINALISTS = 2
 _SCREENING_KS, _SCREENING_QUERIES = (1, 3, 5, 9, 16, 28), 500
@@ -39,6 +39,7 @@ class Tuned:
     never_predicted: list[str]  # the classes that the chosen settings gave no held-out example
     fence: float | None
     calibration: Calibration | None  # of the chosen settings, unless there are too many classes
+    notes: list[str]
 
 
 class _Entry(NamedTuple):
@@ -50,27 +51,28 @@ class _Entry(NamedTuple):
     queries: int  # how many of the held-out examples it is tried on
 
 
-def tune(engine: Engine, grid: CandidateGrid, fold_count: int | None, group: str | None) -> Tuned:
+def tune(engine: Engine, grid: CandidateGrid, splitting: Splitting) -> Tuned:
     grid.task.check(grid.training, grid.base)
     grid = dataclasses.replace(grid, training=grid.training.sample())
-    contest = _Contest(engine, grid, Folds(grid.training, grid.task, fold_count, group, FEW_FOLDS).enough())
+    folds = Folds(grid.training, grid.task, splitting, FEW_FOLDS)
+    contest = _Contest(engine, grid, folds.enough())
     with blas_threads(1):
         candidates = _candidates(contest)
     judge, favourite = contest.judge, _favourite(candidates)
-    chosen = judge.choice(candidates, favourite, np.arange(len(judge.actual)))
+    chosen = choosing.choice(judge, candidates, favourite, np.arange(len(judge.actual)))
     # The sort is stable, so among equals the simpler setting, which comes first, stays first.
     ranked = sorted(candidates, key=lambda each: (each is not chosen, judge.loss(each.score)))
-    one_answer = grid.task.one_answer(grid.training.examples, grid.score)
     return Tuned(
         candidates=ranked,
-        score=judge.score_of_choosing(candidates, favourite),
+        score=choosing.score_of_choosing(judge, candidates, favourite),
         is_outscored=any(judge.loss(each.score) < judge.loss(chosen.score) for each in candidates),
         screened_out=len(grid.distances()) - len({_distance_of(each) for each in candidates}),
         queries=len(judge.actual),
         unanswered=int(np.isnan(chosen.nearest).sum()),
         folds=len(contest.folds),
-        baseline=judge.score(np.full(len(judge.actual), one_answer)),
-        never_predicted=_never_predicted(judge, chosen) if grid.task.has_classes else [],
+        baseline=judge.baseline(),
+        never_predicted=judge.never_predicted(chosen.verdicts),
+        notes=folds.notes,
         fence=outliers.fence_for(chosen.nearest),
         calibration=contest.calibration(chosen) if calibrating.is_possible(grid.task, grid.training) else None,
     )
@@ -86,12 +88,12 @@ def _candidates(contest: "_Contest") -> list[Candidate]:
     entries = [_for_screening(grid, entry, screened_on) for entry in in_full]
     found = contest.run(entries, "Trying distances")
 
-    losses = [min(judge.loss_on(each, np.arange(screened_on)) for each in candidates) for candidates in found]
+    losses = [min(choosing.loss_on(judge, each, np.arange(screened_on)) for each in candidates) for candidates in found]
     leaders = sorted(range(len(entries)), key=losses.__getitem__)[: 1 if has_learned else _FINALISTS]
     finalists = [at for at in leaders if entries[at] != in_full[at]]
     for at, candidates in zip(finalists, contest.run([in_full[at] for at in finalists], "Trying votes"), strict=True):
         found[at] = candidates
-    return [each for each in itertools.chain.from_iterable(found) if len(each.predicted) == held_out_count]
+    return [each for each in itertools.chain.from_iterable(found) if len(each.verdicts) == held_out_count]
 
 
 def _for_screening(grid: CandidateGrid, entry: _Entry, queries: int) -> _Entry:
@@ -111,10 +113,6 @@ def _distance_of(candidate: Candidate | Distance) -> tuple[object, ...]:
     return *candidate.settings.distance_options.values(), candidate.weights.recipe
 
 
-def _never_predicted(judge: Judge, chosen: Candidate) -> list[str]:
-    return list(judge.classes.take(np.setdiff1d(judge.actual, chosen.predicted)).to_pylist())
-
-
 def _for_every_k(session: Session, poll: Poll, ks: list[int]) -> Poll:
     return voting.for_every_k(session, poll, ks, ties=EXTRA_TIES if poll.settings.ties == "all" else 0)
 
@@ -125,9 +123,7 @@ class _Contest:
     def __init__(self, engine: Engine, grid: CandidateGrid, folds: list[Fold]) -> None:
         self._engine, self.grid, self.folds = engine, grid, folds
         self._polls: dict[tuple[object, ...], Poll] = {}  # the latest for each distance, in the fold of each first row
-        examples = grid.training.examples
-        rows = np.concatenate([fold.rows for fold in folds])
-        self.judge = Judge(grid.task, grid.score, examples.classes, grid.task.labels_of(examples)[rows])
+        self.judge = judge_for(grid, np.concatenate([fold.rows for fold in folds]))
 
     def run(self, entries: list[_Entry], doing: str) -> list[list[Candidate]]:
         """Each entry's candidates: for each way to vote, one for each k."""
@@ -139,17 +135,15 @@ class _Contest:
         ]
 
     def calibration(self, chosen: Candidate) -> Calibration:
-        held = []
+        task, parts = self.grid.task, []
         with self._engine.store.session() as session:
             for fold in self.folds:
-                poll = self._polls[*_distance_of(chosen), fold.rows[0]]
-                poll = _for_every_k(session, poll, [chosen.settings.k or 1])
-                held.append(
-                    (fold.queries, self.grid.task.vote(session, dataclasses.replace(poll, settings=chosen.settings)))
+                poll = _for_every_k(session, self._polls[*_distance_of(chosen), fold.rows[0]], [chosen.settings.k or 1])
+                parts.append(
+                    (fold.rows, fold.queries, task.vote(session, dataclasses.replace(poll, settings=chosen.settings)))
                 )
-        return calibrating.Record.of(self._engine, self.grid.task, self.grid.training, held).calibration(
-            chosen.settings
-        )
+        held = held_out.HeldOut.joined(chosen.settings, parts)
+        return calibrating.Record(self._engine, task, self.grid.training, held).calibration()
 
     def _folds_for(self, queries: int) -> list[Fold]:
         """With just the first so many of the held-out examples."""
@@ -161,8 +155,8 @@ class _Contest:
             queries -= len(first)
         return folds
 
-    def _predictions(self, entry: _Entry, fold: Fold) -> list[pa.Table]:
-        """For each way to vote, a row for each query and k."""
+    def _predictions(self, entry: _Entry, fold: Fold) -> list[Outcome]:
+        """For each way to vote, the outcome for each query and k, without its many neighbours."""
         (settings, weights), task = entry.distance, self.grid.task
         engine = Engine(self._engine.store, threads=1)
         poll = held_out.poll(engine, task, settings.but(k=entry.ks[-1]), weights, fold)
@@ -170,17 +164,16 @@ class _Contest:
         with engine.store.session() as session:
             poll = _for_every_k(session, poll, entry.ks)
             polls = [dataclasses.replace(poll, settings=settings.but(**vote)) for vote in entry.votes]
-            return [task.vote(session, each).predictions for each in polls]
+            return [dataclasses.replace(task.vote(session, each), neighbours=None) for each in polls]
 
-    def _scored(self, entry: _Entry, by_fold: list[list[pa.Table]]) -> list[Candidate]:
-        (settings, weights), judge = entry.distance, self.judge
-        candidates = []
-        for vote, tables in zip(entry.votes, zip(*by_fold, strict=True), strict=True):
-            predictions = pa.concat_tables(tables)
-            every_k = judge.task.predicted(predictions, judge.classes)
-            nearest: Floats = floats(predictions["nearest"])[:: len(entry.ks)]
-            for position, k in enumerate(entry.ks):
-                predicted = every_k[position :: len(entry.ks)]
-                score = judge.score(predicted, slice(entry.queries))
-                candidates.append(Candidate(settings.but(k=k, **vote), weights, predicted, nearest, score))
+    def _scored(self, entry: _Entry, by_fold: list[list[Outcome]]) -> list[Candidate]:
+        (settings, weights), candidates = entry.distance, []
+        for vote, outcomes in zip(entry.votes, zip(*by_fold, strict=True), strict=True):
+            outcome = held_out.joined(outcomes)
+            nearest: Floats = floats(outcome.predictions["nearest"])[:: len(entry.ks)]
+            for k, verdicts in zip(
+                entry.ks, self.judge.verdicts(outcome, settings.but(**vote), len(entry.ks)), strict=True
+            ):
+                score = self.judge.score(verdicts, slice(entry.queries))
+                candidates.append(Candidate(settings.but(k=k, **vote), weights, verdicts, nearest, score))
         return candidates

@@ -2,13 +2,14 @@
 {% from "fragments.sql" import comments, public_number, shown, with_word %}
 {% from "stored_runs.sql" import adjustments, contributions, neighbours_of_runs, query_cells, score_parts %}
 CREATE OR REPLACE VIEW main.runs AS
-SELECT r.name AS run, d.name AS dataset, r.version, settings, created_at, task, queries, model, knndb_version
+SELECT r.name AS run, d.name AS dataset, r.version, settings, created_at, task, queries, model, knndb_version, held_out
 FROM _knndb.runs r JOIN _knndb.datasets d USING (dataset);
 {{ comments("runs", "A row for each stored run.", {
     "run": "", "dataset": "", "version": "The version of the dataset that it searched.",
     "settings": "Its search options, as JSON.", "created_at": "When it was made, in UTC.",
     "task": "classify, regress, neighbours or impute.", "queries": "How many queries it answered.",
-    "model": "The saved model that it used, if any.", "knndb_version": "The version of knndb that made it."}) }}
+    "model": "The saved model that it used, if any.", "knndb_version": "The version of knndb that made it.",
+    "held_out": "If `evaluate` made it from the examples themselves, how they were held out."}) }}
 
 CREATE OR REPLACE VIEW main.query_values AS
 SELECT r.name AS run, q.name AS query, a.name AS attribute,
@@ -53,19 +54,24 @@ FROM _knndb.runs r JOIN _knndb.queries q USING (run) JOIN _knndb.votes USING (ru
     "in_labels": "Whether it is."}) }}
 
 CREATE OR REPLACE VIEW main.predictions AS
-SELECT r.name AS run, q.name AS query, coalesce(label, CAST(estimate AS VARCHAR)) AS prediction,
-    confidence, neighbours, nearest, outlier, actual, estimate, reason, target AS actual_number,
-    probability, expected_cost, referred, labels, low, high
-FROM _knndb.runs r JOIN _knndb.queries q USING (run) JOIN _knndb.predictions USING (run, query);
+SELECT r.name AS run, q.name AS query, coalesce(p.label, CAST(estimate AS VARCHAR)) AS prediction,
+    confidence, neighbours, nearest, outlier, coalesce(o.label, actual) AS actual, estimate, reason,
+    coalesce(o.target, q.target) AS actual_number,
+    probability, expected_cost, referred, labels, low, high, added_at AS outcome_at
+FROM _knndb.runs r
+JOIN _knndb.queries q USING (run)
+JOIN _knndb.predictions p USING (run, query)
+LEFT JOIN _knndb.outcomes o USING (run, query);
 {{ comments("predictions", "A row for each query of a classification or regression, and each gap of an imputation.", {
     "run": "", "query": "", "prediction": "The predicted label, as text.", "confidence": "That label's share of the vote.",
     "neighbours": "How many neighbours the query has.", "nearest": "The least of their distances.",
-    "outlier": "True if it has none, or is unlike the examples.", "actual": "The query's own label, if it came with one.",
+    "outlier": "True if it has none, or is unlike the examples.", "actual": "The query's own label if it came with one, or else its outcome.",
     "estimate": "In a regression, the prediction as a number.", "reason": "Why it is an outlier.",
     "actual_number": "Its own label as a number, if that is one.", "probability": "The chance that the prediction is right.",
     "expected_cost": "The cost to expect from it.", "referred": "Under --refer, whether a person should decide.",
     "labels": "Under --coverage, the classes that it may be, likeliest first and parted by |.",
-    "low": "Under --coverage, the low end of the estimate's range.", "high": "The high end."}) }}
+    "low": "Under --coverage, the low end of the estimate's range.", "high": "The high end.",
+    "outcome_at": "When its outcome was added, in UTC."}) }}
 
 CREATE OR REPLACE VIEW main.contributions AS
 {{ contributions() }};

@@ -1,0 +1,98 @@
+"""Adds true labels beside a stored run, and its cases to its dataset."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from knndb.columns.rows import Rows
+from knndb.common.arrays import Floats, Ints, Mask, mask, nullable, whole
+from knndb.common.errors import KnnError
+from knndb.datasets import loading
+from knndb.examples.stored import StoredTraining
+from knndb.runs import stored_queries
+from knndb.staging.incoming import Incoming
+from knndb.storage import formats
+from knndb.storage.runs import StoredRun
+from knndb.storage.store import Store
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """Rows of a query's id and its true label, which is null where that is not known yet."""
+
+    ids: pa.Array
+    labels: pa.Array
+    targets: Floats
+
+
+def add(store: Store, run: StoredRun, given: Outcomes, replace: bool) -> pa.Array:
+    """Returns what became of each row, in a word."""
+    known = store.report("run_outcomes", key=run.key)
+    queries = pc.index_in(given.ids, whole(known["name"]).cast(given.ids.type))
+    known = known.take(queries)
+    before = pc.coalesce(known["outcome"], known["own_label"]).cast(given.labels.type)
+    is_other = mask(pc.not_equal(before, given.labels))
+    is_first, is_contradicted = _among_repeats(given)
+    fates = {
+        "unknown": mask(queries.is_null()),
+        "empty": mask(given.labels.is_null()),
+        "contradictory": is_contradicted,
+        "repeated": ~is_first,
+        "corrected": is_other & replace & mask(known["own_label"].is_null()),
+        "conflicting": is_other,
+        "unchanged": mask(before.is_valid()),
+    }
+    statuses = np.select(list(fates.values()), list(fates), "added")
+    rows = np.flatnonzero(np.isin(statuses, ["added", "corrected"]))
+    appended = known["appended"].take(rows)
+    _write(store, run, queries.take(rows), given.labels.take(rows), given.targets[rows], appended)
+    return pa.array(statuses.tolist(), pa.string())
+
+
+def _among_repeats(given: Outcomes) -> tuple[Mask, Mask]:
+    """For each row with a label: whether it is its id's first, and whether another gives that id another label."""
+    rows = np.flatnonzero(given.labels.is_valid())
+    ids, labels = (
+        pc.dictionary_encode(each.take(rows), null_encoding="encode").indices.to_numpy()
+        for each in (given.ids, given.labels)
+    )
+    _, firsts = np.unique(ids, return_index=True)
+    is_first, is_contradicted = np.zeros((2, len(given.ids)), bool)
+    is_first[rows[firsts]] = True
+    is_contradicted[rows] = np.isin(ids, ids[labels != labels[firsts][ids]])
+    return is_first, is_contradicted
+
+
+def _write(
+    store: Store, run: StoredRun, queries: pa.Array, labels: pa.Array, targets: Floats, appended: pa.Array
+) -> None:
+    rows = {"query": queries, "label": labels, "target": nullable(targets), "appended": appended}
+    if len(queries):
+        with store.holding("given", pa.table({**rows, "added_at": pa.repeat(formats.now(), len(queries))})):
+            store.run("store/outcomes", run=run.key)
+
+
+def append(now: StoredTraining, then: StoredTraining, run: StoredRun, given: Outcomes) -> tuple[StoredTraining, int]:
+    """Make examples of these queries, unless they were made so before. Returns the dataset, and how many it gained."""
+    store = now.store
+    if [each.key for each in now.schema.attributes] != [each.key for each in then.schema.attributes]:
+        raise KnnError(
+            f"Dataset {run.dataset!r} was replaced or redefined since run {run.name!r}, so its queries no longer fit. "
+            "Leave out --append, and add the cases with `load --append`."
+        )
+    known = store.report("run_outcomes", key=run.key)
+    numbers: Ints = pc.index_in(given.ids, whole(known["name"]).cast(given.ids.type)).to_numpy()
+    rows = np.flatnonzero(~mask(known["appended"])[numbers])
+    if not len(rows):
+        return now, 0
+    labels, targets = given.labels.take(rows), given.targets[rows]
+    cases = stored_queries.read(store, run, now.schema, numbers[rows])
+    ids = None if now.schema.conventions.id is None else cases.names()
+    new = Rows(cases.schema, cases.cells, list(cases.texts), ids, labels, targets)
+    source = Incoming(cases.schema, len(new), ids is not None, True, [], lambda: [new])
+    after = loading.append(now, source, again=True)
+    with store.holding("given", pa.table({"query": numbers[rows], "label": labels, "target": nullable(targets)})):
+        store.run("store/appended_outcomes", run=run.key)
+    return after, len(rows)
