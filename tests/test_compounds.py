@@ -292,3 +292,9 @@ def test_a_file_without_the_vector_is_told_its_name(db):
         db.classify("d", embedded(2, 1).drop(columns="emb"))
     with pytest.raises(knndb.KnnError, match=r"has no column 'emb'\."):
         db.load("d", embedded(2, 1).drop(columns="emb"), append=True)
+
+
+def test_impute_gives_a_vector_back_as_one_column(db):
+    db.load("d", embedded(20, 0), label="label")
+    asked = embedded(3, 1).assign(size=[0.5, None, 0.1])
+    assert db.impute("d", asked)["emb"] == [list(vector) for vector in asked.emb]

@@ -122,4 +122,4 @@ def _file_rows(rows: Rows, cells: Floats) -> pa.Table:
     for column in rows.file_columns():
         columns[column.name] = unprinted.pop(column.slot) if column.slot in unprinted else column.written
     columns.update({attributes[slot].name: values for slot, values in unprinted.items()})
-    return pa.table(columns)
+    return export.with_vectors_as_lists(pa.table(columns), rows.schema, cells)

@@ -36,17 +36,17 @@ def part(training: StoredTraining, batch: Examples, with_ids: bool) -> pa.Table:
     if conventions.label is not None:
         columns[conventions.label] = batch.labels
     in_order = {name: columns[name] for name in conventions.columns if name in columns}
-    table = _with_vectors_as_lists(pa.table(in_order), training.schema, batch.cells)
+    table = with_vectors_as_lists(pa.table(in_order), training.schema, batch.cells)
     if with_ids and conventions.id is None:
         heading = "id" if Names(table.column_names, "column").get("id") is None else "(id)"
         return table.add_column(0, heading, training.names(batch.keys))
     return table
 
 
-def _with_vectors_as_lists(table: pa.Table, schema: Schema, cells: Floats) -> pa.Table:
+def with_vectors_as_lists(table: pa.Table, schema: Schema, cells: Floats) -> pa.Table:
     for slot in schema.compounds:
         whole, parts = schema.attributes[slot], [schema.attributes[part].name for part in schema.parts(slot)]
-        if whole.type == "vector":
+        if whole.type == "vector" and set(parts) <= set(table.column_names):
             numbers = cells[:, schema.parts(slot)]
             lists = pc.if_else(np.isnan(numbers).all(axis=1), None, as_lists(numbers))
             table = table.add_column(table.column_names.index(parts[0]), whole.name, lists).drop_columns(parts)
