@@ -190,7 +190,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
             validate_data(self, X, reset=reset, skip_check_array=True)
             frame = X.reset_index(drop=True) if hasattr(X, "iloc") else X
             named = [name for option in ("nominal", "text", "tags") for name in _names(self.get_params()[option])]
-            sheet = readers.read(frame, ReadOptions(), named)
+            sheet = readers.read(frame, ReadOptions(), named if reset else self._not_vectors)
         else:
             X = validate_data(self, X, reset=reset, dtype=None, ensure_all_finite=False)
             sheet = from_matrix("X", _as_numbers_if_possible(X), {})
@@ -199,6 +199,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         columns = gathered_lists(sheet)
         if reset:
             self._names, self._levels, self._tag_lists = list(columns), sheet.levels, sorted(sheet.tag_lists)
+            self._not_vectors: list[str] = [name for name in columns if name not in sheet.vectors]
             self._categories = [name for name, kind in sheet.declared_types.items() if kind == "nominal"]
         return pa.table([*columns.values(), np.arange(len(sheet))], names=[*self._names, _ID])
 

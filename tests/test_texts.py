@@ -252,3 +252,9 @@ def test_gaps_are_skipped_when_every_attribute_has_some(db, where):
     asked = {"query": {"title": "dead night", "genres": "Drama"}, "k": 3, "missing": "skip", "where": where}
     found, scanned = (db.neighbours("films", search=search, **asked) for search in ("auto", "scan"))
     assert (found["example"], found["distance"]) == (scanned["example"], scanned["distance"])
+
+
+@pytest.mark.parametrize("asked", [[[], []], [[7], [7, 8]], [[7, 8], [8, 9]]])
+def test_lists_that_were_tags_in_fitting_stay_tags(asked):
+    model = KNNClassifier(k=1).fit(pd.DataFrame({"tags": [["7", "8"], ["a"], []]}), ["numbers", "word", "none"])
+    assert model.predict(pd.DataFrame({"tags": asked})).tolist() == ["numbers" if asked[0] else "none"] * 2
