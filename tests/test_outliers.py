@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-from conftest import NEW_PENGUINS, PENGUINS, write
+from conftest import NEW_PENGUINS, PENGUINS, ROOT, write
 
 ABSURD = "Biscoe,900,900,9000,900000,male,2009"
 HEADER = "island,bill_length_mm,bill_depth_mm,flipper_length_mm,body_mass_g,sex,year"
@@ -80,3 +80,10 @@ def test_an_empty_row_among_queries_keeps_its_number(db, empty, names):
     found = db.classify("d", write("q.csv", f"x,z\n1,1\n{empty}\n9,9\n"), k=1)
     assert found["query"] == names
     assert [(row["query"], row["prediction"]) for row in found if not row["outlier"]] == [("1", "a"), ("3", "b")]
+
+
+def test_a_learned_model_flags_few_cases_though_its_folds_came_out_at_another_scale(db):
+    examples = ROOT / "examples"
+    db.load("loans", examples / "loans.csv", label="status", id="loan")
+    db.tune("loans", metric="learned", k=20, save="m")
+    assert np.mean(db.classify("loans", examples / "new_loans.csv", model="m")["outlier"]) < 0.01

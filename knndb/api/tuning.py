@@ -3,6 +3,7 @@
 from knndb.api import files
 from knndb.api.searching import Search, searching
 from knndb.api.workspace import Workspace, check_name, refuse_replacing
+from knndb.common.arrays import floats
 from knndb.common.errors import UsageError
 from knndb.common.text import fold
 from knndb.datasets import model_measures
@@ -14,8 +15,9 @@ from knndb.options.settings import Settings
 from knndb.prediction.model import fit
 from knndb.reports.tuning import describe
 from knndb.results.named import TuningReport
+from knndb.runs import outliers
 from knndb.storage import models, weights
-from knndb.validation import tuning
+from knndb.validation import calibrating, rescaling, tuning
 from knndb.validation.candidates import CandidateGrid
 from knndb.validation.folds import Splitting
 from knndb.validation.held_out import relearned
@@ -80,6 +82,10 @@ def _save(search: Search, name: str, grid: CandidateGrid, tuned: tuning.Tuned, g
         weight_set, settings = learned, settings.but(weights=name)
     slot = None if group is None else dataset.schema.slots[group]
     fitted = fit(grid.task, search.training, settings, weight_set, group=slot)
+    held = rescaling.in_units_of(search.engine, fitted, tuned.held_out)
+    calibrated = None
+    if calibrating.is_possible(grid.task, search.training):
+        calibrated = calibrating.Record(search.engine, grid.task, search.training, held).calibration()
     model = models.SavedModel(
         name=name,
         task=grid.task.name,
@@ -89,8 +95,8 @@ def _save(search: Search, name: str, grid: CandidateGrid, tuned: tuning.Tuned, g
         scored_by=grid.score,
         score=tuned.score,
         baseline=tuned.baseline,
-        fence=tuned.fence,
-        calibration=None if tuned.calibration is None else calibration.as_json(tuned.calibration),
+        fence=outliers.fence_for(floats(held.outcome.predictions["nearest"])),
+        calibration=None if calibrated is None else calibration.as_json(calibrated),
     )
     with store.transaction():
         models.drop(store, dataset, name)

@@ -7,7 +7,7 @@ import numpy as np
 
 from knndb.common.arrays import Floats, Ints, Mask
 
-BINS = 10
+_BINS = 10
 
 
 def auc(actual: Ints, probabilities: Floats) -> float:
@@ -43,17 +43,18 @@ def _own(actual: Ints, probabilities: Floats) -> Floats:
 
 
 def calibration_error(actual: Ints, probabilities: Floats) -> float:
-    """How far the likeliest class's probability is from how often it is right, on average over `reliability`'s bins."""
-    stated, observed, cases = reliability(probabilities.argmax(axis=1) == actual, probabilities.max(axis=1))
-    return float(np.average(np.abs(stated - observed), weights=cases))
+    """How far the likeliest class's probability is from how often it is right, on average over tenths of the scale."""
+    stated = probabilities.max(axis=1)
+    tenths = (stated * _BINS).astype(int).clip(max=_BINS - 1)
+    excess = np.bincount(tenths, stated - (probabilities.argmax(axis=1) == actual))
+    return float(np.abs(excess).sum() / len(actual))
 
 
-def reliability(happened: Mask, probabilities: Floats) -> tuple[Floats, Floats, Ints]:
-    """For each tenth of the scale that has any cases: their mean probability, how often it happened, and how many."""
-    _, bins, cases = np.unique(
-        (probabilities * BINS).astype(int).clip(max=BINS - 1), return_inverse=True, return_counts=True
-    )
-    return np.bincount(bins, probabilities) / cases, np.bincount(bins, happened) / cases, cases
+def reliability(happened: Mask, probabilities: Floats) -> tuple[Floats, Floats]:
+    """For each tenth of the cases, by their probability: the mean of that, and how often it happened."""
+    edges = np.quantile(probabilities, np.arange(1, _BINS) / _BINS)
+    _, bins, cases = np.unique(np.searchsorted(edges, probabilities), return_inverse=True, return_counts=True)
+    return np.bincount(bins, probabilities) / cases, np.bincount(bins, happened) / cases
 
 
-OF_PROBABILITIES = {"auc": auc, "log_loss": log_loss, "brier": brier, "calibration_error": calibration_error}
+BY_NAME = {"auc": auc, "log_loss": log_loss, "brier": brier, "calibration_error": calibration_error}

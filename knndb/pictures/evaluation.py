@@ -47,10 +47,10 @@ def _calibration(axes: Any, report: ClassificationReport, decisions: Decisions) 
         what, found = short(decisions.classes.labels[rarer].as_py()), (actual == rarer, probabilities[:, rarer])
     else:
         what, found = "the likeliest class", (actual == probabilities.argmax(axis=1), probabilities.max(axis=1))
-    stated, observed, cases = scores.reliability(*found)
-    axes.plot([0, 1], [0, 1], color=GREY, linewidth=0.8)
-    axes.plot(stated, observed, color=COLOURS[0], linewidth=1)
-    axes.scatter(stated, observed, 10 + 150 * np.sqrt(cases / cases.sum()), COLOURS[0])
+    stated, observed = scores.reliability(*found)
+    ends = [min(stated.min(), observed.min()), max(stated.max(), observed.max())]
+    axes.plot(ends, ends, color=GREY, linewidth=0.8)
+    axes.plot(stated, observed, color=COLOURS[0], linewidth=1, marker="o")
     title = f"Calibration error {cell(report.calibration_error)}"
     axes.set(xlabel=f"probability of {what}", ylabel="how often it was that", title=title, aspect="equal")
 

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from knndb.common.arrays import Floats, Ints
 
 LOWER_IS_BETTER = ("mae", "rmse", "log-loss", "cost")
+OF_PROBABILITIES = ("auc", "log-loss", "cost")
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from knndb.prediction.tasks import REGRESS
 from knndb.reports import as_options
 from knndb.results.named import TuningReport
 from knndb.results.tables import Section, Table, table_of
-from knndb.validation.candidates import KS
+from knndb.validation.candidates import ks_for
 from knndb.validation.choosing import Candidate
 from knndb.validation.tuning import Tuned
 
@@ -37,8 +37,8 @@ def describe(tuned: Tuned, score: str, saved: Settings | None, model: str | None
         f"Saved. Use it with --model {model}." if model else "Add --save MODEL to keep these settings.",
     ]
     notes = list(tuned.notes)
-    if best.settings.k == KS[-1] and len(errors) > 1 and best.settings.vote != "exponential":
-        notes.append(f"k = {KS[-1]} is the largest that was tried; `evaluate -k` scores a larger one.")
+    if best.settings.k == ks_for(score)[-1] and len(errors) > 1 and best.settings.vote != "exponential":
+        notes.append(f"k = {best.settings.k} is the largest that was tried; `evaluate -k` scores a larger one.")
     if tuned.unanswered and score in REGRESS.scores:
         notes.append(f"The score leaves out {count(tuned.unanswered, 'held-out example')} without neighbours.")
     if tuned.never_predicted:

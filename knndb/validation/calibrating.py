@@ -15,7 +15,7 @@ from knndb.prediction.model import Model
 from knndb.prediction.tasks import Prediction
 from knndb.search.engine import Engine
 from knndb.search.queries import Queries
-from knndb.validation import held_out
+from knndb.validation import held_out, rescaling
 from knndb.validation.folds import FEW_FOLDS, Fold, Folds, Splitting
 from knndb.validation.held_out import HeldOut
 
@@ -57,7 +57,7 @@ def on_sample(engine: Engine, model: Model) -> Calibration:
 
     def calibrate() -> Calibration:
         held = held_out.predict(engine, task, model.settings, weights, _folds(model, task))
-        return Record(engine, task, training, held).calibration()
+        return Record(engine, task, training, rescaling.in_units_of(engine, model, held)).calibration()
 
     identity = ("calibration", task.name, model.settings.up_to_the_vote, *weights.values.items(), weights.recipe)
     try:

@@ -12,10 +12,13 @@ from knndb.distances.measure import is_plain_number
 from knndb.examples.training import Training
 from knndb.options.metrics import METRICS
 from knndb.options.settings import Settings
+from knndb.prediction.scoring import OF_PROBABILITIES
 from knndb.prediction.tasks import Prediction
 from knndb.storage.weights import Recipe, WeightSet
 
 KS = (1, 2, 3, 4, 5, 7, 9, 12, 16, 21, 28, 37, 50, 70, 100)
+# A small probability takes more neighbours to tell than a likeliest class does.
+_KS_FOR_PROBABILITIES = (*KS, 170, 300)
 _SMOOTHING = 2.0
 _CLASSIC_VOTES = ("majority", "dudani", "inverse", "fuzzy")
 _SCREENING_VOTE = "dudani"
@@ -38,6 +41,10 @@ _CLASSICS = (
     _Classic("mixed", "std", vdm=True, weight_power=1.0),
     _Classic("mixed", "rank", vdm=True),
 )
+
+
+def ks_for(score: str) -> tuple[int, ...]:
+    return _KS_FOR_PROBABILITIES if score in OF_PROBABILITIES else KS
 
 
 class Distance(NamedTuple):
@@ -85,7 +92,7 @@ class CandidateGrid:
 
     def ks(self, available: int) -> list[int]:
         if self.base.k is None:
-            return [k for k in KS if k <= max(1, available // 2)]
+            return [k for k in ks_for(self.score) if k <= max(1, available // 2)]
         if self.base.k > available:
             raise KnnError(f"k is {self.base.k}, but a fold has only {available} examples to search. Lower -k.")
         return [self.base.k]

@@ -12,12 +12,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from knndb.common.arrays import Floats, Ints
+from knndb.distances.measure import Measure
 from knndb.examples.training import Training
 from knndb.options.settings import Settings
 from knndb.prediction import weighting
 from knndb.prediction.model import Answer, Model, fit
 from knndb.prediction.tasks import Prediction, Task
-from knndb.prediction.voting import Outcome, Poll
+from knndb.prediction.voting import Outcome
 from knndb.search.engine import Engine
 from knndb.search.queries import Queries
 from knndb.storage.weights import WeightSet
@@ -43,18 +44,19 @@ class HeldOut:
     labels: pa.Array
     targets: Floats
     outcome: Outcome
+    measures: Sequence[Measure]  # each fold's
 
     @classmethod
-    def joined(cls, settings: Settings, parts: Sequence[tuple[Ints, Queries, Outcome]]) -> "HeldOut":
-        """From each fold's rows, queries and outcome."""
-        rows, queries, outcomes = zip(*parts, strict=True)
+    def joined(cls, settings: Settings, parts: Sequence[tuple[Ints, Queries, Outcome, Measure]]) -> "HeldOut":
+        """From each fold's rows, queries, outcome and measure."""
+        rows, queries, outcomes, measures = zip(*parts, strict=True)
         sizes = [len(each) for each in rows]
         labels, targets = (
             pa.concat_arrays([each.labels for each in queries]),
             np.concatenate([each.targets for each in queries]),
         )
         folds = np.repeat(np.arange(len(sizes)), sizes)
-        return cls(settings, np.concatenate(rows), folds, labels, targets, joined(outcomes))
+        return cls(settings, np.concatenate(rows), folds, labels, targets, joined(outcomes), measures)
 
 
 def split(model: Model, splitting: Splitting | None = None) -> Split:
@@ -82,19 +84,14 @@ def predict(
     parts = []
     for fold in folds:
         answer = refitted(engine, task, settings, weights, fold).predict(engine, fold.queries)
-        parts.append((fold.rows, fold.queries, answer.outcome))
+        parts.append((fold.rows, fold.queries, answer.outcome, answer.measure))
         if on_each is not None:
             on_each(fold, answer)
     return HeldOut.joined(answer.settings, parts)
 
 
-def poll(engine: Engine, task: Prediction, settings: Settings, weights: WeightSet, fold: Fold) -> Poll:
-    """The neighbours of a fold's queries, ready for a vote. The model is fitted afresh to the fold's own examples."""
-    model = refitted(engine, task, settings, weights, fold)
-    return model.poll(engine, model.search(engine, fold.queries))
-
-
 def refitted(engine: Engine, task: Task, settings: Settings, weights: WeightSet, fold: Fold) -> Model:
+    """A model fitted afresh to a fold's own examples."""
     return fit(task, fold.training, settings, relearned(engine, fold.training, weights), group=fold.group)
 
 

@@ -11,7 +11,7 @@ from knndb.decisions import fitting, scores
 from knndb.decisions.costs import Costs
 from knndb.decisions.evidence import Classes
 from knndb.options.settings import Settings
-from knndb.prediction.scoring import LOWER_IS_BETTER
+from knndb.prediction.scoring import LOWER_IS_BETTER, OF_PROBABILITIES
 from knndb.prediction.voting import Outcome
 from knndb.validation.calibrating import check_possible
 from knndb.validation.candidates import CandidateGrid
@@ -80,7 +80,7 @@ class _OfProbabilities(Judge):
         return found
 
     def score(self, verdicts: Verdicts, rows: Ints | slice = slice(None)) -> float:
-        return scores.OF_PROBABILITIES[self.grid.score.replace("-", "_")](self._codes[rows], verdicts[rows])
+        return scores.BY_NAME[self.grid.score.replace("-", "_")](self._codes[rows], verdicts[rows])
 
     def baseline(self) -> float:
         return self.score(np.tile(self._classes.priors, (len(self.actual), 1)))
@@ -98,7 +98,7 @@ class _OfCosts(_OfProbabilities):
 
 
 def judge_for(grid: CandidateGrid, rows: Ints) -> Judge:
-    by_score: dict[str, type[Judge]] = {"auc": _OfProbabilities, "log-loss": _OfProbabilities, "cost": _OfCosts}
-    if grid.score in by_score:
-        check_possible(grid.task, grid.training)
-    return by_score.get(grid.score, _OfAnswers)(grid, rows)
+    if grid.score not in OF_PROBABILITIES:
+        return _OfAnswers(grid, rows)
+    check_possible(grid.task, grid.training)
+    return _OfCosts(grid, rows) if grid.score == "cost" else _OfProbabilities(grid, rows)

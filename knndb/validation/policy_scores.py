@@ -48,7 +48,7 @@ class Decisions:
         priors = np.tile(self.classes.priors, (len(self.actual), 1))
         found = {
             name: Score(score(self.actual, self.probabilities), score(self.actual, priors))
-            for name, score in scores.OF_PROBABILITIES.items()
+            for name, score in scores.BY_NAME.items()
         }
         if self._settings.weighs_costs:
             found.update(self._cost_scores())
@@ -74,7 +74,7 @@ class Decisions:
         return np.where(self._actual >= 0, in_labels > 0, False)
 
     def referral(self) -> list[dict[str, Any]]:
-        """What --refer would give at several prices, from the highest. Those that give the same are listed once."""
+        """What --refer would give at several prices, from the highest. It stops when no mistake is left."""
         expected, is_outlier = (
             floats(self._trial.predictions["expected_cost"]),
             mask(self._trial.predictions["outlier"]),
@@ -83,7 +83,8 @@ class Decisions:
         for share in _SHARES_REFERRED:
             price = _rounded_up(float(np.nanquantile(expected, 1 - share, method="higher")))
             is_kept = ~is_outlier & (expected <= price)
-            if is_kept.any():
+            is_flawless = any(row["error"] == 0 for row in rows.values())
+            if is_kept.any() and not is_flawless:
                 error, cost = np.mean((self._actual != self._predicted)[is_kept]), self._incurred[is_kept].mean()
                 row = {
                     "refer": price,

@@ -9,17 +9,17 @@ import numpy as np
 
 from knndb.common.arrays import Floats, floats
 from knndb.common.threads import blas_threads
-from knndb.decisions.calibration import Calibration
+from knndb.distances.measure import Measure
 from knndb.options.settings import EXTRA_TIES
 from knndb.prediction import voting
 from knndb.prediction.voting import Outcome, Poll
-from knndb.runs import outliers
 from knndb.search.engine import Engine
 from knndb.storage.session import Session
-from knndb.validation import calibrating, choosing, held_out
+from knndb.validation import choosing, held_out
 from knndb.validation.candidates import CandidateGrid, Distance
 from knndb.validation.choosing import Candidate
 from knndb.validation.folds import FEW_FOLDS, Fold, Folds, Splitting
+from knndb.validation.held_out import HeldOut
 from knndb.validation.judging import judge_for
 
 _FINALISTS = 2
@@ -37,8 +37,7 @@ class Tuned:
     folds: int
     baseline: float  # the score of always giving one answer
     never_predicted: list[str]  # the classes that the chosen settings gave no held-out example
-    fence: float | None
-    calibration: Calibration | None  # of the chosen settings, unless there are too many classes
+    held_out: HeldOut  # under the chosen settings
     notes: list[str]
 
 
@@ -73,8 +72,7 @@ def tune(engine: Engine, grid: CandidateGrid, splitting: Splitting) -> Tuned:
         baseline=judge.baseline(),
         never_predicted=judge.never_predicted(chosen.verdicts),
         notes=folds.notes,
-        fence=outliers.fence_for(chosen.nearest),
-        calibration=contest.calibration(chosen) if calibrating.is_possible(grid.task, grid.training) else None,
+        held_out=contest.held_out_by(chosen),
     )
 
 
@@ -122,7 +120,8 @@ class _Contest:
 
     def __init__(self, engine: Engine, grid: CandidateGrid, folds: list[Fold]) -> None:
         self._engine, self.grid, self.folds = engine, grid, folds
-        self._polls: dict[tuple[object, ...], Poll] = {}  # the latest for each distance, in the fold of each first row
+        # The latest for each distance, in the fold that has each first row.
+        self._searches: dict[tuple[object, ...], tuple[Poll, Measure]] = {}
         self.judge = judge_for(grid, np.concatenate([fold.rows for fold in folds]))
 
     def run(self, entries: list[_Entry], doing: str) -> list[list[Candidate]]:
@@ -134,16 +133,16 @@ class _Contest:
             self._scored(entry, [next(results) for _ in folds]) for entry, folds in zip(entries, folds_of, strict=True)
         ]
 
-    def calibration(self, chosen: Candidate) -> Calibration:
-        task, parts = self.grid.task, []
+    def held_out_by(self, chosen: Candidate) -> HeldOut:
+        parts = []
         with self._engine.store.session() as session:
             for fold in self.folds:
-                poll = _for_every_k(session, self._polls[*_distance_of(chosen), fold.rows[0]], [chosen.settings.k or 1])
-                parts.append(
-                    (fold.rows, fold.queries, task.vote(session, dataclasses.replace(poll, settings=chosen.settings)))
+                poll, measure = self._searches[*_distance_of(chosen), fold.rows[0]]
+                poll = dataclasses.replace(
+                    _for_every_k(session, poll, [chosen.settings.k or 1]), settings=chosen.settings
                 )
-        held = held_out.HeldOut.joined(chosen.settings, parts)
-        return calibrating.Record(self._engine, task, self.grid.training, held).calibration()
+                parts.append((fold.rows, fold.queries, self.grid.task.vote(session, poll), measure))
+        return HeldOut.joined(chosen.settings, parts)
 
     def _folds_for(self, queries: int) -> list[Fold]:
         """With just the first so many of the held-out examples."""
@@ -159,8 +158,9 @@ class _Contest:
         """For each way to vote, the outcome for each query and k, without its many neighbours."""
         (settings, weights), task = entry.distance, self.grid.task
         engine = Engine(self._engine.store, threads=1)
-        poll = held_out.poll(engine, task, settings.but(k=entry.ks[-1]), weights, fold)
-        self._polls[*_distance_of(entry.distance), fold.rows[0]] = poll
+        model = held_out.refitted(engine, task, settings.but(k=entry.ks[-1]), weights, fold)
+        poll = model.poll(engine, model.search(engine, fold.queries))
+        self._searches[*_distance_of(entry.distance), fold.rows[0]] = poll, model.measure
         with engine.store.session() as session:
             poll = _for_every_k(session, poll, entry.ks)
             polls = [dataclasses.replace(poll, settings=settings.but(**vote)) for vote in entry.votes]
