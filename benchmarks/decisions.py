@@ -87,7 +87,7 @@ def costs(frame, given):
 def overhead(frame, regress, policy):
     """The calls take turns, so that the machine's moods fall on all alike."""
     train, test = split(frame)
-    variants = [{} if regress else {"calibrate": False}, policy]
+    variants = [{} if regress else {"calibrate": False}, {}, policy]
     with knndb.open(":memory:") as db:
         db.load("d", train, label="label")
         db.tune("d", regress=regress, save="best")
@@ -95,8 +95,8 @@ def overhead(frame, regress, policy):
         for queries in test[:1], test[:3000]:
             calls = [functools.partial(search, "d", queries, model="best", **each) for each in variants]
             seconds = [[timed(call)[0] for call in calls] for _ in range(REPEATS)]
-            plain, decided = np.median(seconds, axis=0)
-            row(", ".join(policy), len(queries), plain, decided, decided / plain)
+            bare, usual, decided = np.median(seconds, axis=0)
+            row(", ".join(policy), len(queries), bare, usual, decided, decided / usual)
 
 
 if __name__ == "__main__":
@@ -109,6 +109,13 @@ if __name__ == "__main__":
     if bank is not None and options.wants("costs"):
         costs(bank, options)
     if bank is not None and diamonds is not None and options.wants("overhead"):
-        header("options", "queries", "without, s", "with, s", "ratio")
+        header(
+            "options",
+            "queries",
+            "no probabilities, s",
+            "the model alone, s",
+            "with the options, s",
+            "over the model alone",
+        )
         overhead(bank, False, {"cost": {"yes": MISS}, "refer": 0.5, "coverage": COVERAGE})
         overhead(diamonds, True, {"coverage": COVERAGE})

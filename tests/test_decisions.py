@@ -77,6 +77,11 @@ def test_other_options_than_the_model_s_are_calibrated_afresh(bank):
     assert "Calibrated on held-out examples" in found.notes[0]
 
 
+def test_a_query_unlike_those_that_were_calibrated_on_is_pointed_out(bank):
+    assert "does not vouch" in " ".join(bank.classify("two", query={"y": 1}, model="m", save=False).notes)
+    assert not bank.classify("two", query={"x": 0, "y": 1}, model="m", save=False).notes
+
+
 def test_one_neighbour_is_not_taken_for_certainty(bank):
     """An example that could find itself would make every vote look right."""
     found = bank.classify("two", risks(300, 1)[0], k=1, calibrate=True, save=False)

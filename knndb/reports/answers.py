@@ -20,6 +20,7 @@ from knndb.runs import outliers
 from knndb.storage.store import Store
 
 _MOST_NOTES = 5
+_RARE = 0.05
 
 
 def rows(training: StoredTraining, answer: Answer, shares: bool, has_actual: bool, shown: Sequence[str]) -> pa.Table:
@@ -95,9 +96,18 @@ class Remarks:
             notes.append(f"The query lacks {listing(gaps, 3)}, so it is nearest to examples that do too.")
         elif self._typed_in and gaps and not answer.measure.skip:
             notes.append(f"The query lacks {listing(gaps, 3)}, which adds to every distance; --missing skip would not.")
+        is_calibrated = answer.task.predicts and {"probability", "low"}.intersection(
+            answer.outcome.predictions.column_names
+        )
+        if is_calibrated and self._is_rarely_missing(gaps):
+            notes.append(f"Few examples lack {listing(gaps, 3)}, so the calibration does not vouch for these queries.")
         if answer.task.has_classes and training.has_numeric_label:
             notes.append(f"The {len(training.classes):,} numbers of the label were taken for classes; see `regress`.")
         return notes
+
+    def _is_rarely_missing(self, names: list[str]) -> bool:
+        schema = self._training.schema
+        return any(schema.attributes[schema.slots[name]].missing < _RARE * self._training.size for name in names)
 
     def _on_unseen_words(self) -> list[str]:
         notes, schema = [], self._training.schema

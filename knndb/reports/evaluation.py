@@ -50,7 +50,7 @@ def _classification(trial: Trial, training: Training, heading: str, run: str | N
         f"Accuracy {summary['accuracy']:.2%} ({summary['correct']:,} of {summary['total']:,}); always answering "
         f"{largest!r} scores {summary['baseline']:.2%}.",
         heading,
-        table,
+        _side_by_side(beside_baselines),
     ]
     notes = trial.notes + _unanswered(int(np.count_nonzero(scores.predicted < 0)), "count as wrong")
     unseen = set(labels).difference(training.classes["label"].to_pylist())
@@ -86,6 +86,14 @@ def _code_of(label: str, labels: list[str]) -> int:
 def _scores_table(scores: dict[str, Score]) -> Table:
     rows = [{"score": name, **score._asdict()} for name, score in scores.items()]
     return Table(table_of(rows, ("score", "value", "baseline")))
+
+
+def _side_by_side(scores: dict[str, Score]) -> Table:
+    """For a reader: scores of unlike sizes share a column, so each has the digits that suit it."""
+    rows = [
+        [name, *(cell(None if each is None else round(each, 10)) for each in score)] for name, score in scores.items()
+    ]
+    return Table(pa.table(list(zip(*rows, strict=True)), names=["", "score", "baseline"]))
 
 
 def _referral(decisions: Decisions, trial: Trial) -> Table:
@@ -144,7 +152,7 @@ def _regression(trial: Trial, training: Training, heading: str, run: str | None)
         f"Mean absolute error {cell(summary['mae'])} over {count(summary['total'], 'prediction')}; "
         f"always answering the median, {cell(median)}, scores {cell(summary['baseline_mae'])}.",
         heading,
-        table,
+        _side_by_side(beside_baselines),
     ]
     return RegressionReport(
         main=pa.Table.from_pylist([summary]),
