@@ -137,3 +137,16 @@ def test_score_names_the_attributes_that_have_drifted(db, changes, drifted):
     report = db.runs.score(db.classify("d", cases(300, 1, **changes)))
     assert [row["attribute"] for row in report.drift if row["drifted"]] == drifted
     assert ("have drifted from the examples in" in str(report)) == bool(drifted)
+
+
+@pytest.fixture
+def valued(db):
+    db.load("d", write("d.csv", EXAMPLES), label="x", id="ref", ignore=["result", "seen"])
+    db.regress("d", write("q.csv", "ref,town,x\np,Oslo,\nq,Voss,\nr,Voss,7.50\n"), k=1, run="r")
+    return db
+
+
+def test_a_number_is_the_same_outcome_however_it_is_written(valued):
+    first = valued.runs.outcomes("r", write("o.csv", 'ref,x\np,"$1,200.00"\np,$1200\nq,$3\nr,$7.5\n'))
+    assert first.rows["status"] == ["added", "repeated", "added", "unchanged"]
+    assert valued.runs.outcomes("r", {"p": 1200, "q": 4}).rows["status"] == ["unchanged", "conflicting"]

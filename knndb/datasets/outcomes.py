@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from knndb.columns.rows import Rows
-from knndb.common.arrays import Floats, Ints, Mask, mask, nullable, whole
+from knndb.common.arrays import Floats, Ints, Mask, floats, mask, nullable, whole
 from knndb.common.errors import KnnError
 from knndb.datasets import loading
 from knndb.examples.stored import StoredTraining
@@ -27,14 +27,16 @@ class Outcomes:
     targets: Floats
 
 
-def add(store: Store, run: StoredRun, given: Outcomes, replace: bool) -> pa.Array:
-    """Returns what became of each row, in a word."""
+def add(store: Store, run: StoredRun, given: Outcomes, replace: bool, as_numbers: bool) -> pa.Array:
+    """Returns what became of each row, in a word. `as_numbers` compares labels by value, however they are written."""
     known = store.report("run_outcomes", key=run.key)
     queries = pc.index_in(given.ids, whole(known["name"]).cast(given.ids.type))
     known = known.take(queries)
     before = pc.coalesce(known["outcome"], known["own_label"]).cast(given.labels.type)
     is_other = mask(pc.not_equal(before, given.labels))
-    is_first, is_contradicted = _among_repeats(given)
+    if as_numbers:
+        is_other &= floats(known["target"]) != given.targets
+    is_first, is_contradicted = _among_repeats(given.ids, nullable(given.targets) if as_numbers else given.labels)
     fates = {
         "unknown": mask(queries.is_null()),
         "empty": mask(given.labels.is_null()),
@@ -51,15 +53,15 @@ def add(store: Store, run: StoredRun, given: Outcomes, replace: bool) -> pa.Arra
     return pa.array(statuses.tolist(), pa.string())
 
 
-def _among_repeats(given: Outcomes) -> tuple[Mask, Mask]:
+def _among_repeats(all_ids: pa.Array, all_labels: pa.Array) -> tuple[Mask, Mask]:
     """For each row with a label: whether it is its id's first, and whether another gives that id another label."""
-    rows = np.flatnonzero(given.labels.is_valid())
+    rows = np.flatnonzero(all_labels.is_valid())
     ids, labels = (
         pc.dictionary_encode(each.take(rows), null_encoding="encode").indices.to_numpy()
-        for each in (given.ids, given.labels)
+        for each in (all_ids, all_labels)
     )
     _, firsts = np.unique(ids, return_index=True)
-    is_first, is_contradicted = np.zeros((2, len(given.ids)), bool)
+    is_first, is_contradicted = np.zeros((2, len(all_ids)), bool)
     is_first[rows[firsts]] = True
     is_contradicted[rows] = np.isin(ids, ids[labels != labels[firsts][ids]])
     return is_first, is_contradicted
