@@ -150,3 +150,19 @@ def test_a_number_is_the_same_outcome_however_it_is_written(valued):
     first = valued.runs.outcomes("r", write("o.csv", 'ref,x\np,"$1,200.00"\np,$1200\nq,$3\nr,$7.5\n'))
     assert first.rows["status"] == ["added", "repeated", "added", "unchanged"]
     assert valued.runs.outcomes("r", {"p": 1200, "q": 4}).rows["status"] == ["unchanged", "conflicting"]
+
+
+def test_an_outcome_that_is_marked_as_missing_becomes_no_class(made):
+    sent = made.runs.outcomes("r", write("o.csv", "ref,result\np,#N/A\nq,bad\nr,NULL\n"), append=True)
+    assert (sent.rows["status"], sent.appended) == (["empty", "added", "empty"], 1)
+    made.load("regions", write("regions.csv", "x,region\n1,NA\n2,EU\n"), label="region")
+    made.classify("regions", query={"x": 1}, k=1, run="region")
+    assert made.runs.outcomes("region", write("o.csv", "query,region\n1,NA\n")).rows["status"] == ["added"]
+
+
+def test_outcomes_that_may_have_decimals_or_thousands_ask_which(valued):
+    path = write("o.csv", 'ref,x\np,"$210,000"\n')
+    with pytest.raises(knndb.KnnError, match="--decimal point"):
+        valued.runs.outcomes("r", path)
+    valued.runs.outcomes("r", path, decimal="point")
+    assert valued.sql("SELECT actual_number FROM predictions WHERE query = 'p'")["actual_number"] == [210_000]

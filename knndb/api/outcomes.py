@@ -12,6 +12,7 @@ from knndb.api import files
 from knndb.api.workspace import Workspace, stored_name
 from knndb.columns.column import Columns
 from knndb.columns.values import read_labels
+from knndb.columns.words import text_array
 from knndb.common.arrays import floats, mask, spread_sample, whole
 from knndb.common.errors import KnnError, listing
 from knndb.common.text import Names
@@ -67,10 +68,20 @@ def _read(training: StoredTraining, task: Prediction, source: Any, reading: Read
         raise KnnError(f"{file.sheet.origin} has no outcomes.")
     ids, labels = (file.all[_first_of(headings, file)] for headings in (id_headings, label_headings))
     spelled, targets = read_labels(labels, training.class_words, conventions, is_training=False)
+    is_gap = _are_gaps(spelled, training)
+    spelled = pc.if_else(is_gap, None, spelled)
     words = np.flatnonzero(mask(spelled.is_valid()) & np.isnan(targets))
     if not task.has_classes and len(words):
+        labels.as_numbers(conventions.missing_in_numbers)  # asks for --decimal, if that is what is lacking
         raise KnnError(f"{labels.describe(words[0])} is no number, which the outcome of a regression must be.")
     return outcomes.Outcomes(ids.text, spelled, targets)
+
+
+def _are_gaps(labels: pa.Array, training: StoredTraining) -> pa.Array:
+    """A lookup writes #N/A for an outcome that has yet to come. It is a class only if examples have it."""
+    is_marked = pc.is_in(pc.utf8_lower(labels), text_array(training.schema.conventions.missing_in_numbers))
+    is_class = pc.is_in(labels, whole(training.classes["label"]).cast(labels.type))
+    return pc.and_not(is_marked, is_class)
 
 
 def _first_of(headings: list[str], file: Columns) -> int:
