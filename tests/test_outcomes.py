@@ -166,3 +166,11 @@ def test_outcomes_that_may_have_decimals_or_thousands_ask_which(valued):
         valued.runs.outcomes("r", path)
     valued.runs.outcomes("r", path, decimal="point")
     assert valued.sql("SELECT actual_number FROM predictions WHERE query = 'p'")["actual_number"] == [210_000]
+
+
+def test_cases_that_another_run_appended_are_refused_with_a_way_on(made):
+    made.classify("d", "q.csv", k=3, dates="day-first", run="rival")
+    made.runs.outcomes("r", {"p": "good"}, append=True)
+    with pytest.raises(knndb.KnnError, match=r"'p' already, so nothing was added\. Leave out --append"):
+        made.runs.outcomes("rival", {"p": "good", "q": "bad"}, append=True)
+    assert made.runs.outcomes("rival", {"p": "good", "q": "bad"}).added == 2

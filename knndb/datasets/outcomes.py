@@ -8,8 +8,9 @@ import pyarrow.compute as pc
 
 from knndb.columns.rows import Rows
 from knndb.common.arrays import Floats, Ints, Mask, floats, mask, nullable, whole
-from knndb.common.errors import KnnError
+from knndb.common.errors import KnnError, listing
 from knndb.datasets import loading
+from knndb.examples import reading
 from knndb.examples.stored import StoredTraining
 from knndb.runs import stored_queries
 from knndb.staging.incoming import Incoming
@@ -92,9 +93,20 @@ def append(now: StoredTraining, then: StoredTraining, run: StoredRun, given: Out
     labels, targets = given.labels.take(rows), given.targets[rows]
     cases = stored_queries.read(store, run, now.schema, numbers[rows])
     ids = None if now.schema.conventions.id is None else cases.names()
+    if ids is not None:
+        _refuse_taken_ids(now, run, ids)
     new = Rows(cases.schema, cases.cells, list(cases.texts), ids, labels, targets)
     source = Incoming(cases.schema, len(new), ids is not None, True, [], lambda: [new])
     after = loading.append(now, source, again=True)
     with store.holding("given", pa.table({"query": numbers[rows], "label": labels, "target": nullable(targets)})):
         store.run("store/appended_outcomes", run=run.key)
     return after, len(rows)
+
+
+def _refuse_taken_ids(training: StoredTraining, run: StoredRun, ids: pa.Array) -> None:
+    taken = reading.named(training.store, training.dataset, ids).sort_by("example")["name"].to_pylist()
+    if taken:
+        raise KnnError(
+            f"Dataset {run.dataset!r} has examples with the ids {listing(taken, 3)} already, so nothing was added. "
+            "Leave out --append. If they are the same cases, `examples relabel` gives them their labels."
+        )
