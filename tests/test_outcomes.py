@@ -174,3 +174,11 @@ def test_cases_that_another_run_appended_are_refused_with_a_way_on(made):
     with pytest.raises(knndb.KnnError, match=r"'p' already, so nothing was added\. Leave out --append"):
         made.runs.outcomes("rival", {"p": "good", "q": "bad"}, append=True)
     assert made.runs.outcomes("rival", {"p": "good", "q": "bad"}).added == 2
+
+
+def test_a_list_of_no_mistakes_keeps_its_columns_and_says_so(made):
+    made.classify("d", "q.csv", k=1, dates="day-first", refer=0.3, run="decided")
+    made.runs.outcomes("decided", {"q": "bad"})
+    wrong = made.runs.show("decided", wrong=True)
+    assert wrong.results.columns == made.runs.show("decided").results.columns
+    assert "0 of 1." in wrong.sections[0]

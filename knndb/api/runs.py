@@ -8,7 +8,7 @@ from knndb.options.call import takes
 from knndb.options.commands import AddOutcomes, ScoreRun, ShowRun
 from knndb.prediction.tasks import TASKS
 from knndb.reports import as_options
-from knndb.reports.runs import describe_diff, describe_run, mistakes
+from knndb.reports.runs import describe_diff, describe_run
 from knndb.results.named import ClassificationReport, DiffReport, OutcomesReport, RegressionReport, RunReport
 from knndb.results.tables import Table
 from knndb.storage import runs
@@ -39,7 +39,7 @@ class RunCommands:
             found = runs.find(store, stored_name(call.run))
             report = "run_predictions" if TASKS[found.task].predicts else "run_neighbours"
             rows = store.report(report, run=found.name, key=found.key)
-            return describe_run(found, runs.weights_of(store, found), mistakes(found, rows) if call.wrong else rows)
+            return describe_run(found, runs.weights_of(store, found), rows, call.wrong)
 
     @takes(AddOutcomes)
     def outcomes(self, call: AddOutcomes) -> OutcomesReport:

@@ -22,16 +22,20 @@ _ROWS_SHOWN = 50
 _IF_FILLED = ("probability", "expected_cost", "referred", "labels", "low", "high")
 
 
-def describe_run(run: StoredRun, weights: Weights, rows: pa.Table) -> RunReport:
+def describe_run(run: StoredRun, weights: Weights, found: pa.Table, only_wrong: bool) -> RunReport:
     task = TASKS[run.task]
+    rows = _mistakes(run, found) if only_wrong else found
     if task.predicts:
-        rows = _as_printed(rows, task, Settings(**run.settings))
+        rows = _as_printed(rows, task, Settings(**run.settings), whole_run=found)
     heading = (
         f"Run {run.name!r}: {run.task} on {run.dataset!r}, version {run.version}, at {run.created_at} UTC; "
         f"{count(run.queries, 'query', 'queries')}, with {as_options(run.settings)}."
     )
     heading += f" They are examples, held out by {run.held_out}." if run.held_out else ""
     heading += f" Its model was {run.model!r}." if run.model else ""
+    if only_wrong:
+        labelled = len(found) - found["actual"].null_count
+        heading += f" Mistakes among those with a true label: {len(rows):,} of {labelled:,}."
     return RunReport(
         main=rows,
         sections=[heading, Table(rows)],
@@ -48,7 +52,7 @@ def describe_run(run: StoredRun, weights: Weights, rows: pa.Table) -> RunReport:
     )
 
 
-def mistakes(run: StoredRun, predictions: pa.Table) -> pa.Table:
+def _mistakes(run: StoredRun, predictions: pa.Table) -> pa.Table:
     """Of the queries that have a true label. In a regression with ranges, only those outside theirs."""
     if run.task not in PREDICTIONS or _is_empty(predictions["actual"]):
         raise KnnError(f"No prediction of run {run.name!r} has a true label. `runs outcomes` adds some.")
@@ -61,8 +65,8 @@ def mistakes(run: StoredRun, predictions: pa.Table) -> pa.Table:
     return known.take(largest_first[~is_right[largest_first]])
 
 
-def _as_printed(predictions: pa.Table, task: Task, settings: Settings) -> pa.Table:
-    filled = [name for name in (*_IF_FILLED, "actual") if not _is_empty(predictions[name])]
+def _as_printed(predictions: pa.Table, task: Task, settings: Settings, whole_run: pa.Table) -> pa.Table:
+    filled = [name for name in (*_IF_FILLED, "actual") if not _is_empty(whole_run[name])]
     decided = [name for name in _IF_FILLED if name in filled and (name != "expected_cost" or settings.weighs_costs)]
     answer = ["estimate"] if task is REGRESS else ["prediction", "confidence"]
     actual = ["actual"] if "actual" in filled else []
