@@ -327,3 +327,9 @@ def test_an_estimator_can_be_calibrated():
     assert np.abs(model.predict_proba(queries[["x", "y"]])[:, 0] - chance).mean() < 0.04
     assert model.kneighbors(queries[["x", "y"]][:2], 3)[1].shape == (2, 3)
     assert np.abs(model.set_params(calibrate=False).predict_proba(queries[["x", "y"]])[:, 0] - chance).mean() > 0.1
+
+
+def test_nothing_is_claimed_of_a_blank_query_or_an_empty_file(bank):
+    found = bank.classify("two", write("q.csv", "x,y\n,\n1,1\n"), model="m", shares=True, save=False)
+    assert found["probability_bad"][0] is None and found["probability_bad"][1] > 0
+    assert not bank.classify("two", write("q.csv", "x,y\n"), model="m", save=False).notes

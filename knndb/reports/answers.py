@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from knndb.columns.spelling import spelled_ends
+from knndb.common.arrays import mask
 from knndb.common.display import count
 from knndb.common.errors import listing
 from knndb.decisions.evidence import Classes
@@ -47,7 +48,10 @@ def _predictions(answer: Answer, classes: pa.Table | None, has_actual: bool) -> 
     if classes is not None:
         in_order, scores = Classes.of(classes), answer.outcome.scores
         for figure in (name for name in ("share", "probability") if name in scores.column_names):
-            by_class = in_order.spread_out(scores, figure, len(found)).T
+            by_class = list(in_order.spread_out(scores, figure, len(found)).T)
+            if figure == "probability":
+                is_answered = mask(found["label"].is_valid())
+                by_class = [pa.array(own, mask=~is_answered) for own in by_class]
             columns.update(
                 {f"{figure}_{label}": own for label, own in zip(in_order.labels.to_pylist(), by_class, strict=True)}
             )
@@ -99,7 +103,7 @@ class Remarks:
         is_calibrated = answer.task.predicts and {"probability", "low"}.intersection(
             answer.outcome.predictions.column_names
         )
-        if is_calibrated and self._is_rarely_missing(gaps):
+        if is_calibrated and len(answer.queries) and self._is_rarely_missing(gaps):
             notes.append(f"Few examples lack {listing(gaps, 3)}, so the calibration does not vouch for these queries.")
         if answer.task.has_classes and training.has_numeric_label:
             notes.append(f"The {len(training.classes):,} numbers of the label were taken for classes; see `regress`.")
