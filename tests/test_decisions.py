@@ -156,6 +156,7 @@ def test_too_few_examples_for_the_coverage_are_named(db):
         ("--cost Adelle=3", "Did you mean 'Adelie'"),
         ("--cost Adelie=-1", "at least 0"),
         ("--cost Adelie", "expected LABEL=COST"),
+        ("--cost Adelie=2 --cost ADELIE=3", "two costs"),
         ("--coverage 90", "such as 0.9"),
         ("--coverage 0.9 --no-calibrate", "leave out --no-calibrate"),
         ("--costs words.csv", "row 2 needs"),
@@ -333,3 +334,13 @@ def test_nothing_is_claimed_of_a_blank_query_or_an_empty_file(bank):
     found = bank.classify("two", write("q.csv", "x,y\n,\n1,1\n"), model="m", shares=True, save=False)
     assert found["probability_bad"][0] is None and found["probability_bad"][1] > 0
     assert not bank.classify("two", write("q.csv", "x,y\n"), model="m", save=False).notes
+
+
+def test_decimal_settles_a_file_of_costs_too(bank):
+    path, asked = (
+        write("c.csv", 'actual,predicted,cost\nbad,good,"$1,000"\n'),
+        {"model": "m", "query": {"x": 0, "y": 0}},
+    )
+    with pytest.raises(knndb.KnnError, match="--decimal point"):
+        bank.classify("two", costs=path, save=False, **asked)
+    assert bank.classify("two", costs=path, decimal="point", save=False, **asked).settings["costs"][0]["cost"] == 1000

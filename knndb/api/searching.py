@@ -120,7 +120,7 @@ def _chosen_options(call: SearchCall, model: models.SavedModel | None) -> dict[s
     """Those of a model that the command uses, and over them those given outright."""
     given = call.given(Settings)
     if "costs" in given:
-        given["costs"] = read_costs(given["costs"])
+        given["costs"] = read_costs(given["costs"], call.given(ReadOptions).get("decimal"))
     if call.spark is not None:
         given.setdefault("engine", "spark")
     if model is None:

@@ -24,8 +24,12 @@ class Costs:
     @classmethod
     def of(cls, settings: Settings, training: Training, classes: Classes) -> "Costs":
         of_missing = np.ones(len(classes))
+        given: dict[int, float] = {}
         for label, cost in (settings.cost or {}).items():
-            of_missing[_code(label, training, classes)] = cost
+            code = _code(label, training, classes)
+            if given.setdefault(code, cost) != cost:
+                raise KnnError(f"--cost has two costs for {label!r}.")
+            of_missing[code] = cost
         listed: dict[tuple[int, int], float] = {}
         for row in settings.costs or ():
             pair = _code(row["actual"], training, classes), _code(row["predicted"], training, classes)
