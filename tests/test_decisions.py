@@ -344,3 +344,10 @@ def test_decimal_settles_a_file_of_costs_too(bank):
     with pytest.raises(knndb.KnnError, match="--decimal point"):
         bank.classify("two", costs=path, save=False, **asked)
     assert bank.classify("two", costs=path, decimal="point", save=False, **asked).settings["costs"][0]["cost"] == 1000
+
+
+def test_too_short_a_first_stretch_for_the_coverage_is_named(db):
+    db.load("prices", prices(120, 0), label="label")
+    with pytest.raises(knndb.KnnError, match="fewer --folds"):
+        db.evaluate("prices", regress=True, time="x", coverage=0.95)
+    assert db.evaluate("prices", regress=True, time="x", coverage=0.95, folds=3).width > 0

@@ -16,6 +16,10 @@ from knndb.prediction.voting import Outcome, in_order
 from knndb.storage.session import Session
 
 
+class TooFewError(KnnError):
+    """The coverage needs more held-out examples."""
+
+
 @dataclass(frozen=True, eq=False)
 class ClassPolicy:
     settings: Settings
@@ -45,7 +49,7 @@ class ClassPolicy:
         too_rare = [label for label in labels if self.calibration.threshold(label, coverage) is None]
         needs = f"--coverage {coverage:g} needs {fewest_for(coverage):,} held-out examples of a class"
         if too_rare == labels:
-            raise KnnError(f"{needs}, and no class has as many. Ask for less, or add examples.")
+            raise TooFewError(f"{needs}, and no class has as many. Ask for less, or add examples.")
         return [f"{needs}. Every set holds those that have fewer: {listing(too_rare)}."] if too_rare else []
 
     def decide(self, session: Session, outcome: Outcome) -> Outcome:
@@ -70,9 +74,9 @@ class RangePolicy:
     def of(cls, calibration: OfNumbers, coverage: float) -> "RangePolicy":
         reach = calibration.reach(coverage)
         if reach is None:
-            raise KnnError(
+            raise TooFewError(
                 f"--coverage {coverage:g} needs {fewest_for(coverage):,} held-out examples, and there are "
-                f"{len(calibration.errors):,}. Ask for less, or add examples."
+                f"{len(calibration.errors):,} that got an estimate. Ask for less, or add examples."
             )
         return cls(calibration, reach)
 

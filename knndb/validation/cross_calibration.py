@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from knndb.common.arrays import Floats, Ints, Mask
 from knndb.decisions.calibration import Calibration
-from knndb.decisions.policy import policy_for
+from knndb.decisions.policy import TooFewError, policy_for
 from knndb.examples.training import Training
 from knndb.prediction.tasks import Prediction
 from knndb.prediction.voting import Outcome, in_order
@@ -16,6 +16,8 @@ from knndb.validation.calibrating import MOST_HELD_OUT, Record, check_possible
 from knndb.validation.held_out import HeldOut
 
 _PARTS = 5
+_IN_PARTS = "Each fifth of the examples is calibrated on the others only."
+_IN_TIME = "With --time, the first fold is calibrated on the earliest examples only; fewer --folds give it more."
 
 
 def decided(
@@ -33,8 +35,11 @@ def decided(
     for part in np.unique(parts):
         teachers = by_draw[(parts < part if before_all is not None else parts != part)[by_draw]][:MOST_HELD_OUT]
         calibration = before_all if before_all is not None and part == 0 else record.calibration(teachers)
-        policy = policy_for(held.settings, calibration, training)
-        notes = notes or policy.notes()
+        try:
+            policy = policy_for(held.settings, calibration, training)
+            notes = notes or policy.notes()
+        except TooFewError as error:
+            raise TooFewError(f"{error} {_IN_PARTS if before_all is None else _IN_TIME}") from error
         with engine.store.session() as session:
             outcomes.append(policy.decide(session, _of_queries(held.outcome, parts == part)))
     scores = pa.concat_tables([each.scores for each in outcomes]) if task.has_classes else None
