@@ -351,3 +351,10 @@ def test_too_short_a_first_stretch_for_the_coverage_is_named(db):
     with pytest.raises(knndb.KnnError, match="fewer --folds"):
         db.evaluate("prices", regress=True, time="x", coverage=0.95)
     assert db.evaluate("prices", regress=True, time="x", coverage=0.95, folds=3).width > 0
+
+
+def test_labels_with_a_bar_are_told_apart_in_the_votes(db):
+    db.load("d", risks(60, 0)[0].replace({"good": "good|fair"}), label="label")
+    found = db.classify("d", query={"x": -2, "y": 0}, coverage=0.9)
+    assert "votes.in_labels" in found.notes[-1]
+    assert "good|fair" in db.sql("SELECT label FROM votes WHERE in_labels")["label"]

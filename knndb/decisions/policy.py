@@ -50,7 +50,10 @@ class ClassPolicy:
         needs = f"--coverage {coverage:g} needs {fewest_for(coverage):,} held-out examples of a class"
         if too_rare == labels:
             raise TooFewError(f"{needs}, and no class has as many. Ask for less, or add examples.")
-        return [f"{needs}. Every set holds those that have fewer: {listing(too_rare)}."] if too_rare else []
+        notes = [f"{needs}. Every set holds those that have fewer: {listing(too_rare)}."] if too_rare else []
+        if any("|" in label for label in labels):
+            notes.append("Some labels have a |, which also parts those of a set. `votes.in_labels` tells them apart.")
+        return notes
 
     def decide(self, session: Session, outcome: Outcome) -> Outcome:
         """The outcome with each class's probability and expected cost, and with all that follows from those."""
