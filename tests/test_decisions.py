@@ -358,3 +358,12 @@ def test_labels_with_a_bar_are_told_apart_in_the_votes(db):
     found = db.classify("d", query={"x": -2, "y": 0}, coverage=0.9)
     assert "votes.in_labels" in found.notes[-1]
     assert "good|fair" in db.sql("SELECT label FROM votes WHERE in_labels")["label"]
+
+
+def test_the_scores_of_one_class_and_of_a_class_that_no_example_has(db):
+    db.load("d", risks(20, 0)[0].assign(label="good"), label="label")
+    assert str(db.evaluate("d").log_loss) == "0.0"
+    with pytest.raises(knndb.KnnError, match="two classes"):
+        db.tune("d", score="auc")
+    scored = db.evaluate("d", write("q.csv", "x,y,label\n0,0,good\n0,0,new\n"), coverage=0.8)
+    assert {"score": "coverage", "value": 0.5, "baseline": 0.5} in list(scored.scores)

@@ -29,7 +29,7 @@ def _area(xs: Floats, ys: Floats) -> float:
 
 
 def log_loss(actual: Ints, probabilities: Floats) -> float:
-    return float(-np.log(_own(actual, probabilities).clip(min=np.finfo(float).eps)).mean())
+    return abs(float(np.log(_own(actual, probabilities).clip(min=np.finfo(float).eps)).mean()))
 
 
 def brier(actual: Ints, probabilities: Floats) -> float:

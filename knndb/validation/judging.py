@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from knndb.common.arrays import Floats, Ints
+from knndb.common.errors import KnnError
 from knndb.decisions import fitting, scores
 from knndb.decisions.costs import Costs
 from knndb.decisions.evidence import Classes
@@ -101,4 +102,6 @@ def judge_for(grid: CandidateGrid, rows: Ints) -> Judge:
     if grid.score not in OF_PROBABILITIES:
         return _OfAnswers(grid, rows)
     check_possible(grid.task, grid.training)
+    if grid.score == "auc" and len(np.unique(grid.task.labels_of(grid.training.examples)[rows])) < 2:
+        raise KnnError("--score auc needs held-out examples of two classes, and these are all of one.")
     return _OfCosts(grid, rows) if grid.score == "cost" else _OfProbabilities(grid, rows)

@@ -53,7 +53,7 @@ class Decisions:
         if self._settings.weighs_costs:
             found.update(self._cost_scores())
         if self._settings.coverage is not None:
-            found["coverage"] = Score(float(self.are_covered.mean()), 1.0)
+            found["coverage"] = Score(float(self.are_covered.mean()), float(np.mean(self._actual >= 0)))
             found["width"] = Score(float(self._by_class("in_labels").sum(axis=1).mean()), len(self.classes))
         return found
 
