@@ -367,3 +367,12 @@ def test_the_scores_of_one_class_and_of_a_class_that_no_example_has(db):
         db.tune("d", score="auc")
     scored = db.evaluate("d", write("q.csv", "x,y,label\n0,0,good\n0,0,new\n"), coverage=0.8)
     assert {"score": "coverage", "value": 0.5, "baseline": 0.5} in list(scored.scores)
+
+
+def test_a_diff_tells_of_referrals_where_no_answer_changed(bank):
+    queries = risks(50, 1)[0]
+    strict, lax = (bank.classify("two", queries, model="m", refer=cost) for cost in (0.05, 0.3))
+    before, after = sum(strict["referred"]), sum(lax["referred"])
+    difference = bank.runs.diff(strict.name, lax.name)
+    assert not len(difference.changed)
+    assert f"Referrals went from {before} to {after}: 0 came and {before - after} went." in difference.sections

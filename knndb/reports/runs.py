@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from knndb.common.arrays import floats
+from knndb.common.arrays import floats, mask
 from knndb.common.display import cell, count
 from knndb.common.errors import KnnError
 from knndb.options.settings import Settings
@@ -19,6 +19,7 @@ from knndb.storage.runs import StoredRun
 Weights = dict[str, float]
 
 _ROWS_SHOWN = 50
+_REFERRED = ("referred_before", "referred_after")
 _IF_FILLED = ("probability", "expected_cost", "referred", "labels", "low", "high")
 
 
@@ -83,12 +84,13 @@ def describe_diff(
 ) -> DiffReport:
     """`shared` has a row for each query that both runs have."""
     differences = _differences(_comparable(first, weights[0]), _comparable(second, weights[1]))
-    changed = shared.filter(shared["is_changed"]).drop_columns(["is_changed", "is_same_query"])
+    changed = shared.filter(shared["is_changed"]).drop_columns(["is_changed", "is_same_query", *_REFERRED])
     sections: list[Section] = [
         f"From run {first.name!r} to {second.name!r}, {len(changed):,} of {count(len(shared), 'answer')} changed."
     ]
     if TASKS[first.task].has_classes:
         sections += _change_in_accuracy(shared)
+        sections += _change_in_referrals(shared)
     if len(differences):
         sections += ["What differs:", differences]
     else:
@@ -126,6 +128,14 @@ def _change_in_accuracy(shared: pa.Table) -> list[str]:
     before = _accuracy(labelled["before"], labelled["actual"])
     after = _accuracy(labelled["after"], labelled["actual"])
     return [f"Against the queries' own labels, accuracy went from {before:.2%} to {after:.2%}."]
+
+
+def _change_in_referrals(shared: pa.Table) -> list[str]:
+    before, after = (mask(shared[name]) for name in _REFERRED)
+    if np.array_equal(before, after):
+        return []
+    gained, lost = np.count_nonzero(after & ~before), np.count_nonzero(before & ~after)
+    return [f"Referrals went from {before.sum():,} to {after.sum():,}: {gained:,} came and {lost:,} went."]
 
 
 def _accuracy(predicted: pa.ChunkedArray, actual: pa.ChunkedArray) -> float:

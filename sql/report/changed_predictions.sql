@@ -1,7 +1,9 @@
 -- The queries that two runs share, and whether their answers differ. The answer of a run that did not
 -- vote is its list of neighbours.
 WITH answers AS (
-    SELECT run, query, prediction AS answer, estimate, confidence, actual FROM main.predictions WHERE run IN ($a, $b)
+    SELECT run, query, prediction AS answer, estimate, confidence, referred, actual
+    FROM main.predictions
+    WHERE run IN ($a, $b)
     UNION ALL BY NAME
     SELECT run, query, string_agg(example, ' ' ORDER BY rank, TRY_CAST(example AS DOUBLE), example) AS answer
     FROM main.neighbours
@@ -15,6 +17,7 @@ asked AS (
 )
 SELECT asked.query, a.answer AS before, b.answer AS after, a.confidence AS confidence_before,
     b.confidence AS confidence_after, coalesce(b.actual, a.actual) AS actual,
+    a.referred AS referred_before, b.referred AS referred_after,
     coalesce(abs(a.estimate - b.estimate) > abs(a.estimate) * {{ tolerance }},
         a.answer IS DISTINCT FROM b.answer) AS is_changed,
     coalesce(is_same_query, false) AS is_same_query
