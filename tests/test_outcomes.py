@@ -182,3 +182,12 @@ def test_a_list_of_no_mistakes_keeps_its_columns_and_says_so(made):
     wrong = made.runs.show("decided", wrong=True)
     assert wrong.results.columns == made.runs.show("decided").results.columns
     assert "0 of 1." in wrong.sections[0]
+
+
+def test_cases_without_ids_that_two_runs_append_are_pointed_out(db):
+    db.load("d", write("d.csv", EXAMPLES), label="result", ignore=["ref"])
+    for name in "first", "second":
+        db.classify("d", write("q.csv", QUERIES), k=1, dates="day-first", run=name)
+    assert not db.runs.outcomes("first", {1: "good", 2: "bad"}, append=True).notes
+    again = db.runs.outcomes("second", {1: "good", 2: "bad", 3: "bad"}, append=True)
+    assert again.appended == 3 and "of an earlier example: 2." in again.notes[0]

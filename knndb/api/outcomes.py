@@ -43,12 +43,12 @@ def add(workspace: Workspace, call: AddOutcomes) -> OutcomesReport:
         statuses = outcomes.add(store, run, given, call.replace, as_numbers=not task.has_classes)
         if pc.all(pc.equal(statuses, "unknown")).as_py():
             raise KnnError(f"Run {run.name!r} has none of these queries, such as {given.ids[0].as_py()!r}.")
-        appended = 0
+        appended = outcomes.Appended(now)
         if call.append:
             rows = np.flatnonzero(mask(pc.is_in(statuses, pa.array(["added", "corrected", "unchanged"]))))
             settled = outcomes.Outcomes(given.ids.take(rows), given.labels.take(rows), given.targets[rows])
-            now, appended = outcomes.append(now, then, run, settled)
-        return describe(run, given, statuses, appended, now, then.classes if task.has_classes else None)
+            appended = outcomes.append(now, then, run, settled)
+        return describe(run, given, statuses, appended, then.classes if task.has_classes else None)
 
 
 def _task_of(run: StoredRun) -> Prediction:

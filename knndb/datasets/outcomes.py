@@ -11,6 +11,8 @@ from knndb.common.arrays import Floats, Ints, Mask, floats, mask, nullable, whol
 from knndb.common.errors import KnnError, listing
 from knndb.datasets import loading
 from knndb.examples import reading
+from knndb.examples.copies import count_copies
+from knndb.examples.hashing import ContentHasher
 from knndb.examples.stored import StoredTraining
 from knndb.runs import stored_queries
 from knndb.staging.incoming import Incoming
@@ -26,6 +28,13 @@ class Outcomes:
     ids: pa.Array
     labels: pa.Array
     targets: Floats
+
+
+@dataclass(frozen=True)
+class Appended:
+    training: StoredTraining  # as it is afterwards
+    count: int = 0
+    copies: int = 0  # of them, those that have no id and equal an earlier example
 
 
 def add(store: Store, run: StoredRun, given: Outcomes, replace: bool, as_numbers: bool) -> pa.Array:
@@ -77,8 +86,8 @@ def _write(
             store.run("store/outcomes", run=run.key)
 
 
-def append(now: StoredTraining, then: StoredTraining, run: StoredRun, given: Outcomes) -> tuple[StoredTraining, int]:
-    """Make examples of these queries, unless they were made so before. Returns the dataset, and how many it gained."""
+def append(now: StoredTraining, then: StoredTraining, run: StoredRun, given: Outcomes) -> Appended:
+    """Make examples of these queries, unless they were made so before."""
     store = now.store
     if [each.key for each in now.schema.attributes] != [each.key for each in then.schema.attributes]:
         raise KnnError(
@@ -89,18 +98,21 @@ def append(now: StoredTraining, then: StoredTraining, run: StoredRun, given: Out
     numbers: Ints = pc.index_in(given.ids, whole(known["name"]).cast(given.ids.type)).to_numpy()
     rows = np.flatnonzero(~mask(known["appended"])[numbers])
     if not len(rows):
-        return now, 0
+        return Appended(now)
     labels, targets = given.labels.take(rows), given.targets[rows]
     cases = stored_queries.read(store, run, now.schema, numbers[rows])
     ids = None if now.schema.conventions.id is None else cases.names()
-    if ids is not None:
+    copies = 0
+    if ids is None:
+        copies = count_copies(now, ContentHasher(cases.schema).of(cases.cells, labels))
+    else:
         _refuse_taken_ids(now, run, ids)
     new = Rows(cases.schema, cases.cells, list(cases.texts), ids, labels, targets)
     source = Incoming(cases.schema, len(new), ids is not None, True, [], lambda: [new])
     after = loading.append(now, source, again=True)
     with store.holding("given", pa.table({"query": numbers[rows], "label": labels, "target": nullable(targets)})):
         store.run("store/appended_outcomes", run=run.key)
-    return after, len(rows)
+    return Appended(after, len(rows), copies)
 
 
 def _refuse_taken_ids(training: StoredTraining, run: StoredRun, ids: pa.Array) -> None:

@@ -8,8 +8,7 @@ import pyarrow.compute as pc
 
 from knndb.common.display import count
 from knndb.common.errors import listing
-from knndb.datasets.outcomes import Outcomes
-from knndb.examples.stored import StoredTraining
+from knndb.datasets.outcomes import Appended, Outcomes
 from knndb.results.named import ClassificationReport, OutcomesReport, RegressionReport
 from knndb.results.tables import Table, table_of
 from knndb.storage.runs import StoredRun
@@ -26,18 +25,24 @@ _PASSED_OVER = {
 
 
 def describe(
-    run: StoredRun, given: Outcomes, statuses: pa.Array, appended: int, now: StoredTraining, classes: pa.Table | None
+    run: StoredRun, given: Outcomes, statuses: pa.Array, appended: Appended, classes: pa.Table | None
 ) -> OutcomesReport:
     rows = pa.table({"query": given.ids, "outcome": given.labels, "status": statuses})
     counts = Counter(statuses.to_pylist())
     headline = f"Added {count(counts['added'], 'outcome')} to run {run.name!r}"
     headline += f", and corrected {counts['corrected']:,}" if counts["corrected"] else ""
     headline += f"; it had {counts['unchanged']:,} of these already." if counts["unchanged"] else "."
-    if appended:
-        headline += f" Appended {count(appended, 'example')} to {run.dataset!r}, now version {now.dataset.version}."
+    version = appended.training.dataset.version
+    if appended.count:
+        headline += f" Appended {count(appended.count, 'example')} to {run.dataset!r}, now version {version}."
     notes = [_on_ids(rows, status) for status in _PASSED_OVER if counts[status]]
     if counts["corrected"]:
         notes.append("A case that was appended before keeps its old label there, until `examples relabel`.")
+    if appended.copies:
+        notes.append(
+            f"Appended cases with the values and label of an earlier example: {appended.copies:,}. "
+            "If another run added them already, they now vote twice and flatter `evaluate`."
+        )
     if classes is not None:
         unseen = set(given.labels.drop_null().to_pylist()).difference(classes["label"].to_pylist())
         notes += [f"No example that the run searched has the label {listing(sorted(unseen), 3)}."] if unseen else []
@@ -47,8 +52,8 @@ def describe(
         notes=notes,
         run=run.name,
         added=counts["added"] + counts["corrected"],
-        appended=appended,
-        version=now.dataset.version,
+        appended=appended.count,
+        version=version,
         rows=Table(rows),
     )
 

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from knndb.common.arrays import Floats, Ints, floats, mask, whole
+from knndb.common.arrays import Floats, floats, mask, whole
 from knndb.common.errors import KnnError
+from knndb.examples.copies import count_copies
 from knndb.examples.hashing import ContentHasher
 from knndb.examples.training import Training
 from knndb.options.settings import Settings
@@ -78,7 +79,7 @@ class OnFile:
         rows = pa.concat_tables(self._parts)
         if self._unlabelled:
             notes.append(f"{self._unlabelled:,} rows without a label were left out.")
-        copies = self._copies_of_examples(rows["content"].to_numpy())
+        copies = count_copies(self._training, rows["content"].to_numpy())
         if copies:
             notes.append(f"{copies:,} of the {len(rows):,} queries are examples too, with the same values and label.")
         actual, targets = whole(rows["actual"]), floats(rows["target"])
@@ -86,13 +87,3 @@ class OnFile:
         return Trial(
             self._task, self._settings, "the given file", actual, targets, outcome.predictions, notes, outcome.scores
         )
-
-    def _copies_of_examples(self, contents: Ints) -> int:
-        """How many queries would find themselves among the examples, which flatters a score."""
-        distinct, counts = np.unique(contents, return_counts=True)
-        hasher, is_example = ContentHasher(self._training.schema), np.zeros(len(distinct), bool)
-        for batch in self._training.batches():
-            known = hasher.of(batch.cells, batch.labels)
-            positions = np.searchsorted(distinct, known).clip(max=len(distinct) - 1)
-            is_example[positions[distinct[positions] == known]] = True
-        return int(counts[is_example].sum())
