@@ -216,6 +216,12 @@ def test_every_score_agrees_with_scikit_learn(bank, dataset, options):
     assert len(bank.runs.show("scored", wrong=True)) == report.total - report.correct
 
 
+def test_a_baseline_leaves_out_the_queries_that_the_scores_do(db):
+    db.load("d", pd.DataFrame({"x": [1, 2], "label": [10, 20]}), label="label")
+    report = db.evaluate("d", pd.DataFrame({"x": [1, 9], "label": [11, 1000]}), regress=True, radius=0.1)
+    assert (report.mae, report.baseline_mae) == (1, 4)
+
+
 def test_the_referral_table_tells_what_refer_would_do(bank):
     row = bank.evaluate("two", k=15, vote="dudani").referral[2]
     bank.evaluate("two", k=15, vote="dudani", refer=row["refer"], run="referring")

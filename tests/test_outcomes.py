@@ -47,6 +47,12 @@ def test_unknown_repeated_and_conflicting_ids_are_reported(made):
     assert made.runs.show("r")["results"]["actual"] == ["bad", None, "bad"]
 
 
+def test_an_id_may_be_another_spelling_of_its_number(made):
+    made.classify("d", pd.read_csv("q.csv").drop(columns="ref"), k=1, dates="day-first", run="numbered")
+    sent = made.runs.outcomes("numbered", write("o.csv", "query,result\n1.0,bad\n\uff12,bad\n1,bad\n3.5,bad\n"))
+    assert sent.rows["status"] == ["added", "added", "repeated", "unknown"]
+
+
 def test_a_query_s_own_label_is_never_replaced(made):
     made.classify("d", [{"ref": "p", "x": 1, "town": "Oslo", "seen": "2024-01-01", "result": "good"}], run="own")
     assert made.runs.outcomes("own", {"p": "bad"}, replace=True).rows["status"] == ["conflicting"]

@@ -74,7 +74,7 @@ def _on_examples(search: Search, task: Prediction, splitting: Splitting, run: st
     with training.store.transaction():
         writer = None if run is None else RunWriter(training.store, training.dataset, run, origin)
         held = held_out.predict(engine, task, settings, weights, split.folds, on_each)
-        held, notes = _decided(search, task, held, *first_in_time)
+        held, notes = _decided(search, task, splitting, held, *first_in_time)
         if writer is not None:
             writer.add_votes(held.outcome)
     notes = split.notes + notes
@@ -87,7 +87,7 @@ def _on_examples(search: Search, task: Prediction, splitting: Splitting, run: st
 
 
 def _decided(
-    search: Search, task: Prediction, held: HeldOut, first_in_time: Fold | None = None
+    search: Search, task: Prediction, splitting: Splitting, held: HeldOut, first_in_time: Fold | None = None
 ) -> tuple[HeldOut, list[str]]:
     """As for a file, probabilities that no option asks for are left out where they cannot be had."""
     engine, settings = search.engine, search.settings
@@ -99,7 +99,8 @@ def _decided(
             before_all = calibrating.on_sample(
                 engine, held_out.refitted(engine, task, settings, search.weights, first_in_time)
             )
-        outcome, notes = cross_calibration.decided(engine, task, search.training, held, before_all)
+        by_fold = splitting.group is not None or splitting.time is not None
+        outcome, notes = cross_calibration.decided(engine, task, search.training, held, before_all, by_fold)
     except KnnError:
         if settings.needs_calibration:
             raise

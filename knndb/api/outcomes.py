@@ -1,5 +1,6 @@
 """`runs outcomes` and `runs score`."""
 
+import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
@@ -40,6 +41,7 @@ def add(workspace: Workspace, call: AddOutcomes) -> OutcomesReport:
             raise KnnError(f"The queries of run {run.name!r} are examples, and have their labels already.")
         then, now = (workspace.training(store, run.dataset, version) for version in (run.version, None))
         given = _read(then, task, call.source, ReadOptions(**call.given(ReadOptions)))
+        given = dataclasses.replace(given, ids=outcomes.as_named(store, run, given.ids))
         statuses = outcomes.add(store, run, given, call.replace, as_numbers=not task.has_classes)
         if pc.all(pc.equal(statuses, "unknown")).as_py():
             raise KnnError(f"Run {run.name!r} has none of these queries, such as {given.ids[0].as_py()!r}.")

@@ -6,7 +6,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from knndb.columns.equivalents import equal_codes
 from knndb.columns.rows import Rows
+from knndb.columns.words import Words
 from knndb.common.arrays import Floats, Ints, Mask, floats, mask, nullable, whole
 from knndb.common.errors import KnnError, listing
 from knndb.datasets import loading
@@ -35,6 +37,16 @@ class Appended:
     training: StoredTraining  # as it is afterwards
     count: int = 0
     copies: int = 0  # of them, those that have no id and equal an earlier example
+
+
+def as_named(store: Store, run: StoredRun, ids: pa.Array) -> pa.Array:
+    """An id that the run lacks may be another spelling of one of its numbers, as 7.0 is of 7."""
+    names = whole(store.report("run_outcomes", key=run.key)["name"]).cast(ids.type)
+    is_known = pc.is_in(ids, names)
+    if pc.all(is_known).as_py():
+        return ids
+    codes = equal_codes(Words.of(names, keep_case=True), ids.fill_null(""), keep_case=True)
+    return pc.if_else(is_known, ids, pc.coalesce(names.take(pa.array(codes, mask=codes < 0)), ids))
 
 
 def add(store: Store, run: StoredRun, given: Outcomes, replace: bool, as_numbers: bool) -> pa.Array:

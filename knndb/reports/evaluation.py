@@ -138,9 +138,9 @@ def _regression(trial: Trial, training: Training, heading: str, run: str | None)
     summary: dict[str, Any] = regression_summary(actual, trial.predicted_numbers)
     labels = training.sample().examples.targets
     median = float(np.nanmedian(labels))
-    of_median, of_mean = (
-        regression_summary(actual, np.full(len(actual), each)) for each in (median, np.nanmean(labels))
-    )
+    is_left_out = np.isnan(trial.predicted_numbers)
+    of_median = regression_summary(actual, np.where(is_left_out, np.nan, median))
+    of_mean = regression_summary(actual, np.where(is_left_out, np.nan, np.nanmean(labels)))
     baselines = {"mae": of_median, "rmse": of_mean, "r2": of_mean, "mape": of_median}
     beside_baselines = {name: Score(summary[name], baseline[name]) for name, baseline in baselines.items()}
     beside_baselines.update(of_ranges(trial, labels))

@@ -16,20 +16,21 @@ from knndb.validation.calibrating import MOST_HELD_OUT, Record, check_possible
 from knndb.validation.held_out import HeldOut
 
 _PARTS = 5
-_IN_PARTS = "Each fifth of the examples is calibrated on the others only."
+_IN_PARTS = "Each part of the examples is calibrated on the others only."
 _IN_TIME = "With --time, the first fold is calibrated on the earliest examples only; fewer --folds give it more."
 
 
 def decided(
-    engine: Engine, task: Prediction, training: Training, held: HeldOut, before_all: Calibration | None
+    engine: Engine, task: Prediction, training: Training, held: HeldOut, before_all: Calibration | None, by_fold: bool
 ) -> tuple[Outcome, list[str]]:
     """The outcome with its decisions, and notes on them.
 
     Folds in time are calibrated on the earlier ones, and the first by `before_all`, which only they are given.
+    `by_fold` keeps the examples of a fold together, as those of a group or of one time must be.
     """
     check_possible(task, training)
     record, by_draw = Record(engine, task, training, held), np.argsort(training.examples.draws[held.rows])
-    parts = held.folds if before_all is not None else _dealt_out(by_draw, task.labels_of(training.examples)[held.rows])
+    parts = held.folds if by_fold else _dealt_out(by_draw, task.labels_of(training.examples)[held.rows])
     outcomes: list[Outcome] = []
     notes: list[str] = []
     for part in np.unique(parts):
