@@ -122,7 +122,9 @@ def searched(options):
         random_data.load(db, "d", data)
         found = db.classify("d", random_data.as_table(queries), **options)
         views = [db.sql(f"FROM {view} WHERE query LIKE '%77' ORDER BY ALL") for view in RUN_VIEWS]
-        return [found, db.evaluate("d", random_data.as_table(queries), **options), *views], found.notes
+        # Calibration is learned, so where memory is short it takes a sample.
+        scores = db.evaluate("d", random_data.as_table(queries), calibrate=False, **options)
+        return [found, scores, *views], found.notes
 
 
 @pytest.mark.parametrize(

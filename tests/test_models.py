@@ -85,7 +85,7 @@ def test_tune_shows_the_baseline_and_names_a_class_that_it_never_predicts(db):
     report = db.tune("d", **QUICKLY | {"k": 21}, save="best")
     assert (report.score, report.baseline, db.models.list()["baseline"]) == (0.95, 0.95, [0.95])
     assert "always giving one answer scores 0.95" in " ".join(repr(report).split())
-    assert "never predicted 'rare'. If that matters, tune with --score balanced-accuracy" in report.notes[0]
+    assert "never predicted 'rare'. If that matters, say what missing it costs, with --cost" in report.notes[0]
     assert not db.tune("d", **QUICKLY | {"k": 21}, score="balanced-accuracy", balance=True).notes
 
 

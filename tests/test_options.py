@@ -16,7 +16,7 @@ from knndb.options.declaration import declared
 from knndb.sklearn import KNNClassifier, KNNRegressor
 
 STORED_KEYS = """k radius ties metric p scale missing average vdm smoothing weights where vote fuzzifier bandwidth
-    memberships balance aggregate adjust prototypes search engine master staging"""
+    memberships balance aggregate adjust prototypes search engine master staging cost costs refer coverage calibrate"""
 
 
 @pytest.mark.parametrize("group", [search.Neighbourhood, search.Distance, search.Voting, search.Execution])
