@@ -13,6 +13,7 @@ from knndb.storage.store import Store
 
 
 def select(store: Store, text: str, parameters: Sequence[Any] | Mapping[str, Any] | None) -> pa.Table:
+    store.need_views()
     with store.session() as session, store.working():
         try:
             statements.check_only_reads(store, session.connection, text)

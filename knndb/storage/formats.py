@@ -35,6 +35,11 @@ def has_current_views(connection: duckdb.DuckDBPyConnection) -> bool:
 
 
 def upgrade(connection: duckdb.DuckDBPyConnection) -> None:
+    migrate(connection)
+    define_views(connection)
+
+
+def migrate(connection: duckdb.DuckDBPyConnection) -> None:
     """Each step is one transaction, with its ledger row."""
     applied = format_of(interruptible(connection))
     for number, migration in list(enumerate(migrations(), start=1))[applied:]:
@@ -42,13 +47,17 @@ def upgrade(connection: duckdb.DuckDBPyConnection) -> None:
         connection.execute((_LEDGER if number == 1 else "") + migration.read_text(encoding="utf-8"))
         connection.execute("INSERT INTO _knndb.migrations VALUES (?, ?, ?)", [number, migration.stem, now()])
         connection.commit()
-    if not has_current_views(connection):
-        refuse_taken_names(connection, "table")
-        connection.begin()
-        for definition in _definitions():
-            connection.execute(templates.render(f"views/{definition.stem}"))
-        connection.execute("DELETE FROM _knndb.definitions; INSERT INTO _knndb.definitions VALUES (?)", [_digest()])
-        connection.commit()
+
+
+def define_views(connection: duckdb.DuckDBPyConnection) -> None:
+    if has_current_views(connection):
+        return
+    refuse_taken_names(connection, "table")
+    connection.begin()
+    for definition in _definitions():
+        connection.execute(templates.render(f"views/{definition.stem}"))
+    connection.execute("DELETE FROM _knndb.definitions; INSERT INTO _knndb.definitions VALUES (?)", [_digest()])
+    connection.commit()
 
 
 def now() -> datetime.datetime:

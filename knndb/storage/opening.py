@@ -58,7 +58,7 @@ def connect(access: Access, create: bool) -> duckdb.DuckDBPyConnection:
     path = access.path
     if path is None:
         connection = duckdb.connect()
-        formats.upgrade(connection)
+        formats.migrate(connection)
         return connection
     if not path.exists():
         raise NothingStoredError(f"No database at {path}. `knndb load` creates one; --db or $KNNDB_DB names another.")

@@ -11,7 +11,7 @@ import duckdb
 import pyarrow as pa
 
 from knndb.common.errors import KnnError
-from knndb.storage import configuration, opening, templates
+from knndb.storage import configuration, formats, opening, templates
 from knndb.storage.catalogue import Catalogue
 from knndb.storage.session import DuckDBSession
 from knndb.storage.tables import SCHEMA
@@ -111,7 +111,14 @@ class Store:
         select = "SELECT DISTINCT lower(function_name) FROM duckdb_functions() WHERE function_type = 'table'"
         return {name for (name,) in self.connection.execute(select).fetchall()}
 
+    def need_views(self) -> None:
+        """A database in memory has no other client, so its views are made only once something reads them."""
+        if self.access.path is None:
+            with self.connection.cursor() as cursor:
+                formats.define_views(cursor)
+
     def view(self, name: str) -> pa.Table:
+        self.need_views()
         return self.table(f"main.{name}")
 
     def append(self, table: str, rows: pa.Table, /, **constants: int) -> None:
@@ -124,6 +131,8 @@ class Store:
     def report(self, template: str, holes: Mapping[str, Any] | None = None, /, **parameters: Any) -> pa.Table:
         """Run a file of sql/report with bound parameters."""
         select = templates.render(f"report/{template}", **(holes or {}))
+        if "main." in select:
+            self.need_views()
         return self.connection.sql(select, params=parameters).to_arrow_table()
 
     def fetch(self, template: str, /, **context: Any) -> pa.Table:
