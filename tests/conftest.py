@@ -1,4 +1,5 @@
 import csv
+import functools
 import io
 import shlex
 import shutil
@@ -11,6 +12,7 @@ import knndb
 from knndb.cli import cli
 from knndb.search import strategy
 from knndb.search.shortlists.tree import TreeShortlist
+from knndb.storage import opening
 
 ROOT = Path(__file__).parent.parent
 PENGUINS = ROOT / "examples" / "penguins.csv"
@@ -23,10 +25,25 @@ def in_own_folder(tmp_path, monkeypatch):
     monkeypatch.delenv("KNNDB_DB", raising=False)
 
 
+@pytest.fixture(scope="session")
+def empty_file(tmp_path_factory):
+    path = tmp_path_factory.mktemp("empty") / "knndb.duckdb"
+    opening._make_empty(path)
+    return path
+
+
+@pytest.fixture(autouse=True)
+def new_files_are_copies(empty_file, monkeypatch):
+    """To define the views takes longer than most tests do. Tests that start a process still make their own file."""
+    monkeypatch.setattr(opening, "_make_empty", functools.partial(shutil.copy, empty_file))
+
+
 @pytest.fixture
-def db():
-    with knndb.open(":memory:") as database:
+def db(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("db")
+    with knndb.open(folder / "knndb.duckdb") as database:
         yield database
+    shutil.rmtree(folder)
 
 
 @pytest.fixture
