@@ -14,11 +14,11 @@ from knndb.storage.store import Store
 
 def select(store: Store, text: str, parameters: Sequence[Any] | Mapping[str, Any] | None) -> pa.Table:
     store.need_views()
-    with store.session() as session, store.working():
+    with store.cursor() as cursor, store.working():
         try:
-            statements.check_only_reads(store, session.connection, text)
-            session.connection.execute("BEGIN TRANSACTION READ ONLY")
-            return _with_plain_numbers(session.connection.sql(text, params=parameters).to_arrow_table())
+            statements.check_only_reads(store, cursor, text)
+            cursor.execute("BEGIN TRANSACTION READ ONLY")
+            return _with_plain_numbers(cursor.sql(text, params=parameters).to_arrow_table())
         except (duckdb.ProgrammingError, duckdb.DataError, duckdb.IOException) as error:
             first_paragraph = str(error).split("\n\n")[0]
             raise KnnError(" ".join(first_paragraph.splitlines()[:2])) from error

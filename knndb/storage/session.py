@@ -1,20 +1,17 @@
 """Runs SQL files over Arrow tables on one DuckDB connection."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import math
 from typing import Any, Protocol
 
 import duckdb
 import pyarrow as pa
 
 from knndb.storage import templates
-from knndb.storage.interrupts import interruptible
+from knndb.storage.prepared import FEW_ROWS, Prepared
+from knndb.storage.tables import SCHEMA
 
 # A relation is an Arrow table, or the name of one of knndb's own tables.
 Relation = Any
-_ROWS_PER_BATCH = 32_768
-# DuckDB compresses whole row groups on all its threads, but gathers smaller batches on one.
-_ROWS_PER_ROW_GROUP = 122_880
 
 
 class Session(Protocol):
@@ -30,43 +27,41 @@ class Session(Protocol):
         """Run a SQL file, and return its rows."""
 
 
-class _Stream:
-    """Hides that a table is pyarrow's, so that DuckDB filters it itself, which is faster."""
-
-    def __init__(self, rows: pa.Table, batch_size: int) -> None:
-        # Threads share the work by batch, so a table is cut up.
-        self._table = pa.Table.from_batches(rows.to_batches(batch_size), rows.schema)
-
-    def empty(self) -> None:
-        self._table = self._table.schema.empty_table()
-
-    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any:
-        return self._table.__arrow_c_stream__(requested_schema)
-
-
 class DuckDBSession:
     def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
-        self.connection = interruptible(connection)
-        connection.execute("SET enable_progress_bar = false; SET SESSION python_enable_replacements = false")
+        self.connection = quietened(connection)
+        self.keeps_rows = False
+        self._prepared = Prepared(connection)
+        self._sizes: dict[str, float] = {}
 
     def put(self, name: str, relation: Relation) -> None:
         if isinstance(relation, str):
+            self._prepared.forget(name)
             self.connection.execute(f"CREATE OR REPLACE TEMP VIEW {name} AS FROM {relation}")
+            self._sizes[name] = math.inf
         else:
-            self.connection.register(name, _Stream(relation, _ROWS_PER_BATCH))
-
-    @contextmanager
-    def holding(self, name: str, rows: pa.Table) -> Iterator[None]:
-        """Like `put`, for the length of a block. A transaction would keep the rows alive until it ends."""
-        stream = _Stream(rows, _ROWS_PER_ROW_GROUP)
-        self.connection.register(name, stream)
-        yield
-        self.connection.unregister(name)
-        stream.empty()
+            self._prepared.put(name, relation)
+            self._sizes[name] = len(relation)
 
     def keep(self, name: str, template: str, /, **context: Any) -> None:
+        self.keeps_rows = True
         self.connection.execute(f"CREATE OR REPLACE TEMP TABLE kept_{name} AS {templates.render(template, **context)}")
         self.put(name, f"kept_{name}")
 
     def fetch(self, template: str, /, **context: Any) -> pa.Table:
-        return self.connection.sql(templates.render(template, **context)).to_arrow_table()
+        select = templates.render(template, **context)
+        reads_stored_rows = f"{SCHEMA}." in select
+        if sum(self._sizes.values()) <= FEW_ROWS and not reads_stored_rows:
+            select = self._prepared.execute_statement(select)
+        return self.connection.sql(select).to_arrow_table()
+
+    def release(self) -> None:
+        """Let go of what was put, so that other work can have the session and its plans."""
+        self._prepared.release()
+        self._sizes.clear()
+
+
+def quietened(connection: duckdb.DuckDBPyConnection) -> duckdb.DuckDBPyConnection:
+    """It draws no progress bar, and takes none of the program's variables for a table."""
+    connection.execute("SET enable_progress_bar = false; SET SESSION python_enable_replacements = false")
+    return connection

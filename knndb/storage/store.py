@@ -13,10 +13,15 @@ import pyarrow as pa
 from knndb.common.errors import KnnError
 from knndb.storage import configuration, formats, opening, templates
 from knndb.storage.catalogue import Catalogue
-from knndb.storage.session import DuckDBSession
+from knndb.storage.interrupts import interruptible
+from knndb.storage.prepared import FEW_ROWS, Prepared
+from knndb.storage.session import DuckDBSession, quietened
+from knndb.storage.streams import Stream
 from knndb.storage.tables import SCHEMA
 
 _REORDERING = "join_order,build_side_probe_side"
+# DuckDB compresses whole row groups on all its threads, but gathers smaller batches on one.
+_ROWS_PER_ROW_GROUP = 122_880
 
 
 class Store:
@@ -24,6 +29,7 @@ class Store:
         self.access, self.resources = access, access.resources
         self._overrides = configuration.overrides_for(access.path)
         self._cursors: set[duckdb.DuckDBPyConnection] = set()
+        self._idle_sessions: list[DuckDBSession] = []
         self._open(create)
 
     def _open(self, create: bool) -> None:
@@ -33,12 +39,14 @@ class Store:
             if not self._is_guest:
                 configuration.configure(self.connection, self.resources)
             self.catalogue = Catalogue(self.connection)
-            self._session = DuckDBSession(self.connection)
+            self._inserts = Prepared(quietened(interruptible(self.connection)))
         except BaseException:
             self.connection.close()
             raise
 
     def close(self) -> None:
+        while self._idle_sessions:
+            self._idle_sessions.pop().connection.close()
         self.catalogue.close()
         self.connection.close()
 
@@ -73,12 +81,30 @@ class Store:
     @contextmanager
     def session(self) -> Iterator[DuckDBSession]:
         """A connection of its own, for one thread. It sees only what is committed."""
-        with self.connection.cursor() as cursor:
-            self._cursors.add(cursor)
-            try:
-                yield DuckDBSession(cursor)
-            finally:
-                self._cursors.discard(cursor)
+        session = self._any_session()
+        self._cursors.add(interruptible(session.connection))
+        try:
+            yield session
+        except BaseException:
+            session.connection.close()
+            raise
+        finally:
+            self._cursors.discard(session.connection)
+        if session.keeps_rows:
+            session.connection.close()
+        else:
+            session.release()
+            self._idle_sessions.append(session)
+
+    def _any_session(self) -> DuckDBSession:
+        try:
+            return self._idle_sessions.pop()
+        except IndexError:
+            return DuckDBSession(self.connection.cursor())
+
+    def cursor(self) -> duckdb.DuckDBPyConnection:
+        """A new connection, in which no name is taken."""
+        return quietened(interruptible(self.connection.cursor()))
 
     def working(self, **settings: Any) -> AbstractContextManager[None]:
         """Change DuckDB's settings for the length of a block. A guest brings its own along."""
@@ -90,8 +116,14 @@ class Store:
         """Have each join hold its right side in memory. DuckDB cannot tell the size of an Arrow table."""
         return self.working(disabled_optimizers=_REORDERING)
 
-    def transaction(self) -> AbstractContextManager[None]:
-        return self.catalogue.transaction()
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        try:
+            with self.catalogue.transaction():
+                yield
+        except BaseException:
+            self._inserts.after_rollback()
+            raise
 
     @contextmanager
     def large_transaction(self) -> Iterator[None]:
@@ -123,10 +155,18 @@ class Store:
 
     def append(self, table: str, rows: pa.Table, /, **constants: int) -> None:
         """Insert many rows, matched by column name."""
-        if len(rows):
-            columns = "".join(f"{int(value)} AS {name}, " for name, value in constants.items())
-            with self._session.holding("incoming", rows):
-                self.connection.execute(f"INSERT INTO {_qualified(table)} BY NAME SELECT {columns}* FROM incoming")
+        if not len(rows):
+            return
+        columns = "".join(f"{int(value)} AS {name}, " for name, value in constants.items())
+        insert = f"INSERT INTO {_qualified(table)} BY NAME SELECT {columns}* FROM "
+        if constants or len(rows) > FEW_ROWS:
+            with self.holding("incoming", rows):
+                self.connection.execute(insert + "incoming")
+            return
+        source = f"incoming_{table.rpartition('.')[2]}"
+        self._inserts.put(source, rows)
+        self.connection.execute(self._inserts.execute_statement(insert + source))
+        self._inserts.release()
 
     def report(self, template: str, holes: Mapping[str, Any] | None = None, /, **parameters: Any) -> pa.Table:
         """Run a file of sql/report with bound parameters."""
@@ -136,7 +176,7 @@ class Store:
         return self.connection.sql(select, params=parameters).to_arrow_table()
 
     def fetch(self, template: str, /, **context: Any) -> pa.Table:
-        return self._session.fetch(template, **context)
+        return self.connection.sql(templates.render(template, **context)).to_arrow_table()
 
     def stream(self, template: str, rows: int, /, **context: Any) -> Iterator[pa.RecordBatch]:
         """Like `fetch`, so many rows at a time. Nothing else may run on the store until they are read."""
@@ -145,9 +185,15 @@ class Store:
     def run(self, template: str, /, **context: Any) -> None:
         self.connection.execute(templates.render(template, **context))
 
-    def holding(self, name: str, rows: pa.Table) -> AbstractContextManager[None]:
+    @contextmanager
+    def holding(self, name: str, rows: pa.Table) -> Iterator[None]:
         """Make rows known to SQL under a name, for the length of a block."""
-        return self._session.holding(name, rows)
+        stream = Stream(rows, _ROWS_PER_ROW_GROUP)
+        self._inserts.forget(name)
+        self.connection.register(name, stream)
+        yield
+        self.connection.unregister(name)
+        stream.empty()  # or a transaction would keep the rows alive until it ends
 
     @contextmanager
     def scratch(self, *names: str) -> Iterator[None]:
