@@ -62,11 +62,12 @@ class Workspace:
 
     def training(self, store: Store, name: str, version: int | None = None) -> StoredTraining:
         """A dataset as it is now, or at an earlier version."""
-        with store.transaction():
-            token = datasets.token_of(store, name, version)
-            if token not in self._trainings:
-                self.remember(StoredTraining(store, datasets.read(store, name, version)))
-        return self._trainings[token]
+        training = self._trainings.get(datasets.token_of(store, name, version))
+        if training is None:
+            with store.transaction():
+                training = StoredTraining(store, datasets.read(store, name, version))
+            self.remember(training)
+        return training
 
     def forget_datasets(self) -> None:
         self._trainings.clear()

@@ -45,7 +45,8 @@ def names(store: Store) -> list[str]:
 
 
 def token_of(store: Store, name: str, version: int | None = None) -> str:
-    return str(_version(store, name, version).token)
+    current = {row["name"]: row["token"] for row in store.fetch_again("store/tokens").to_pylist()}
+    return str(current[name] if version is None and name in current else _version(store, name, version).token)
 
 
 def read(store: Store, name: str, version: int | None = None) -> Dataset:

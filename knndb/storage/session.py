@@ -12,6 +12,7 @@ from knndb.storage.tables import SCHEMA
 
 # A relation is an Arrow table, or the name of one of knndb's own tables.
 Relation = Any
+_ROWS_PER_BATCH = 32_768
 
 
 class Session(Protocol):
@@ -30,13 +31,14 @@ class Session(Protocol):
 class DuckDBSession:
     def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
         self.connection = quietened(connection)
-        self.keeps_rows = False
-        self._prepared = Prepared(connection)
+        self.is_reusable = True  # until it holds a view or a table of its own
+        self._prepared = Prepared(connection, _ROWS_PER_BATCH)
         self._sizes: dict[str, float] = {}
 
     def put(self, name: str, relation: Relation) -> None:
         if isinstance(relation, str):
-            self._prepared.forget(name)
+            self.is_reusable = False
+            self._prepared.drop(name)
             self.connection.execute(f"CREATE OR REPLACE TEMP VIEW {name} AS FROM {relation}")
             self._sizes[name] = math.inf
         else:
@@ -44,15 +46,14 @@ class DuckDBSession:
             self._sizes[name] = len(relation)
 
     def keep(self, name: str, template: str, /, **context: Any) -> None:
-        self.keeps_rows = True
         self.connection.execute(f"CREATE OR REPLACE TEMP TABLE kept_{name} AS {templates.render(template, **context)}")
         self.put(name, f"kept_{name}")
 
     def fetch(self, template: str, /, **context: Any) -> pa.Table:
         select = templates.render(template, **context)
-        reads_stored_rows = f"{SCHEMA}." in select
-        if sum(self._sizes.values()) <= FEW_ROWS and not reads_stored_rows:
-            select = self._prepared.execute_statement(select)
+        rows_read = math.inf if f"{SCHEMA}." in select else sum(self._sizes.values())
+        if rows_read <= FEW_ROWS:
+            return self._prepared.fetch(select, rows_read)
         return self.connection.sql(select).to_arrow_table()
 
     def release(self) -> None:

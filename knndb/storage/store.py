@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import threading
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
@@ -29,7 +30,7 @@ class Store:
         self.access, self.resources = access, access.resources
         self._overrides = configuration.overrides_for(access.path)
         self._cursors: set[duckdb.DuckDBPyConnection] = set()
-        self._idle_sessions: list[DuckDBSession] = []
+        self._idle_sessions: defaultdict[str, list[DuckDBSession]] = defaultdict(list)
         self._open(create)
 
     def _open(self, create: bool) -> None:
@@ -39,14 +40,15 @@ class Store:
             if not self._is_guest:
                 configuration.configure(self.connection, self.resources)
             self.catalogue = Catalogue(self.connection)
-            self._inserts = Prepared(quietened(interruptible(self.connection)))
+            self._prepared = Prepared(quietened(interruptible(self.connection)), _ROWS_PER_ROW_GROUP)
         except BaseException:
             self.connection.close()
             raise
 
     def close(self) -> None:
-        while self._idle_sessions:
-            self._idle_sessions.pop().connection.close()
+        for sessions in self._idle_sessions.values():
+            while sessions:
+                sessions.pop().connection.close()
         self.catalogue.close()
         self.connection.close()
 
@@ -79,9 +81,12 @@ class Store:
             done.set()
 
     @contextmanager
-    def session(self) -> Iterator[DuckDBSession]:
-        """A connection of its own, for one thread. It sees only what is committed."""
-        session = self._any_session()
+    def session(self, purpose: str = "") -> Iterator[DuckDBSession]:
+        """A connection of its own, for one thread. It sees only what is committed.
+
+        Work with one `purpose` takes over the plans that such work has made before.
+        """
+        session = self._session_for(purpose)
         self._cursors.add(interruptible(session.connection))
         try:
             yield session
@@ -90,15 +95,15 @@ class Store:
             raise
         finally:
             self._cursors.discard(session.connection)
-        if session.keeps_rows:
-            session.connection.close()
-        else:
+        if session.is_reusable:
             session.release()
-            self._idle_sessions.append(session)
+            self._idle_sessions[purpose].append(session)
+        else:
+            session.connection.close()
 
-    def _any_session(self) -> DuckDBSession:
+    def _session_for(self, purpose: str) -> DuckDBSession:
         try:
-            return self._idle_sessions.pop()
+            return self._idle_sessions[purpose].pop()
         except IndexError:
             return DuckDBSession(self.connection.cursor())
 
@@ -122,8 +127,9 @@ class Store:
             with self.catalogue.transaction():
                 yield
         except BaseException:
-            self._inserts.after_rollback()
+            self._prepared.after_rollback()
             raise
+        self._prepared.after_commit()
 
     @contextmanager
     def large_transaction(self) -> Iterator[None]:
@@ -158,15 +164,14 @@ class Store:
         if not len(rows):
             return
         columns = "".join(f"{int(value)} AS {name}, " for name, value in constants.items())
-        insert = f"INSERT INTO {_qualified(table)} BY NAME SELECT {columns}* FROM "
-        if constants or len(rows) > FEW_ROWS:
-            with self.holding("incoming", rows):
-                self.connection.execute(insert + "incoming")
-            return
         source = f"incoming_{table.rpartition('.')[2]}"
-        self._inserts.put(source, rows)
-        self.connection.execute(self._inserts.execute_statement(insert + source))
-        self._inserts.release()
+        insert = f"INSERT INTO {_qualified(table)} BY NAME SELECT {columns}* FROM {source}"
+        self._prepared.put(source, rows)
+        if constants or len(rows) > FEW_ROWS:
+            self.connection.execute(insert)
+        else:
+            self._prepared.run(insert)
+        self._prepared.release()
 
     def report(self, template: str, holes: Mapping[str, Any] | None = None, /, **parameters: Any) -> pa.Table:
         """Run a file of sql/report with bound parameters."""
@@ -177,6 +182,10 @@ class Store:
 
     def fetch(self, template: str, /, **context: Any) -> pa.Table:
         return self.connection.sql(templates.render(template, **context)).to_arrow_table()
+
+    def fetch_again(self, template: str) -> pa.Table:
+        """Like `fetch`, for a file that reads a few stored rows at every call."""
+        return self._prepared.fetch(templates.render(template), rows_read=0)
 
     def stream(self, template: str, rows: int, /, **context: Any) -> Iterator[pa.RecordBatch]:
         """Like `fetch`, so many rows at a time. Nothing else may run on the store until they are read."""
@@ -189,7 +198,7 @@ class Store:
     def holding(self, name: str, rows: pa.Table) -> Iterator[None]:
         """Make rows known to SQL under a name, for the length of a block."""
         stream = Stream(rows, _ROWS_PER_ROW_GROUP)
-        self._inserts.forget(name)
+        self._prepared.drop(name)
         self.connection.register(name, stream)
         yield
         self.connection.unregister(name)
