@@ -8,12 +8,13 @@ import numpy as np
 
 from knndb.common.arrays import Floats, Ints
 from knndb.common.threads import blas_threads
-from knndb.index.points import coordinates_of, copy_numbers
+from knndb.index.points import coordinates_of
 from knndb.search.plan import Plan
 from knndb.search.shortlists.base import Shortlist
+from knndb.search.shortlists.eligible import eligible_rows
 from knndb.search.shortlists.embedded import EmbeddedExamples
 from knndb.search.shortlists.embedding import Embedding
-from knndb.search.shortlists.floors import Floors, kth_of_each
+from knndb.search.shortlists.floors import Floors, in_whole_groups, kth_of_each
 from knndb.storage.session import Session
 
 _FLOORS_AT_ONCE = 1 << 21
@@ -28,15 +29,6 @@ def embedding_for(plan: Plan) -> Embedding:
         ("embedding", measure, *sorted(slots_with_gaps)),
         lambda: Embedding(measure, coordinates_of(training, measure), slots_with_gaps, is_wide=bool(plan.wide)),
     )
-
-
-def eligible_rows(plan: Plan) -> Ints:
-    """Of the examples that could be any query's neighbour."""
-    training = plan.training
-    eligible = training.examples.is_labelled if plan.labelled_only else np.ones(training.size, bool)
-    if plan.most_copies:
-        eligible = eligible & (copy_numbers(training, plan.measure) <= plan.most_copies)
-    return np.flatnonzero(eligible)
 
 
 def embedded_examples(plan: Plan, embedding: Embedding, rows: Ints) -> EmbeddedExamples:
@@ -72,18 +64,18 @@ class MatrixShortlist(Shortlist):
         return iter(()) if self.finds_own_bounds() else self.widths_from(2 * k + 4)
 
     def seeds(self, session: Session, rows: Ints, width: int) -> list[str]:
-        found = []
+        found, room = [], self._room(rows)
         for block, points, lengths in self._blocks(rows):
-            nearest = Floors(self._examples.floors(points, lengths, self._reduce), len(self._examples.rows)).low(width)
+            nearest = self._floors(points, lengths, self._reduce, room).low(width)
             found.append((np.repeat(rows[block], nearest.shape[1]), nearest.ravel()))
         return self._pair_all(session, found)
 
     def within(self, session: Session, rows: Ints, bounds: Floats) -> list[str]:
         with np.errstate(over="ignore"):
             limits = self._embedding.squared(bounds * (1 + 1e-6)) / self._examples.unit**2
-        found = []
+        found, room = [], self._room(rows)
         for block, points, lengths in self._blocks(rows):
-            queries, examples = self._near(points, lengths, limits[block])
+            queries, examples = self._near(points, lengths, limits[block], room)
             found.append((rows[block][queries], examples))
         return self._pair_all(session, found)
 
@@ -107,9 +99,16 @@ class MatrixShortlist(Shortlist):
             block = slice(first, first + self._block)
             yield block, points[block], lengths[block]
 
-    def _near(self, points: Floats, lengths: Floats, limits: Floats) -> tuple[Ints, Ints]:
+    def _room(self, rows: Ints) -> Floats:
+        """For one block's floors after another. Fresh memory for each would take as long as the product."""
+        return np.empty((min(len(rows), self._block), in_whole_groups(len(self._examples.rows))), np.float32)
+
+    def _floors(self, points: Floats, lengths: Floats, reduce: bool, room: Floats) -> Floors:
+        return Floors(self._examples.floors(points, lengths, reduce, room[: len(points)]), len(self._examples.rows))
+
+    def _near(self, points: Floats, lengths: Floats, limits: Floats, room: Floats) -> tuple[Ints, Ints]:
         embedded, reduce = self._examples, self._reduce
-        floors = Floors(self._examples.floors(points, lengths, reduce), len(embedded.rows))
+        floors = self._floors(points, lengths, reduce, room)
         k = self.plan.with_self(self.plan.request.k or 0)
         tighten = self.finds_own_bounds() and self.plan.request.k is not None and k <= len(embedded.rows)
         if tighten:
@@ -122,7 +121,7 @@ class MatrixShortlist(Shortlist):
             return queries, examples
         if len(queries) > WORTH_REFINING * len(points) * len(embedded.rows) + 8 * k * len(points):
             self._reduce = False
-            return self._near(points, lengths, limits)
+            return self._near(points, lengths, limits, room)
         lows, highs = embedded.limits(points, lengths, queries, examples)
         if tighten:
             limits = np.minimum(limits, kth_of_each(queries, highs, len(points), k))

@@ -9,10 +9,11 @@ from knndb.common.arrays import Floats, Ints
 from knndb.distances.local.pairwise import COMPARER_ERROR, FARTHEST, Comparer, Pairwise
 from knndb.examples.cases import Cases
 from knndb.search.plan import Plan
+from knndb.search.shortlists.eligible import eligible_rows
 from knndb.search.shortlists.embedded import EmbeddedExamples
 from knndb.search.shortlists.estimates import Estimates
 from knndb.search.shortlists.floors import FAR_AWAY, in_whole_groups
-from knndb.search.shortlists.matrix import eligible_rows, embedded_examples, embedding_for
+from knndb.search.shortlists.matrix import embedded_examples, embedding_for
 
 # Estimates are in double precision, so they add this little to the error.
 _SHARE_OF_OTHERS = 1e-6
