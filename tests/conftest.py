@@ -87,9 +87,14 @@ def write(name, text, encoding="utf-8"):
 
 
 def force_shortlist(monkeypatch, kind):
-    """Have every search use the tree, or the matrix product, whatever that would cost. Lists never use the tree."""
+    """Have every search use one shortlist, whatever that would cost. Where that one cannot, the matrix serves."""
 
     def choose(engine, training, measure, queries, request, may_sample=True):
+        suits = {"direct": strategy.suits_direct, "k-d tree": strategy.suits_kd_tree}.get(kind)
+        if suits and suits(training, measure, queries, request):
+            prepared = strategy.prepared_in_memory(engine, training, measure, queries, request, kind == "k-d tree")
+            if prepared is not None:
+                return prepared
         with_tree = kind == "tree" and not measure.with_lists
         plan = strategy.plan_for(engine, training, measure, queries, request, with_tree)
         return TreeShortlist(plan, plan.index.tree) if with_tree else strategy.without_tree(plan, use_matrix=True)

@@ -128,6 +128,11 @@ def check_searches(trial, weights):
                 force_shortlist(patch, shortlist)
                 assert trial.search(form, weights, k=K).to_arrow() == scanned.to_arrow(), (form, shortlist)
                 check_against(trial.search(form, weights, radius=radius), true, radius=radius)
+        is_straight = registry.class_of(trial.kind).is_straight
+        for shortlist in ("direct", "k-d tree") if is_straight else ("direct",):
+            with pytest.MonkeyPatch.context() as patch:
+                force_shortlist(patch, shortlist)
+                assert trial.search(form, weights, k=K).to_arrow() == scanned.to_arrow(), (form, shortlist)
 
 
 def check_contributions(trial):
@@ -194,10 +199,10 @@ def test_the_shortlists_leave_pairs_out_of_these_searches(trial, monkeypatch):
     """Otherwise the tests above could not tell a wrong floor or embedding."""
     compared, ranked, pair = Counter(), QueryBatch._ranked, Shortlist.pair
 
-    def counting_leaves(batch, sources):
+    def counting_leaves(batch, sources, **options):
         if "leaves" in sources:
             compared["tree"] += batch._session.fetch("search/reached")["examples"][0].as_py()
-        return ranked(batch, sources)
+        return ranked(batch, sources, **options)
 
     def counting_pairs(shortlist, session, query_rows, example_rows):
         compared["matrix"] += len(query_rows)

@@ -35,7 +35,7 @@ def learned():
         yield db, np.array([stored.distances(query) for query in QUERIES.rows()])
 
 
-@pytest.mark.parametrize("shortlist", ["scan", "tree", "matrix"])
+@pytest.mark.parametrize("shortlist", ["scan", "tree", "matrix", "direct"])
 def test_each_shortlist_finds_the_true_neighbours(learned, shortlist, monkeypatch):
     db, true = learned
     options = {"model": "m", "save": False, "search": "scan" if shortlist == "scan" else "auto"}

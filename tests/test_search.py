@@ -10,6 +10,7 @@ import reference
 from conftest import force_shortlist
 
 import knndb
+from knndb.search import strategy
 from knndb.search.batch import QueryBatch
 
 WEIGHTS = {"x": 2.5, "constant": 0, "colour": 0.5, "town": 0.25, "grade": 0}
@@ -94,6 +95,8 @@ def test_every_shortlist_agrees_with_the_scan_and_the_reference(mixed, distance,
             distance,
             radius=radius,
         )
+    force_shortlist(monkeypatch, "direct")
+    assert list(db.neighbours("d", random_data.as_table(queries), k=6, **options)) == list(scanned)
 
 
 @pytest.mark.parametrize("kind", ["tree", "matrix"])
@@ -114,7 +117,7 @@ def test_a_filter_applies_before_the_top_k(mixed, kind, where, monkeypatch):
     check_neighbours(found, data, queries, {"metric": "heom"}, k=4, eligible=eligible)
 
 
-@pytest.mark.parametrize("kind", ["tree", "matrix"])
+@pytest.mark.parametrize("kind", ["tree", "matrix", "direct"])
 def test_radius_and_k_together(mixed, kind, monkeypatch):
     db, data, queries = mixed
     force_shortlist(monkeypatch, kind)
@@ -150,16 +153,60 @@ def test_numeric_and_wide_data(db, width, gaps, offset, distance, monkeypatch):
         assert list(db.neighbours("d", random_data.as_table(queries), **options)) == list(scanned)
 
 
+def awkward_numbers(kind, rng, size):
+    shape = size, 3
+    return {
+        "grid": lambda: rng.integers(0, 4, shape) / 10,
+        "far from 0": lambda: 1e9 + rng.integers(0, 50, shape) / 1000,
+        "tiny": lambda: rng.random(shape) * 1e-170,
+        "one huge": lambda: np.where(np.arange(size)[:, None] == 3, 9e99, rng.random(shape) / 1000),
+        "two clouds": lambda: rng.integers(0, 2, (size, 1)) * 1e12 + rng.integers(0, 30, shape) / 7,
+    }[kind]()
+
+
+@pytest.mark.parametrize("numbers", ["grid", "far from 0", "tiny", "one huge", "two clouds"])
+def test_the_shortlists_in_memory_keep_every_tie_among_awkward_numbers(db, numbers):
+    rng = np.random.default_rng(0)
+    examples, queries = (
+        pa.table(dict(zip("abc", awkward_numbers(numbers, rng, size).T, strict=True))) for size in (900, 12)
+    )
+    db.load("d", examples, numeric=list("abc"))
+    for distance in {"metric": "euclidean"}, {"metric": "chebyshev"}, {"scale": "rank"}, {}:
+        scanned = db.neighbours("d", queries, k=7, search="scan", save=False, **distance)
+        for kind in "k-d tree", "direct":
+            with pytest.MonkeyPatch.context() as patch:
+                force_shortlist(patch, kind)
+                found = db.neighbours("d", queries, k=7, save=False, **distance)
+            assert list(found) == list(scanned), (distance, kind)
+
+
+def test_repeated_searches_come_to_use_what_is_prepared_and_see_appends(db, monkeypatch):
+    used, neighbours = [], QueryBatch.neighbours
+    monkeypatch.setattr(QueryBatch, "neighbours", lambda batch: used.append(batch._shortlist) or neighbours(batch))
+    rng = np.random.default_rng(0)
+    examples = pa.table({"x": rng.random(6000), "y": rng.random(6000), "colour": rng.choice(["red", "blue"], 6000)})
+    db.load("mixed", examples)
+    db.load("numbers", examples.drop_columns("colour"))
+    query = {"x": 0.5, "y": 0.5}
+    for name, asked, expected in ("mixed", query | {"colour": "red"}, "Direct"), ("numbers", query, "KdTree"):
+        answers = [list(db.neighbours(name, query=asked, save=False)) for _ in range(25)]
+        assert type(used[-1]).__name__ == f"{expected}Shortlist"
+        assert all(answer == answers[0] for answer in answers)
+        db.load(name, [asked], append=True)
+        assert db.neighbours(name, query=asked, k=1)["distance"] == [0]
+
+
 def test_the_index_compares_a_small_share_of_the_pairs(db, monkeypatch):
     data, queries = random_data.numeric(1, 30_000, 4), random_data.numeric(2, 300, 4)
     random_data.load(db, "d", data)
     reached, ranked = [], QueryBatch._ranked
 
-    def counting(batch, sources):
+    def counting(batch, sources, are_trimmed):
         reached.append(batch._session.fetch("search/reached")["examples"][0].as_py())
-        return ranked(batch, sources)
+        return ranked(batch, sources, are_trimmed)
 
     monkeypatch.setattr(QueryBatch, "_ranked", counting)
+    monkeypatch.setattr(strategy, "suits_kd_tree", lambda *_: False)
     found = db.neighbours("d", random_data.as_table(queries), save=False)
     check_neighbours(found, data, queries, {}, k=5)
     assert 0 < sum(reached) < 0.03 * 30_000 * 300
@@ -181,7 +228,7 @@ def test_the_index_stays_exact_as_examples_come_and_go(db, monkeypatch):
     check_neighbours(db.neighbours("d", random_data.as_table(queries)), rest, queries, {}, k=5)
 
 
-@pytest.mark.parametrize("kind", ["tree", "matrix"])
+@pytest.mark.parametrize("kind", ["tree", "matrix", "direct", "k-d tree"])
 def test_ties_are_cut_by_a_draw_that_favours_no_class(db, kind, monkeypatch):
     db.load("d", pa.table({"x": [0.0] * 2000 + [5.0] * 50, "label": ["a"] * 1000 + ["b"] * 1050}), label="label")
     db.examples.remove("d", db.neighbours("d", query={"x": 1}, k=30, ties="cut")["example"])

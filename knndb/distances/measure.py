@@ -61,6 +61,13 @@ class Measure:
         return not self.with_lists and len(self.pairwise) < len(self.terms)
 
     @cached_property
+    def is_a_norm(self) -> bool:
+        """Whether, but for gaps, it is the Manhattan, Euclidean or Chebyshev distance between stretched columns."""
+        has_one_column_each = all(local.width <= 1 for local in self.terms)
+        is_usual_form = self.is_linear or (self.form != "cosine" and self.power in (1, 2) and has_one_column_each)
+        return is_usual_form and all(local.is_straight for local in self.terms)
+
+    @cached_property
     def slots(self) -> list[int]:
         """The attributes that a distance depends on, with the parts of any location or vector."""
         return list(dict.fromkeys(slot for local in self.terms for slot in local.slots))

@@ -3,7 +3,7 @@
 import dataclasses
 import threading
 from abc import ABC, abstractmethod
-from collections import OrderedDict
+from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -59,11 +59,16 @@ class Training(ABC):
         self.schema, self.size = schema, size
         self._remembered: OrderedDict[Hashable, Any] = OrderedDict()
         self._lock = threading.RLock()
+        self.forgone_seconds: defaultdict[Hashable, float] = defaultdict(float)  # for want of each thing not yet built
 
     @cached_property
     @abstractmethod
     def examples(self) -> Examples:
         """All of them, in memory."""
+
+    @property
+    def is_in_memory(self) -> bool:
+        return True
 
     @property
     def cases(self) -> Cases:

@@ -18,6 +18,7 @@ class Index:
     tree: Tree | None = None
     boxes: Relation | None = None
     removed: int = 0  # examples removed since the copies were numbered
+    is_in_order_of_examples: bool = False  # if so, the points are an Arrow table
 
     def covers(self, measure: Measure) -> bool:
         """Whether this index, built for another measure, has the columns and the boxes that this one needs."""

@@ -52,7 +52,7 @@ class Points:
         return tree, leaves
 
     def table(self, leaves: Ints) -> pa.Table:
-        rows = np.argsort(leaves)
+        rows = np.argsort(leaves) if leaves.any() else np.arange(len(leaves))
         values = {name: column.take(rows) for name, column in self.columns.items()}
         present = self.layout.bits({name: self.layout.positions(name, values[name]) for name in self.layout.common})
         return pa.table(
@@ -104,7 +104,7 @@ def in_memory(session: Session, training: Training, measure: Measure, slots: Col
     columns.update(_plain_numbers(training.examples, slots))
     points = Points(training.examples, layout, columns, copy_numbers(training, measure))
     if not with_tree:
-        return Index(layout, points.table(np.zeros(training.size, np.int32)))
+        return Index(layout, points.table(np.zeros(training.size, np.int32)), is_in_order_of_examples=True)
     tree, leaves = points.grown()
     table = points.table(leaves)
     session.put("points", table)

@@ -44,7 +44,8 @@ class QueryBatch:
         found = []
         if is_bounded.any():
             self.ask(rows[is_bounded], bounds[is_bounded])
-            found.append(self._ranked(shortlist.within(self._session, rows[is_bounded], bounds[is_bounded])))
+            pairings = shortlist.within(self._session, rows[is_bounded], bounds[is_bounded])
+            found.append(self._ranked(pairings, are_trimmed=shortlist.finds_own_bounds()))
         unbounded, step = rows[~is_bounded], shortlist.largest_scan
         for first in range(0, len(unbounded), step):
             found.append(self._scanned(unbounded[first : first + step]))
@@ -71,8 +72,9 @@ class QueryBatch:
         found = self._session.fetch("search/bound", plan=self._plan, pairings=pairings, k=self._plan.request.k)
         return by_query(found, "bound", rows, np.inf)
 
-    def _ranked(self, pairings: list[str]) -> pa.Table:
-        request, limit = self._plan.request, limits.NEIGHBOURS_PER_RUN + 1
-        return self._session.fetch(
-            "search/neighbours", plan=self._plan, pairings=pairings, k=request.k, most=request.most, limit=limit
-        )
+    def _ranked(self, pairings: list[str], are_trimmed: bool = False) -> pa.Table:
+        """Pairings that `are_trimmed` hold little but the neighbours."""
+        request = self._plan.request
+        holes = {"k": request.k, "most": request.most, "limit": limits.NEIGHBOURS_PER_RUN + 1}
+        trims = request.k is not None and (self._plan.has_many_ties or not are_trimmed)
+        return self._session.fetch("search/neighbours", plan=self._plan, pairings=pairings, trims=trims, **holes)

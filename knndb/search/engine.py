@@ -44,7 +44,7 @@ class Engine:
         return replace(self, progress=lambda task, done, steps: progress(task, before + size * done // steps, total))
 
     def session(self) -> AbstractContextManager[Session]:
-        return (self.cluster or self.store).session()
+        return self.cluster.session() if self.cluster else self.store.session("search")
 
     def map(self, work: Callable[[_T], _R], jobs: Sequence[_T], task: str) -> Iterator[_R]:
         """Each job gets a thread: DuckDB would run tables as small as a batch on one core."""

@@ -55,8 +55,10 @@ def find(engine: Engine, training: Training, measure: Measure, queries: Queries,
     if training.size > training.room and not strategy.can_use_stored_index(training, measure):
         return _find_part_by_part(engine, training, measure, queries, request)
     tables, total = [], 0
-    with engine.store.joining_as_written(), blaming(request.where):
+    with blaming(request.where), contextlib.ExitStack() as stack:
         shortlist = strategy.choose(engine, training, measure, queries, request)
+        if not shortlist.hands_over_few(len(rows)):
+            stack.enter_context(engine.store.joining_as_written())
         most = max(1, int(_NEIGHBOURS_IN_A_BATCH / max(_neighbours_each(engine, shortlist, rows), 1)))
         with contextlib.closing(in_batches(engine, shortlist, rows, QueryBatch.neighbours, most)) as results:
             for _, found in results:

@@ -24,6 +24,13 @@ from knndb.storage.session import Relation
 _FEW_COUNTS = 16
 
 
+def has_gaps(training: Training, query_cells: Floats, local: LocalDistance) -> bool:
+    if local.places_gaps:
+        return False
+    in_examples = training.schema.attributes[local.slot].missing > 0
+    return in_examples or bool(np.isnan(query_cells[:, local.slot]).any())
+
+
 class Plan:
     """The SQL files read its public attributes. Column `a3` holds the attribute in slot 3; `c3` is derived from it."""
 
@@ -95,10 +102,7 @@ class Plan:
         return [sql for sql, wanted in is_wanted.items() if wanted]
 
     def has_gaps(self, local: LocalDistance) -> bool:
-        if local.places_gaps:
-            return False
-        in_examples = self.training.schema.attributes[local.slot].missing > 0
-        return in_examples or bool(np.isnan(self.query_cells[:, local.slot]).any())
+        return has_gaps(self.training, self.query_cells, local)
 
     def with_self(self, neighbours: int) -> int:
         """How many examples must be found to leave this many, if a query may not find itself."""

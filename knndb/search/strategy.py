@@ -3,13 +3,12 @@
 import dataclasses
 import functools
 import math
+from collections.abc import Hashable
 
 import numpy as np
 
 from knndb.common.arrays import spread_sample
 from knndb.common.errors import KnnError
-from knndb.distances.frequent import COMMON_VALUES
-from knndb.distances.local.base import LocalDistance
 from knndb.distances.measure import Measure
 from knndb.examples.training import Training
 from knndb.index import points
@@ -18,71 +17,76 @@ from knndb.index.layout import WIDE, wide_locals
 from knndb.index.stored import stored_index
 from knndb.search.batch import QueryBatch
 from knndb.search.condition import Condition, translate
+from knndb.search.costs import PLANNING, Costs
 from knndb.search.engine import Engine
-from knndb.search.plan import Plan
+from knndb.search.plan import Plan, has_gaps
 from knndb.search.queries import Queries, Request
 from knndb.search.shortlists.base import Shortlist
 from knndb.search.shortlists.scan import ScanShortlist
 from knndb.search.shortlists.tree import TreeShortlist
+from knndb.storage.prepared import FEW_ROWS
 from knndb.storage.session import Relation
-
-# Rough costs in seconds on one core. Only their ratios matter.
-_PLANNING = 0.01
-_SQL_PAIR, _SQL_COLUMN = 1e-8, 2.2e-9
-_MATRIX_PAIR, _MATRIX_DIMENSION, _EMBEDDING_CELL = 5e-10, 2e-11, 1e-8
-_PAIRWISE_TERM, _COLUMNS_IN_A_PAIRWISE_TERM = 5e-9, 60
-_TREE_EXAMPLE = 1e-6
-_LEAST_PAIRS_IN_TREE = 600
 
 _DISTORTION_WORTH_A_TREE = 4
 _SAMPLED_QUERIES = 48
 _LEAVES_IN_MEMORY = 1_000_000
-_LARGEST_EMBEDDING = 250_000_000
-_BYTES_PER_EMBEDDED_CELL = 24  # two single-precision copies, in a third of the memory
+_MOST_COLUMNS_IN_A_KD_TREE = 12
 
 
 def choose(
     engine: Engine, training: Training, measure: Measure, queries: Queries, request: Request, may_sample: bool = True
 ) -> Shortlist:
     """With `may_sample`, a few of the queries are tried in the tree first, to see how well it prunes."""
-    is_wide, count, size = bool(wide_locals(measure, training)), len(queries), training.size
-    if is_wide and engine.cluster:
+    if engine.cluster:
+        _check_suits_a_cluster(training, measure)
+    plan = functools.partial(plan_for, engine, training, measure, queries, request)
+    if request.scan:
+        return ScanShortlist(plan(with_tree=False))
+    if engine.cluster:
+        return _tree_shortlist(plan(with_tree=True))
+
+    costs, is_wide = Costs(training, measure, len(queries)), bool(wide_locals(measure, training))
+    fits_in_memory = training.size <= training.room
+    by_matrix = costs.matrix(engine.store.resources.memory, is_wide) if fits_in_memory else math.inf
+    growing = 0 if _stored_index(training, measure) else costs.growing_a_tree
+    least_by_tree = growing + costs.tree_at_best + PLANNING
+    if fits_in_memory and training.size + len(queries) > FEW_ROWS:
+        prepared = _worth_preparing(engine, costs, queries, request, min(costs.scan + PLANNING, least_by_tree))
+        if prepared is not None:
+            return prepared
+    if costs.scan < 2 * PLANNING and not (measure.pairwise or measure.with_lists):
+        return ScanShortlist(plan(with_tree=False))
+    needs_matrix = is_wide or not measure.suits_a_tree
+    if needs_matrix or min(by_matrix, costs.scan) < least_by_tree:
+        return without_tree(plan(with_tree=False), use_matrix=needs_matrix or by_matrix < costs.scan)
+
+    shortlist = _tree_shortlist(plan(with_tree=True))
+    if may_sample and len(queries) > 10 * _SAMPLED_QUERIES:
+        kind_of_search = ("reach", measure, request.k, request.where, request.with_value, str(request.radius))
+        leaves, examples = training.remember(kind_of_search, lambda: _sampled_reach(engine, shortlist))
+        shortlist.batch = int(np.clip(_LEAVES_IN_MEMORY / max(leaves, 1), 16, shortlist.batch))
+        if by_matrix < costs.tree(leaves, examples):
+            return without_tree(shortlist.plan, use_matrix=True)
+    return shortlist
+
+
+def _check_suits_a_cluster(training: Training, measure: Measure) -> None:
+    if wide_locals(measure, training):
         raise KnnError(
             f"Spark cannot search wide data: the shortlist for over {WIDE} numeric attributes needs NumPy. "
             "Leave out --engine spark."
         )
-    if measure.with_lists and engine.cluster:
+    if measure.with_lists:
         attribute = training.schema.attributes[measure.with_lists[0].slot]
         raise KnnError(
             f"Spark cannot compare {attribute.name!r}, because its type is {attribute.type}. "
             "Give it weight 0, or leave out --engine spark."
         )
 
-    plan = functools.partial(plan_for, engine, training, measure, queries, request)
-    columns = sum(0.2 if local.counts_mismatches else len(measure.columns(local)) for local in measure.terms)
-    columns += _COLUMNS_IN_A_PAIRWISE_TERM * len(measure.pairwise)
-    per_pair = _SQL_PAIR + columns * _SQL_COLUMN
-    scanning = 2 * count * size * per_pair
-    if request.scan or (scanning < 2 * _PLANNING and not (engine.cluster or measure.pairwise or measure.with_lists)):
-        return ScanShortlist(plan(with_tree=False))
-    is_matrix_possible = not engine.cluster and size <= training.room
-    by_matrix = _matrix_seconds(engine, training, measure, count, is_wide) if is_matrix_possible else math.inf
-    growing = 0 if _stored_index(training, measure) else size * _TREE_EXAMPLE
-    least_by_tree = growing + count * min(size, _LEAST_PAIRS_IN_TREE) * per_pair
-    needs_matrix = is_wide or not (measure.suits_a_tree or engine.cluster)
-    if needs_matrix or (min(by_matrix, scanning) < least_by_tree + _PLANNING and not engine.cluster):
-        return without_tree(plan(with_tree=False), use_matrix=needs_matrix or by_matrix < scanning)
 
-    chosen = plan(with_tree=True)
-    assert chosen.index.tree is not None
-    shortlist = TreeShortlist(chosen, chosen.index.tree)
-    if may_sample and count > 10 * _SAMPLED_QUERIES and not engine.cluster:
-        kind_of_search = ("reach", measure, request.k, request.where, request.with_value, str(request.radius))
-        leaves, pairs = training.remember(kind_of_search, lambda: _sampled_reach(engine, shortlist))
-        shortlist.batch = int(np.clip(_LEAVES_IN_MEMORY / max(leaves, 1), 16, shortlist.batch))
-        if by_matrix < count * (pairs + 8 * leaves) * per_pair:
-            return without_tree(chosen, use_matrix=True)
-    return shortlist
+def _tree_shortlist(plan: Plan) -> TreeShortlist:
+    assert plan.index.tree is not None
+    return TreeShortlist(plan, plan.index.tree)
 
 
 def plan_for(
@@ -112,32 +116,61 @@ def without_tree(plan: Plan, use_matrix: bool) -> Shortlist:
     return ScanShortlist(plan)
 
 
-def _matrix_seconds(engine: Engine, training: Training, measure: Measure, count: int, is_wide: bool) -> float:
-    needs_steps = measure.power == 1 and not all(local.counts_mismatches for local in measure.terms)
+def prepared_in_memory(
+    engine: Engine, training: Training, measure: Measure, queries: Queries, request: Request, with_kd_tree: bool
+) -> Shortlist | None:
+    """The k-d tree or the direct shortlist. None for numbers too large for the k-d tree."""
+    index = _index_in_memory(engine, training, measure, Condition(), with_tree=False)
+    plan = Plan(training, measure, index, queries, request, Condition(), "duckdb")
+    if not with_kd_tree:
+        from knndb.search.shortlists.direct import DirectShortlist
 
-    def dimensions_of(local: LocalDistance) -> int:
-        if local in measure.pairwise:
-            return 0
-        if local.counts_mismatches:
-            values = len(training.schema.attributes[local.slot].words) or COMMON_VALUES
-            return min(values, COMMON_VALUES) + 1
-        return max(1, local.width) * (8 if needs_steps and not local.reads_lists else 1)
+        return DirectShortlist(plan)
+    from knndb.search.shortlists.kd_tree import KdTreeShortlist  # SciPy is slow to import
 
-    dimensions = sum(map(dimensions_of, measure.terms))
-    largest = min(_LARGEST_EMBEDDING, engine.store.resources.memory // _BYTES_PER_EMBEDDED_CELL)
-    # Under other powers the embedding's floors are too far below the distances to be of much use.
-    has_useful_floors = measure.pairwise or (measure.form != "largest" and measure.power in (1, 2))
-    if not has_useful_floors or dimensions * training.size > largest:
-        return 0 if is_wide else math.inf
-    per_pass = _MATRIX_PAIR + dimensions * _MATRIX_DIMENSION + len(measure.pairwise) * _PAIRWISE_TERM
-    per_pair = per_pass * (2 if needs_steps else 1)
-    return training.size * (count * per_pair + dimensions * _EMBEDDING_CELL)
+    shortlist = KdTreeShortlist(plan)
+    return shortlist if shortlist.is_usable else None
+
+
+def suits_direct(training: Training, measure: Measure, queries: Queries, request: Request) -> bool:
+    is_plain_request = request.k is not None and not (request.is_filtered or request.scan)
+    is_plain_measure = not (measure.pairwise or measure.with_lists or measure.form == "cosine")
+    skips = measure.skip and _has_gaps(training, measure, queries)
+    return is_plain_request and is_plain_measure and not skips and not wide_locals(measure, training)
+
+
+def suits_kd_tree(training: Training, measure: Measure, queries: Queries, request: Request) -> bool:
+    if not measure.is_a_norm or _has_gaps(training, measure, queries):
+        return False
+    return suits_direct(training, measure, queries, request)
+
+
+def _has_gaps(training: Training, measure: Measure, queries: Queries) -> bool:
+    return any(has_gaps(training, queries.cells, local) for local in measure.active)
+
+
+def _worth_preparing(
+    engine: Engine, costs: Costs, queries: Queries, request: Request, otherwise: float
+) -> Shortlist | None:
+    """What is prepared is reused, so it pays once the searches so far would together have saved what it costs."""
+    training, measure = costs.training, costs.measure
+    with_kd_tree = costs.columns <= _MOST_COLUMNS_IN_A_KD_TREE and suits_kd_tree(training, measure, queries, request)
+    ways = [(True, costs.kd_tree_at_best, costs.preparing_kd_tree)] if with_kd_tree else []
+    if suits_direct(training, measure, queries, request):
+        ways.append((False, costs.direct, costs.preparing_direct))
+    for is_kd_tree, searching, preparing in ways:
+        if searching < otherwise:
+            way = (is_kd_tree, hash(measure))
+            training.forgone_seconds[way] += otherwise - searching
+            if training.forgone_seconds[way] > preparing:
+                return prepared_in_memory(engine, training, measure, queries, request, is_kd_tree)
+    return None
 
 
 def _sampled_reach(engine: Engine, shortlist: TreeShortlist) -> tuple[float, float]:
     """How many leaves and examples a query reaches, going by a few of them."""
     rows = spread_sample(len(shortlist.plan.query_cells), _SAMPLED_QUERIES)
-    with engine.session() as session:
+    with engine.store.joining_as_written(), engine.session() as session:
         batch = QueryBatch(session, shortlist, rows)
         bounds = batch.bounds()
         batch.ask(rows, bounds)
@@ -163,11 +196,8 @@ def _index(
     identity: object = "stored"
     is_large_search = with_tree and training.size < min(50 * count, training.room)
     if index is None or (is_large_search and index.distortion(measure) > _DISTORTION_WORTH_A_TREE):
-        identity = ("index", measure, with_tree, *sorted(condition.slots))
-        with engine.store.session() as session:
-            index = training.remember(
-                identity, lambda: points.in_memory(session, training, measure, condition.slots, with_tree)
-            )
+        identity = _identity(measure, condition, with_tree)
+        index = _index_in_memory(engine, training, measure, condition, with_tree)
     if engine.cluster is None:
         return index
     cluster, store = engine.cluster, engine.store
@@ -179,4 +209,18 @@ def _index(
         rows = functools.partial(store.table, relation) if isinstance(relation, str) else lambda: relation
         return cluster.staged(rows, (training.token, identity, name) if training.token else None)
 
-    return dataclasses.replace(index, points=staged("points"), boxes=staged("boxes"))
+    return dataclasses.replace(index, points=staged("points"), boxes=staged("boxes"), is_in_order_of_examples=False)
+
+
+def _index_in_memory(
+    engine: Engine, training: Training, measure: Measure, condition: Condition, with_tree: bool
+) -> Index:
+    def build() -> Index:
+        with engine.store.session() as session:
+            return points.in_memory(session, training, measure, condition.slots, with_tree)
+
+    return training.remember(_identity(measure, condition, with_tree), build)
+
+
+def _identity(measure: Measure, condition: Condition, with_tree: bool) -> Hashable:
+    return "index", measure, with_tree, *sorted(condition.slots)

@@ -7,7 +7,7 @@ WITH candidates AS (
     {{ compared(plan, pairings, only_within_bound=true) }}
     {{ at_most(limit) if not k }}
 )
-{% if k %}
+{% if trims %}
 -- Sorting is dear, so aggregates first drop the candidates beyond the k-th, and hopeless ties with it.
 , top AS (
     SELECT candidates.*, kth
@@ -29,7 +29,7 @@ nearest AS (
 )
 {% endif %}
 SELECT query, CAST(rank AS INTEGER) AS rank, CAST(place AS INTEGER) AS place, example, label, target, distance
-FROM ({{ ranked("nearest" if k else "candidates", plan.is_one_count) }})
+FROM ({{ ranked("nearest" if trims else "candidates", plan.is_one_count) }})
 {% if k %}
 WHERE rank <= {{ k }} AND place <= {{ most }}
 {% endif %}

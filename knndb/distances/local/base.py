@@ -73,6 +73,7 @@ class LocalDistance(ABC):
     # Ways to go faster, with `embed`.
     floor: ClassVar[Floor | None] = None
     slope: ClassVar[float] = 1.0  # the distance across one `scale` of a column; it only shapes the tree
+    is_straight: ClassVar[bool] = False  # whether it is just its columns' absolute differences, at exactly that slope
     wide_kind: ClassVar[str | None] = None  # whose SQL compares hundreds of such attributes as rows, one number each
 
     slot: int

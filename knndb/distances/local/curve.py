@@ -22,6 +22,7 @@ class Positions(LocalDistance):
     sees_labels = True
     places_gaps = True
     floor = Floor.RANGES
+    is_straight = True
 
     @classmethod
     def centre(cls, attribute: Attribute, known: Floats) -> float:

@@ -18,6 +18,7 @@ class Difference(LocalDistance):
     types = (*NUMBER_TYPES, "ordinal")
     flags_far_values = True
     floor = Floor.RANGES
+    is_straight = True
     wide_kind = "difference"
 
     @classmethod

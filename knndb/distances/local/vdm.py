@@ -12,6 +12,7 @@ from knndb.distances.pieces import EmbeddingSpace, Piece
 class Vdm(ClassShares):
     kind = "vdm"
     slope = 0.5
+    is_straight = True
 
     @staticmethod
     def shares_of_unseen(overall: Floats) -> Floats:

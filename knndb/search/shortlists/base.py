@@ -16,6 +16,7 @@ from knndb.storage.session import Session
 
 _PAIRS_IN_MEMORY = 4_000_000
 _WIDENING = 8
+_FEW_QUERIES = 64
 
 
 class Shortlist(ABC):
@@ -59,6 +60,10 @@ class Shortlist(ABC):
     def finds_own_bounds(self) -> bool:
         return False
 
+    def hands_over_few(self, queries: int) -> bool:
+        """Whether SQL will see so few rows that the order of its joins cannot matter."""
+        return queries <= _FEW_QUERIES and self.finds_own_bounds() and self.plan.index.is_in_order_of_examples
+
     def mean_floor_levels(self) -> list[int]:
         """The levels that `mean_floors` takes, from the cheapest and loosest on."""
         return []
@@ -69,6 +74,8 @@ class Shortlist(ABC):
 
     def everything(self, session: Session, rows: Ints) -> list[str]:
         if not self._needs_pairs:
+            if self.plan.index.is_in_order_of_examples:  # `pair` may have put only some
+                session.put("points", self.plan.index.points)
             return ["all"]
         size = self.plan.training.size
         return self.pair(session, np.repeat(rows, size), np.tile(np.arange(size), len(rows)))
@@ -83,7 +90,17 @@ class Shortlist(ABC):
         for term in self._lists:
             pairs[term.column] = nullable(term.distances(session, query_rows, example_rows))
         session.put("paired", pa.table(pairs))
+        if self.plan.index.is_in_order_of_examples:
+            session.put("points", self._only(example_rows))
         return ["pairs"]
+
+    def _only(self, example_rows: Ints) -> pa.Table:
+        """The points that SQL needs to look at, or all of them if that is most."""
+        points = self.plan.index.points
+        is_needed = np.zeros(len(points), bool)
+        is_needed[example_rows] = True
+        rows = np.flatnonzero(is_needed)
+        return points.take(rows) if 2 * len(rows) < len(points) else points
 
     def widths_from(self, first: int) -> Iterator[int]:
         yield first

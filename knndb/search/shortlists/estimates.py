@@ -23,20 +23,34 @@ class Estimates:
         )
 
     def totals(self, query_rows: Ints, example_rows: Ints) -> Floats:
-        measure, totals = self._plan.measure, np.zeros(len(query_rows))
+        totals = np.zeros(len(query_rows))
         for local, queries, examples in zip(self._locals, self._queries, self._examples, strict=True):
-            distances, step = np.empty(len(totals)), _CELLS_AT_ONCE // queries.shape[1] + 1
+            step = _CELLS_AT_ONCE // queries.shape[1] + 1
             for first in range(0, len(totals), step):
                 pairs = slice(first, first + step)
-                distances[pairs] = local.between(
-                    queries.take(query_rows[pairs], 0), examples.take(example_rows[pairs], 0)
+                self._add(
+                    totals[pairs], local, queries.take(query_rows[pairs], 0), examples.take(example_rows[pairs], 0)
                 )
-            if self._plan.has_gaps(local):
-                distances = np.where(np.isnan(distances), _gaps(local, queries[query_rows, 0]), distances)
-            with np.errstate(over="ignore"):
-                terms = local.weight * distances.clip(0) ** measure.power
-            totals = np.maximum(totals, terms) if measure.form == "largest" else totals + terms
         return totals
+
+    def to_every_example(self, query: int) -> Floats:
+        totals = np.zeros(self._plan.training.size)
+        for local, queries, examples in zip(self._locals, self._queries, self._examples, strict=True):
+            self._add(totals, local, queries[query : query + 1], examples)
+        return totals
+
+    def _add(self, totals: Floats, local: LocalDistance, queries: Floats, examples: Floats) -> None:
+        measure = self._plan.measure
+        with np.errstate(over="ignore", invalid="ignore"):
+            terms = local.between(queries, examples)
+            if self._plan.has_gaps(local):
+                np.copyto(terms, _gaps(local, queries[:, 0]), where=np.isnan(terms))
+            if measure.power != 1:
+                terms = np.abs(terms) ** measure.power
+            if local.weight != 1:
+                terms *= local.weight
+            combine = np.maximum if measure.form == "largest" else np.add
+            combine(totals, terms, out=totals)
 
 
 def _gaps(local: LocalDistance, query_numbers: Floats) -> Floats | float:
