@@ -42,36 +42,45 @@
     CASE {{ type }} WHEN 'text' THEN {{ words_in(text) }} WHEN 'tags' THEN {{ tags_in(text) }} END
 {%- endmacro %}
 
-{# The `bag` of the words that an attribute's `vocabulary` (item, outputs) has, weightiest first, and their TF-IDF
-   as `numbers`. A word's only output is its IDF. #}
-{% macro weighed(words, vocabulary) -%}
-    (
-        SELECT {'bag': coalesce(list(item ORDER BY tf_idf DESC, item), []), 'numbers': list(tf_idf ORDER BY tf_idf DESC, item)}
-        FROM (
-            SELECT item, (1 + ln(count(*))) * max(known.outputs[1]) AS tf_idf
-            FROM unnest({{ words }}) AS written (item) JOIN ({{ vocabulary }}) known USING (item)
-            GROUP BY item
-        )
+{# The next two macros read `values`, which has `type` and `items` for each of some `keys`. `with_outputs` joins each
+   `item` to its `outputs` in a vocabulary. They use no correlated subquery, which would keep DuckDB from filtering
+   a view before it has worked out all of it. #}
+
+{# Out: the keys, and `compared`. Its `bag` has the tags; or the words that the vocabulary has, weightiest first, and
+   then its `numbers` are their TF-IDF. A word's only output is its IDF. #}
+{% macro bags(values, keys, with_outputs) -%}
+    SELECT {{ keys }}, {
+        'bag': coalesce(list(item ORDER BY tf_idf DESC, item) FILTER (is_compared), []),
+        'numbers': list(tf_idf ORDER BY tf_idf DESC, item) FILTER (tf_idf IS NOT NULL)
+    } AS compared
+    FROM (
+        SELECT {{ keys }}, item, (1 + ln(count(*))) * max(outputs[1]) AS tf_idf,
+            tf_idf IS NOT NULL OR (max(type) = 'tags' AND item IS NOT NULL) AS is_compared
+        -- The NULL keeps a row for a value that has no items.
+        FROM (SELECT {{ keys }}, type, unnest(list_append(items, NULL)) AS item FROM {{ values }})
+        LEFT {{ with_outputs }}
+        GROUP BY {{ keys }}, item
     )
+    GROUP BY {{ keys }}
+{%- endmacro %}
+
+{# Out: the keys, and the points that the items have `earned`: their sum over the root of how many different items
+   there are, with an entry for each axis. A value that earns none has no row. #}
+{% macro earned(values, keys, with_outputs) -%}
+    SELECT {{ keys }}, list(points ORDER BY axis) AS earned
+    FROM (
+        SELECT {{ keys }}, axis, fsum(output) / sqrt(max(different)) AS points
+        FROM (
+            SELECT {{ keys }}, different, generate_subscripts(outputs, 1) AS axis, unnest(outputs) AS output
+            FROM (SELECT {{ keys }}, list_unique(items) AS different, unnest(list_distinct(items)) AS item FROM {{ values }})
+            {{ with_outputs }}
+        )
+        GROUP BY {{ keys }}, axis
+    )
+    GROUP BY {{ keys }}
 {%- endmacro %}
 
 {# DuckDB's functions on lists of numbers refuse a NULL in any row of a column, even one that a CASE leaves out. #}
 {% macro without_nulls(numbers) -%}
     [coalesce(entry, 0) FOR entry IN {{ numbers }}]
-{%- endmacro %}
-
-{# The points that some items earn by a `vocabulary`: their sum over the root of how many different items there are.
-   A list, with an entry for each axis; NULL if none earns any. #}
-{% macro earned(items, vocabulary) -%}
-    (
-        SELECT list(points ORDER BY axis)
-        FROM (
-            SELECT axis, fsum(output) / sqrt(list_unique({{ items }})) AS points
-            FROM (
-                SELECT generate_subscripts(known.outputs, 1) AS axis, unnest(known.outputs) AS output
-                FROM unnest(list_distinct({{ items }})) AS written (item) JOIN ({{ vocabulary }}) known USING (item)
-            )
-            GROUP BY axis
-        )
-    )
 {%- endmacro %}

@@ -3,18 +3,17 @@
 {% from "curves.sql" import outputs, with_piece %}
 {% import "distances/location.sql" as location %}
 {% import "distances/vector.sql" as vector %}
-{% from "items.sql" import weighed %}
 
 {# In: `cells`, a row for each pair and local distance, with the columns of its measure and measure_attributes,
    and the number, value and (for cosine) vector length of the query and of the example; and the names of the
-   measures' `coordinates` and of any `curves`. With `measures`, the prefix of the measures' other tables, the cells
-   have each side's `items` and `parts` too.
+   measures' `coordinates` and of any `curves`. If it `has_lists`, the cells have each side's `parts` too, and
+   its `compared` items.
    Out: the same, with local_distance and term; both are NULL for an attribute that is skipped. #}
-{% macro terms(cells, coordinates, curves, measures) -%}
+{% macro terms(cells, coordinates, curves, has_lists) -%}
     SELECT *,
         coalesce(
             CASE kind
-                {% for kind, formula in formulas_over_rows() if measures or kind not in kinds_with_lists %}
+                {% for kind, formula in formulas_over_rows() if has_lists or kind not in kinds_with_lists %}
                 WHEN '{{ kind }}' THEN {{ formula }}
                 {% endfor %}
             END,
@@ -26,15 +25,15 @@
             {% for side in ("query", "example") %}
             coalesce(
                 of_{{ side }}.coordinates
-                {% if measures %}, CASE WHEN kind = 'location' THEN {{ side }}_lists.numbers END{% endif %}
+                {% if has_lists %}, CASE WHEN kind = 'location' THEN {{ side }}_lists.numbers END{% endif %}
                 {% if curves %}, {{ outputs(side ~ "_piece", side ~ "_number") }}{% endif %}
             ) AS {{ side }}_coordinates,
             {% endfor %}
             coalesce(query_word.spelling, query_value) AS query_spelling, example_word.spelling AS example_spelling,
             listed.distance AS listed_distance
-        {% if measures %}
+        {% if has_lists %}
         FROM (
-            SELECT *, {{ lists("query", measures) }} AS query_lists, {{ lists("example", measures) }} AS example_lists
+            SELECT *, {{ lists("query") }} AS query_lists, {{ lists("example") }} AS example_lists
             FROM {{ cells }} cell
         ) cell
         {% else %}
@@ -56,19 +55,17 @@
 {%- endmacro %}
 
 {# A side's `bag` and `numbers`, for the distances that read lists. #}
-{% macro lists(side, measures) -%}
+{% macro lists(side) -%}
     CASE WHEN cell.{{ side }}_number IS NULL THEN NULL
-        WHEN kind = 'text' THEN {{ weighed("cell." ~ side ~ "_items", vocabulary_of("cell", "distance", measures)) }}
-        WHEN kind = 'tags' THEN {'bag': list_sort(cell.{{ side }}_items), 'numbers': NULL}
+        WHEN kind IN ('text', 'tags') THEN {{ side }}_compared
         WHEN kind = 'location' THEN {'bag': NULL, 'numbers': {{ location.direction(side ~ "_parts") }}}
         WHEN kind = 'vector' THEN {'bag': NULL, 'numbers': {{ vector.direction(side ~ "_parts") }}} END
 {%- endmacro %}
 
-{# The items and outputs that a cell's measure has for its attribute, in some role. #}
-{% macro vocabulary_of(cell, role, measures) -%}
-    SELECT item, outputs
-    FROM {{ measures }}measure_vocabularies used JOIN {{ measures }}vocabularies USING (vocabulary)
-    WHERE used.measure = {{ cell }}.measure AND used.attribute = {{ cell }}.attribute AND used.role = '{{ role }}'
+{# Joins each item to the outputs that its measure has for its attribute, in some role. `join` is the kind of join. #}
+{% macro with_outputs(role, measures, join="") -%}
+    JOIN (FROM {{ measures }}measure_vocabularies WHERE role = '{{ role }}') USING (measure, attribute)
+    {{ join }} JOIN {{ measures }}vocabularies USING (vocabulary, item)
 {%- endmacro %}
 
 {# A value's only coordinate, or else its number; under cosine, of the unit vector. #}

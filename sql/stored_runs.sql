@@ -4,8 +4,9 @@
 {% import "distances/location.sql" as location %}
 {% from "curves.sql" import outputs, with_piece %}
 {% from "fragments.sql" import belongs_to, public_number, shown, with_word %}
-{% from "items.sql" import earned, items_in %}
-{% from "rows.sql" import squared, sum_over_coordinates, terms, vocabulary_of, with_coordinates %}
+{% from "items.sql" import bags, earned, items_in %}
+{% from "rows.sql" import squared, sum_over_coordinates, terms, with_coordinates, with_outputs %}
+{% set item_keys = "run, query, example, measure, attribute, side" %}
 
 {# The stored queries as attribute-value rows. #}
 {% macro query_cells(runs="_knndb.") -%}
@@ -22,24 +23,12 @@
 {%- endmacro %}
 
 {# A row for each neighbour and attribute, with both values and the columns of the run's measure. #}
-{% macro pair_values(runs, has_lists, has_parts) -%}
-    SELECT r.name AS run, q.name AS query, e.name AS example, a.attribute, a.name AS attribute_name, a.type,
+{% macro pair_values(runs) -%}
+    SELECT r.name AS run, q.name AS query, e.name AS example, a.attribute, a.name AS attribute_name,
+        a.type, a.position, a.part_of,
         n.* EXCLUDE (run, query, example), e.target, m.measure, m.form, m.power, m.score_weight, m.in_percent,
         q.number AS query_number, {{ shown("q") }} AS query_value,
         v.number AS example_number, {{ shown("v") }} AS example_value,
-        {% if has_lists %}
-        {{ items_in("a.type", "query_value") }} AS query_items, {{ items_in("a.type", "example_value") }} AS example_items,
-        {% endif %}
-        {% if has_parts %}
-        (
-            SELECT numbers[a.position + 2 : a.position + 1 + a.parts] FROM {{ runs }}queries own
-            WHERE a.parts > 0 AND own.run = n.run AND own.query = n.query
-        ) AS query_parts,
-        (
-            SELECT list(number ORDER BY position) FROM _knndb.attributes part JOIN _knndb.example_values own USING (attribute)
-            WHERE part.dataset = r.dataset AND part.version = r.version AND part.part_of = a.name AND own.example = n.example
-        ) AS example_parts,
-        {% endif %}
     FROM {{ neighbours_of_runs(runs) }}
     JOIN _knndb.attributes a ON a.dataset = r.dataset AND a.version = r.version
     JOIN ({{ query_cells(runs) }}) q ON q.run = n.run AND q.query = n.query AND q.position = a.position
@@ -49,18 +38,53 @@
     {{ with_word("v") }}
 {%- endmacro %}
 
-{# The same, with the outputs that the attribute's curve in some role has for both values, a row for each axis. #}
+{# The same, with what is compared of each side's text, tags, location or vector. #}
+{% macro with_lists(runs) -%}
+    FROM ({{ pair_values(runs) }})
+    LEFT JOIN ({{ side_by_side(bags(pair_items(runs), item_keys, with_outputs("distance", runs, "LEFT")), "compared") }})
+        USING (run, query, example, attribute)
+    LEFT JOIN (
+        SELECT run, query, example, part_of AS attribute_name,
+            list(query_number ORDER BY position) AS query_parts, list(example_number ORDER BY position) AS example_parts
+        FROM ({{ pair_values(runs) }})
+        WHERE part_of IS NOT NULL
+        GROUP BY ALL
+    ) USING (run, query, example, attribute_name)
+{%- endmacro %}
+
+{# The items of each text and each cell of tags: a row for the query's, and one for the example's. #}
+{% macro pair_items(runs) -%}
+    (
+        SELECT {{ item_keys }}, type, {{ items_in("type", "value") }} AS items
+        FROM (
+            SELECT *, unnest(['query', 'example']) AS side, unnest([query_value, example_value]) AS value
+            FROM ({{ pair_values(runs) }})
+            WHERE type IN ('text', 'tags')
+        )
+    )
+{%- endmacro %}
+
+{# Puts those two rows' `column` into one row again. #}
+{% macro side_by_side(sides, column) -%}
+    SELECT run, query, example, attribute,
+        any_value({{ column }}) FILTER (side = 'query') AS query_{{ column }},
+        any_value({{ column }}) FILTER (side = 'example') AS example_{{ column }}
+    FROM ({{ sides }})
+    GROUP BY ALL
+{%- endmacro %}
+
+{# The pairs' values, with the outputs that the attribute's curve in some role has for both values, a row for each axis. #}
 {% macro pair_outputs(runs, role, has_lists) -%}
     SELECT pair.*,
         generate_subscripts(query_piece.levels, 1) AS axis,
         unnest({{ outputs("query_piece", "query_number", has_lists and "query_earned") }}) AS query_output,
         unnest({{ outputs("example_piece", "example_number", has_lists and "example_earned") }}) AS example_output
     FROM (
-        SELECT *,
-        {% for side in ("query", "example") if has_lists %}
-            {{ earned("cell." ~ side ~ "_items", vocabulary_of("cell", role, runs)) }} AS {{ side }}_earned,
-        {% endfor %}
-        FROM ({{ pair_values(runs, has_lists, has_parts=false) }}) cell
+        FROM ({{ pair_values(runs) }})
+        {% if has_lists %}
+        LEFT JOIN ({{ side_by_side(earned(pair_items(runs), item_keys, with_outputs(role, runs)), "earned") }})
+            USING (run, query, example, attribute)
+        {% endif %}
     ) pair
     {{ with_piece("query_piece", runs ~ "curves", role, "pair", "query_number") }}
     {{ with_piece("example_piece", runs ~ "curves", role, "pair", "example_number") }}
@@ -73,7 +97,7 @@
         SELECT pair.*, ma.* EXCLUDE (measure, attribute),
             sqrt(fsum({{ squared("coalesce(of_q.coordinates[1], query_number)") }}) OVER one_pair) AS query_length,
             sqrt(fsum({{ squared("coalesce(of_v.coordinates[1], example_number)") }}) OVER one_pair) AS example_length
-        FROM ({{ pair_values(runs, has_lists, has_parts=has_lists) }}) pair
+        FROM ({{ with_lists(runs) if has_lists else pair_values(runs) }}) pair
         JOIN {{ runs }}measure_attributes ma ON ma.measure = pair.measure AND ma.attribute = pair.attribute
         {{ with_coordinates("of_q", runs ~ "measure_coordinates", "ma", "query_number") }}
         {{ with_coordinates("of_v", runs ~ "measure_coordinates", "ma", "example_number") }}
@@ -92,7 +116,7 @@
             {% else %}
             CAST(NULL AS VARCHAR[]) AS in_common,
             {% endif %}
-        FROM ({{ terms("cells", runs ~ "measure_coordinates", runs ~ "curves" if is_learned else none, runs if has_lists else none) }})
+        FROM ({{ terms("cells", runs ~ "measure_coordinates", runs ~ "curves" if is_learned else none, has_lists) }})
         GROUP BY ALL
         {% if is_learned %}
         UNION ALL BY NAME

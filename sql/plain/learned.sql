@@ -1,7 +1,6 @@
 {# The steps that read learned curves. An `owner` is a query or an example. #}
 {% from "curves.sql" import lies_on, outputs %}
 {% from "items.sql" import earned %}
-{% from "plain/lists.sql" import vocabulary_of %}
 
 {% macro on_curves(owner) -%}
 -- What each curve gives for each {{ owner }}'s value.
@@ -19,8 +18,7 @@
     JOIN curves c ON c.attribute = v.attribute AND {{ lies_on("c", "place") }}
     {% if "vocabularies" in tables %}
     LEFT JOIN (
-        SELECT {{ owner }}, attribute, role, {{ earned("v.items", vocabulary_of("v.role")) | indent(4) }} AS earned
-        FROM (FROM {{ owner }}_items, (VALUES ('score'), ('adjustment')) roles (role)) v
+        {{ earned(owner ~ "_items, (VALUES ('score'), ('adjustment')) roles (role)", owner ~ ", attribute, role", "JOIN vocabularies USING (attribute, role, item)") | indent }}
     ) i ON i.{{ owner }} = v.{{ owner }} AND i.attribute = v.attribute AND i.role = c.role
     {% endif %}
 )

@@ -1,11 +1,7 @@
 {# The step that reads values as lists. An `owner` is a query or an example. #}
 {% import "distances/location.sql" as location %}
 {% import "distances/vector.sql" as vector %}
-{% from "items.sql" import items_in, weighed %}
-
-{% macro vocabulary_of(role) -%}
-    SELECT item, outputs FROM vocabularies WHERE attribute = v.attribute AND role = {{ role }}
-{%- endmacro %}
+{% from "items.sql" import bags, items_in %}
 
 {% macro as_lists(owner) -%}
 -- Each {{ owner }}'s texts and tags as lists of items, and its locations and vectors as lists of parts.
@@ -27,7 +23,7 @@
     SELECT {{ owner }}, attribute,
         CASE type
             {% if "vocabularies" in tables %}
-            WHEN 'text' THEN {{ weighed("v.items", vocabulary_of("'distance'")) | indent(8) }}
+            WHEN 'text' THEN compared
             {% endif %}
             {% if "parts" in tables %}
             WHEN 'location' THEN {'bag': NULL, 'numbers': {{ location.direction("parts") }}}
@@ -35,6 +31,11 @@
             {% endif %}
             WHEN 'tags' THEN {'bag': items, 'numbers': CAST(NULL AS DOUBLE[])}
         END AS lists
-    FROM {{ owner }}_items v
+    FROM {{ owner }}_items
+    {% if "vocabularies" in tables %}
+    JOIN (
+        {{ bags(owner ~ "_items", owner ~ ", attribute", "JOIN (FROM vocabularies WHERE role = 'distance') USING (attribute, item)") | indent }}
+    ) USING ({{ owner }}, attribute)
+    {% endif %}
 )
 {%- endmacro %}

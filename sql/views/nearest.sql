@@ -3,8 +3,8 @@
 {% import "distance.sql" as d %}
 {% from "curves.sql" import outputs, with_piece %}
 {% from "fragments.sql" import folded, has_codes, tidied %}
-{% from "items.sql" import earned, items_in %}
-{% from "rows.sql" import squared, terms, vocabulary_of, with_coordinates %}
+{% from "items.sql" import bags, earned, items_in %}
+{% from "rows.sql" import squared, terms, with_coordinates, with_outputs %}
 CREATE OR REPLACE MACRO main.nearest(
     dataset_name, query_values, k := NULL, metric := NULL, weights := NULL, radius := NULL, p := 2, model := NULL
 ) AS TABLE
@@ -84,7 +84,6 @@ typed_cells AS MATERIALIZED (
     -- The query as attribute-value rows. A word that the dataset lacks has the number -1.
     SELECT matched.attribute, name, type, position, parts, part_of,
         CASE WHEN code IS NOT NULL OR NOT is_gap THEN text END AS query_value,
-        {{ items_in("type", "query_value") }} AS query_items,
         CASE WHEN matched.attribute IS NULL THEN error('No attribute ' || typed_name)
             WHEN code IS NOT NULL THEN code
             WHEN is_gap OR text IS NULL THEN NULL
@@ -125,7 +124,7 @@ weighted AS MATERIALIZED (
             CASE WHEN form = 'cosine' AND NOT has_own_weights THEN 1 / sqrt(favg(coalesce(w.weight, 1)) OVER ())
                 ELSE gap END AS gap
         ),
-        chosen.form, chosen.power, query_number, query_value, query_items, query_parts
+        chosen.form, chosen.power, query_number, query_value, query_parts
     FROM chosen
     JOIN _knndb.measure_attributes ma USING (measure)
     JOIN (FROM query_cells OFFSET 0) query_cells USING (attribute)
@@ -172,10 +171,21 @@ vector_lengths AS (
     WHERE form = 'cosine'
     GROUP BY example
 ),
-bags AS MATERIALIZED (
-    SELECT attribute, code AS number, {{ items_in("type", "spelling") }} AS example_items
-    FROM query_cells JOIN _knndb.words USING (attribute)
+all_items AS MATERIALIZED (
+    -- Each text or cell of tags, by its code. The query's own has the code -1.
+    SELECT measure, attribute, code, type, {{ items_in("type", "spelling") }} AS items
+    FROM chosen, (
+        SELECT attribute, type, code, spelling FROM query_cells JOIN _knndb.words USING (attribute)
+        UNION ALL
+        SELECT attribute, type, -1, query_value FROM query_cells
+    )
     WHERE type IN ('text', 'tags')
+),
+bags AS MATERIALIZED (
+    {{ bags("all_items", "measure, attribute, code", with_outputs("distance", "_knndb.", "LEFT")) }}
+),
+earnings AS MATERIALIZED (
+    {{ earned("all_items", "measure, attribute, code", with_outputs("score", "_knndb.")) }}
 ),
 compounds AS (
     SELECT whole.attribute, example, list(number ORDER BY part.position) AS example_parts
@@ -185,10 +195,12 @@ compounds AS (
     GROUP BY ALL
 ),
 cells AS (
-    SELECT weighted.*, example, number AS example_number, example_items, example_parts, query_length, example_length
+    SELECT weighted.*, example, number AS example_number, query_compared, example_compared, example_parts,
+        query_length, example_length
     FROM weighted
+    LEFT JOIN (SELECT attribute, compared AS query_compared FROM bags WHERE code = -1) USING (attribute)
     JOIN _knndb.example_values USING (attribute)
-    LEFT JOIN bags USING (attribute, number)
+    LEFT JOIN (SELECT attribute, code AS number, compared AS example_compared FROM bags) USING (attribute, number)
     LEFT JOIN compounds USING (attribute, example)
     LEFT JOIN vector_lengths USING (example)
 ),
@@ -197,26 +209,24 @@ totals AS (
         fsum(weight) FILTER (term IS NOT NULL) AS weight_used,
         CAST(coalesce(max(query_length), 0) = 0 AS INTEGER) AS query_is_zero,
         CAST(coalesce(max(example_length), 0) = 0 AS INTEGER) AS example_is_zero
-    FROM ({{ terms("cells", "placed", "_knndb.curves", "_knndb.") }})
+    FROM ({{ terms("cells", "placed", "_knndb.curves", has_lists=true) }})
     GROUP BY example
 ),
 query_points AS (
     -- A learned distance has one more term: the difference of two scores, each a sum of points.
     SELECT cell.measure, cell.attribute, {{ outputs("piece", "query_number", "earned") }} AS query_points
     FROM (
-        SELECT *, {{ earned("cell.query_items", vocabulary_of("cell", "score", "_knndb.")) }} AS earned
-        FROM (SELECT measure, attribute, query_number, query_items FROM chosen, query_cells) cell
+        SELECT measure, attribute, query_number, earned
+        FROM chosen CROSS JOIN query_cells
+        LEFT JOIN (SELECT attribute, earned FROM earnings WHERE code = -1) USING (attribute)
     ) cell
     {{ with_piece("piece", "_knndb.curves", "score", "cell", "query_number") }}
-),
-bag_points AS (
-    SELECT attribute, number, {{ earned("cell.example_items", vocabulary_of("cell", "score", "_knndb.")) }} AS earned
-    FROM (FROM query_points JOIN bags USING (attribute)) cell
 ),
 points_apart AS (
     SELECT example, generate_subscripts(query_points, 1) AS axis,
         unnest(query_points) - unnest({{ outputs("piece", "number", "earned") }}) AS apart
-    FROM query_points cell JOIN _knndb.example_values USING (attribute) LEFT JOIN bag_points USING (attribute, number)
+    FROM query_points cell JOIN _knndb.example_values USING (attribute)
+    LEFT JOIN (SELECT attribute, code AS number, earned FROM earnings) USING (attribute, number)
     {{ with_piece("piece", "_knndb.curves", "score", "cell", "number") }}
 ),
 scores_apart AS (
@@ -224,7 +234,7 @@ scores_apart AS (
     FROM (SELECT example, fsum(apart) AS apart FROM points_apart GROUP BY example, axis)
     GROUP BY example
 ),
-distances AS (
+distances AS MATERIALIZED (
     SELECT 0 AS query, example, name, label, draw, top, extra_ties, reach,
         CASE WHEN average THEN 1 ELSE all_weight END AS scaled_up_to,
         CASE form
@@ -236,7 +246,9 @@ distances AS (
     WHERE until IS NULL AND EXISTS (FROM weighted WHERE query_number IS NOT NULL)
 ),
 candidates AS (
-    FROM distances WHERE {{ d.within("distance", "coalesce(reach, distance)") }}
+    -- Sorting is dear, so those beyond the k-th go first. `min` lists fewer than a million.
+    FROM distances, (SELECT min(distance, least(top, 999999))[max(top)] AS kth FROM distances WHERE top IS NOT NULL)
+    WHERE {{ d.within("distance", "least(reach, kth, distance)") }}
 )
 SELECT CAST(rank AS INTEGER) AS rank, name AS example, label, distance
 FROM ({{ d.ranked("candidates") }})
