@@ -8,7 +8,7 @@ from knndb.common.arrays import Floats, Ints, Mask, floats, mask
 from knndb.distances.measure import Measure
 from knndb.examples.training import Training
 from knndb.options.settings import Settings
-from knndb.prediction.model import Answer, fit
+from knndb.prediction.model import Answer, Model, fit
 from knndb.prediction.tasks import CLASSIFY
 from knndb.prediction.voting import Outcome
 from knndb.search import finder
@@ -19,6 +19,8 @@ from knndb.validation import held_out
 
 WILSON_K = 3
 _SMALLEST_BLOCK = 16
+_FIRST_STRETCH = 8  # examples judged for each wrong one that is looked for
+_MANY_NEWCOMERS = 0.1  # of the kept examples; to find whom more would affect takes as long as to judge all again
 
 
 def edit(engine: Engine, training: Training, settings: Settings, weights: WeightSet) -> Ints:
@@ -39,19 +41,71 @@ def condense(engine: Engine, training: Training, settings: Settings, weights: We
     examples = training.examples
     rows = np.flatnonzero(examples.is_labelled)
     rows = rows[np.argsort(examples.draws[rows])]
-    kept, others = rows[:1], rows[1:]
-    while len(others):
-        so_far = training.with_examples(examples.take(np.sort(kept)))
-        queries = Queries.from_examples(training, others, leave_out=False)
-        judged = fit(CLASSIFY, so_far, settings.for_voteless_search(1), weights).predict(engine, queries)
-        nearest = np.nan_to_num(floats(judged.outcome.predictions["nearest"]), nan=np.inf)
-        is_wrong = _is_wrong(judged.outcome, queries.labels)
-        wrong = np.flatnonzero(is_wrong & ~_has_kept_twin(judged))[: max(_SMALLEST_BLOCK, len(kept))]
+    kept, others = rows[:1], _Verdicts(engine, training, settings, weights, rows[1:])
+    while True:
+        wrong = others.first_wrong(kept, max(_SMALLEST_BLOCK, len(kept)))
         if not len(wrong):
-            break
-        added = wrong[_independent(engine, training, judged.measure, others[wrong], nearest[wrong])]
-        kept, others = np.r_[kept, others[added]], np.delete(others, added)
-    return np.sort(kept)
+            return np.sort(kept)
+        added = wrong[_independent(engine, training, others.measure, others.rows[wrong], others.nearest[wrong])]
+        kept = np.r_[kept, others.rows[added]]
+        others.hand_over(added, kept=len(kept))
+
+
+class _Verdicts:
+    """What 1-NN on the kept examples makes of the others. Each is judged only when its turn comes, and again only
+    if an example added since may have changed its verdict."""
+
+    def __init__(self, engine: Engine, training: Training, settings: Settings, weights: WeightSet, rows: Ints) -> None:
+        self._engine, self._training, self._weights = engine, training, weights
+        self._settings = settings.for_voteless_search(1)
+        self.measure = fit(CLASSIFY, training, self._settings, weights).measure
+        self.rows, self.nearest = rows, np.full(len(rows), np.inf)
+        self._is_judged, self._is_wrong, self._is_contested = np.zeros((3, len(rows)), bool)
+
+    def first_wrong(self, kept: Ints, count: int) -> Ints:
+        """Their positions in `rows`."""
+        so_far = self._training.with_examples(self._training.examples.take(np.sort(kept)))
+        model = fit(CLASSIFY, so_far, self._settings, self._weights)
+        end = _FIRST_STRETCH * count
+        while True:
+            self._judge(model, np.flatnonzero(~self._is_judged[:end]))
+            wrong = np.flatnonzero(self._is_wrong[:end])
+            if len(wrong) >= count or end >= len(self.rows):
+                return wrong[:count]
+            end *= 2
+
+    def _judge(self, model: Model, positions: Ints) -> None:
+        if not len(positions):
+            return
+        queries = Queries.from_examples(self._training, self.rows[positions], leave_out=False)
+        judged = model.predict(self._engine, queries)
+        predictions = judged.outcome.predictions
+        self.nearest[positions] = np.nan_to_num(floats(predictions["nearest"]), nan=np.inf)
+        self._is_wrong[positions] = _is_wrong(judged.outcome, queries.labels) & ~_has_kept_twin(judged)
+        # The sizes of the classes settle a tied vote, and they change with every example that is added.
+        self._is_contested[positions] = floats(predictions["confidence"]) != 1
+        self._is_judged[positions] = True
+
+    def hand_over(self, added: Ints, kept: int) -> None:
+        """These are now among so many kept examples."""
+        newcomers = self.rows[added]
+        self.rows, self.nearest = np.delete(self.rows, added), np.delete(self.nearest, added)
+        flags = self._is_judged & ~self._is_contested, self._is_wrong, self._is_contested
+        self._is_judged, self._is_wrong, self._is_contested = np.delete(flags, added, axis=1)
+        if len(added) > _MANY_NEWCOMERS * kept:
+            self._is_judged[:] = False
+        else:
+            self._is_judged[self._within_reach_of(newcomers)] = False
+
+    def _within_reach_of(self, newcomers: Ints) -> Ints:
+        """The judged examples to which one of these is as near as their nearest kept one."""
+        training, judged = self._training, np.flatnonzero(self._is_judged)
+        members = training.with_examples(training.examples.take(np.sort(newcomers)))
+        queries = Queries.from_examples(training, self.rows[judged], leave_out=False)
+        request = Request(None, None, self.nearest[judged].clip(max=1e300))
+        near = finder.find(self._engine, members, self.measure, queries, request)
+        reached: Ints = judged[near["query"].to_numpy()]
+        return reached
 
 
 def _is_wrong(outcome: Outcome, labels: pa.Array) -> Mask:
