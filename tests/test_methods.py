@@ -9,15 +9,18 @@ from conftest import NEW_PENGUINS, PENGUINS, force_shortlist
 from sklearn import metrics, model_selection, neighbors
 
 import knndb
+from knndb.prediction import centres
 
 
-@pytest.mark.parametrize("kind", ["tree", "matrix"])
+@pytest.mark.parametrize("kind", ["tree", "matrix", "one scan of small classes"])
 @pytest.mark.parametrize("metric", ["mixed", "hvdm"])
 def test_a_medoid_has_the_least_sum_of_distances(db, metric, kind, monkeypatch):
     data = random_data.mixed(1, 450)
     del data.columns["town"]
     random_data.load(db, "d", data)
-    force_shortlist(monkeypatch, kind)
+    if kind in ("tree", "matrix"):
+        force_shortlist(monkeypatch, kind)
+        monkeypatch.setattr(centres, "_SMALL_CLASS", 0)
     db.prototypes("d", "few", method="medoid", metric=metric)
     sums = np.array([reference.distances(data, row, metric)[data.labels == row["label"]].sum() for row in data.rows()])
     medoids = db.sql("FROM examples WHERE dataset = 'few'")

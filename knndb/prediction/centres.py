@@ -16,6 +16,7 @@ from knndb.distances.measure import Measure, usual_kind
 from knndb.examples.batch import Examples
 from knndb.examples.hashing import ContentHasher, draws_of
 from knndb.examples.training import Training
+from knndb.index.layout import wide_locals
 from knndb.options.settings import TOLERANCE
 from knndb.search import finder, strategy
 from knndb.search.batch import QueryBatch
@@ -23,6 +24,7 @@ from knndb.search.engine import Engine
 from knndb.search.queries import Queries, Request
 
 _TRIED_EARLY = 32
+_SMALL_CLASS, _SMALL_CLASSES_AT_ONCE = 400, 200
 
 
 def find(engine: Engine, training: Training, measure: Measure, method: str) -> Examples:
@@ -73,11 +75,36 @@ def _centre_of_parts(distance: type[Compound], parts: Floats) -> Floats:
 
 def _medoids(engine: Engine, training: Training, measure: Measure) -> Examples:
     without_cluster = Engine(engine.store, engine.progress, threads=engine.threads)
-    examples, rows = training.examples, []
+    examples, rows, small = training.examples, [], []
+    can_share_a_scan = not (measure.skip or measure.with_lists or wide_locals(measure, training))
     for members in _members(examples):
-        one_class = training.with_examples(examples.take(members))
-        rows.append(members[_medoid(without_cluster, one_class, measure)])
+        if can_share_a_scan and len(members) <= _SMALL_CLASS:
+            small.append(members)
+        else:
+            one_class = training.with_examples(examples.take(members))
+            rows.append(members[_medoid(without_cluster, one_class, measure)])
+    for first in range(0, len(small), _SMALL_CLASSES_AT_ONCE):
+        classes = small[first : first + _SMALL_CLASSES_AT_ONCE]
+        rows += _medoids_by_one_scan(without_cluster, training, measure, classes)
     return examples.take(np.sort(rows))
+
+
+def _medoids_by_one_scan(engine: Engine, training: Training, measure: Measure, classes: list[Ints]) -> list[int]:
+    """A small class takes longer to plan a search for than to scan."""
+    rows = np.sort(np.concatenate(classes))
+    members, positions = training.with_examples(training.examples.take(rows)), np.arange(len(rows))
+    everyone = Queries.from_examples(members, positions, leave_out=False)
+    shortlist = strategy.choose(engine, members, measure, everyone, Request(None, None, scan=True, same_class=True))
+    means = np.empty(len(rows))
+    for done, found in finder.in_batches(engine, shortlist, positions, QueryBatch.mean_distances, len(rows)):
+        means[done] = found
+    draws = training.examples.draws
+    return [own[_least(means[np.searchsorted(rows, own)], draws[own])] for own in classes]
+
+
+def _least(means: Floats, draws: Ints) -> int:
+    best = np.flatnonzero(means <= means.min() * (1 + TOLERANCE))
+    return int(best[np.argmin(draws[best])])
 
 
 def _medoid(engine: Engine, members: Training, measure: Measure) -> int:
@@ -107,8 +134,7 @@ def _medoid(engine: Engine, members: Training, measure: Measure) -> int:
         work_out(likeliest, QueryBatch.mean_distances, means, shortlist.largest_scan)
         waiting = waiting[floors[waiting] <= means.min() * (1 + 1e-6)]
     work_out(waiting, QueryBatch.mean_distances, means, shortlist.largest_scan)
-    best = np.flatnonzero(means <= means.min() * (1 + TOLERANCE))
-    return int(best[np.argmin(members.examples.draws[best])])
+    return _least(means, members.examples.draws)
 
 
 def _has_most_in_common(examples: Examples, measure: Measure) -> Mask:

@@ -96,6 +96,7 @@ class Plan:
             "x.example <> q.self": self.leaves_self_out,
             f"x.copy <= {self.most_copies}": self.most_copies is not None,
             "x.label <> q.but_class": self.request.but_class is not None,
+            "x.label = q.label": self.request.same_class,
             f"x.a{self.request.with_value} IS NOT NULL": self.request.with_value is not None,
             f"({self._condition})": self._condition != "",
         }
@@ -191,7 +192,7 @@ class Plan:
             self._columns["self"] = queries.own
         if self.request.but_class is not None:
             self._columns["but_class"] = pa.repeat(self.request.but_class, len(queries))
-        if self.request.where is not None:
+        if self.request.where is not None or self.request.same_class:
             self._columns["label"] = queries.labels
             self._columns["target"] = nullable(queries.targets)
 

@@ -85,7 +85,8 @@ class Request:
     but_class: str | None = None  # only examples with another label than this
     scan: bool = False
     with_value: int | None = None  # only examples that have a value in this slot
+    same_class: bool = False  # only examples with the query's own label
 
     @property
     def is_filtered(self) -> bool:
-        return self.where is not None or self.but_class is not None or self.with_value is not None
+        return self.same_class or (self.where, self.but_class, self.with_value) != (None, None, None)
