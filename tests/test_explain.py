@@ -7,7 +7,7 @@ import duckdb
 import numpy as np
 import pytest
 import random_data
-from conftest import NEW_PENGUINS, rows, run, write
+from conftest import NEW_PENGUINS, PENGUINS, rows, run, write
 from PIL import Image
 from test_search import DISTANCES, name_of, with_weight_set
 
@@ -230,3 +230,16 @@ def test_the_neighbours_shown_include_those_that_won(db, most):
     explained = db.explain(db.classify("d", query={"x": 0}, k=15), 1, neighbours=most)
     table = next(each for each in explained.sections if not isinstance(each, str))
     assert list(table[0].values())[2:] == ["near"] * (most // 2) + ["many"] * (most - most // 2)
+
+
+@pytest.mark.parametrize("view", ["contributions", "score_parts", "adjustments", "neighbour_values"])
+def test_a_view_reads_only_the_query_that_it_is_asked_about(penguins, view):
+    """If the filter stayed on top, one query's rows would take as long as those of every run."""
+    penguins.load("masses", PENGUINS, label="body_mass_g")
+    penguins.regress("masses", PENGUINS, metric="learned", adjust=True, run="r")
+    plan = penguins.sql(f"EXPLAIN (FORMAT json) FROM {view} WHERE run = 'r' AND query = '7'")["explain_value"][0]
+    scans = []
+    json.loads(plan, object_hook=lambda node: scans.append(node) or node)
+    of_queries = [scan for scan in scans if str(scan.get("Table")).endswith(".queries")]
+    assert of_queries
+    assert all("'7'" in str(scan.get("Filters")) for scan in of_queries)
