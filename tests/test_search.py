@@ -12,6 +12,7 @@ from conftest import force_shortlist
 import knndb
 from knndb.search import strategy
 from knndb.search.batch import QueryBatch
+from knndb.search.shortlists.scan import ScanShortlist
 
 WEIGHTS = {"x": 2.5, "constant": 0, "colour": 0.5, "town": 0.25, "grade": 0}
 DISTANCES = [
@@ -115,6 +116,27 @@ def test_a_filter_applies_before_the_top_k(mixed, kind, where, monkeypatch):
 
     found = db.neighbours("d", random_data.as_table(queries), k=4, where=where, metric="heom", save=False)
     check_neighbours(found, data, queries, {"metric": "heom"}, k=4, eligible=eligible)
+
+
+@pytest.mark.parametrize(
+    ("where", "is_join"),
+    [
+        ("example.town = query.town", True),
+        ("example.x > 0.1 and QUERY.town=EXAMPLE.town", True),
+        ("example.town = query.town OR example.x > 0.5", False),
+        ("example.side = query.side", False),
+    ],
+)
+def test_a_match_that_few_examples_meet_is_a_join(db, where, is_join, monkeypatch):
+    rng = np.random.default_rng(0)
+    numbers = rng.integers(0, 200, 20_000)
+    table = pa.table({"x": rng.random(20_000), "town": [f"town {each}" for each in numbers], "side": numbers % 2})
+    db.load("d", table, keep=["town", "side"])
+    used, neighbours = set(), QueryBatch.neighbours
+    monkeypatch.setattr(QueryBatch, "neighbours", lambda batch: used.add(type(batch._shortlist)) or neighbours(batch))
+    found = db.neighbours("d", table[:400], k=1, where=where, save=False)
+    assert (ScanShortlist in used) == is_join
+    assert np.array_equal(np.array(found["distance"]) == 0, (table["x"].to_numpy()[:400] > 0.1) | ("0.1" not in where))
 
 
 @pytest.mark.parametrize("kind", ["tree", "matrix", "direct"])

@@ -31,6 +31,8 @@ _TOKEN = re.compile(
     """,
     re.IGNORECASE | re.VERBOSE | re.DOTALL,
 )
+_EQUALITY = re.compile(r"(?:^|\bAND\s)\s*([xq])\.(?P<column>a(?P<slot>\d+)\w*)\s*=\s*(?!\1)[xq]\.(?P=column)\b", re.I)
+_ANYTHING_BUT_AND = re.compile(r"\b(OR|CASE)\b|\bNOT\s*\(", re.IGNORECASE)
 _WHOLE_NUMBER = r"^(0|[1-9]\d{0,17})$"
 _SQL_TYPES = {"date": "DATE", "datetime": "TIMESTAMP"}
 _ALIASES = {"example": "x", "query": "q"}
@@ -46,6 +48,13 @@ class Condition:
     spelled: set[int] = field(default_factory=set)
     timestamps: dict[int, str] = field(default_factory=dict)  # slot: date or datetime
     uses_ids: bool = False
+
+    @property
+    def matched_slots(self) -> set[int]:
+        """The attributes in which an example plainly must equal the query. DuckDB joins on those."""
+        if _ANYTHING_BUT_AND.search(self.sql):
+            return set()
+        return {int(found["slot"]) for found in _EQUALITY.finditer(self.sql)}
 
 
 def translate(where: str, training: Training, queries: Queries, for_spark: bool) -> Condition:

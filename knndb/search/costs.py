@@ -5,6 +5,8 @@ import sys
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
 from knndb.distances.frequent import COMMON_VALUES
 from knndb.distances.local.base import LocalDistance
 from knndb.distances.measure import Measure
@@ -18,6 +20,7 @@ _TREE_EXAMPLE, _LEAST_PAIRS_IN_TREE, _PAIRS_IN_A_LEAF_REACHED = 1e-6, 600, 8
 _DIRECT_TERM, _DIRECT_CELL = 2e-5, 2e-9
 _KD_TREE_EXAMPLE, _KD_TREE_IMPORT, _KD_TREE_SHARE = 5e-7, 0.2, 0.2
 _READING_CELL = 3e-8
+_QUERIES_WORTH_COUNTING = 100
 
 _LARGEST_EMBEDDING = 250_000_000
 _BYTES_PER_EMBEDDED_CELL = 24  # two single-precision copies, in a third of the memory
@@ -44,6 +47,21 @@ class Costs:
     @property
     def scan(self) -> float:
         return 2 * self.queries * self.training.size * self._pair
+
+    def favours_joining(self, slots: set[int]) -> bool:
+        """Whether a scan of just the examples that match a query in these attributes beats the tree.
+
+        The fewer they are, the farther the tree must reach to meet k of them.
+        """
+        if not slots or self.queries < _QUERIES_WORTH_COUNTING:
+            return False
+        share = min(map(self._share_that_matches, slots))
+        return bool(self.scan * share < self.tree_at_best / np.cbrt(share))
+
+    def _share_that_matches(self, slot: int) -> float:
+        counted, size = self.training.value_counts(slot), self.training.size
+        sizes = np.bincount(np.unique(counted.numbers, return_inverse=True)[1], counted.counts)
+        return max(float(np.sum((sizes / size) ** 2)), 1 / size)
 
     @property
     def growing_a_tree(self) -> float:

@@ -30,7 +30,7 @@ from knndb.storage.session import Relation
 _DISTORTION_WORTH_A_TREE = 4
 _SAMPLED_QUERIES = 48
 _LEAVES_IN_MEMORY = 1_000_000
-_MOST_COLUMNS_IN_A_KD_TREE = 12
+_MOST_COLUMNS_IN_A_KD_TREE = 32
 
 
 def choose(
@@ -51,12 +51,17 @@ def choose(
     growing = 0 if _stored_index(training, measure) else costs.growing_a_tree
     least_by_tree = growing + costs.tree_at_best + PLANNING
     if fits_in_memory and training.size + len(queries) > FEW_ROWS:
-        prepared = _worth_preparing(engine, costs, queries, request, min(costs.scan + PLANNING, least_by_tree))
+        otherwise = min(costs.scan + PLANNING, least_by_tree)
+        prepared = _worth_preparing(engine, costs, queries, request, otherwise, min(costs.scan, by_matrix) + PLANNING)
         if prepared is not None:
             return prepared
     if costs.scan < 2 * PLANNING and not (measure.pairwise or measure.with_lists):
         return ScanShortlist(plan(with_tree=False))
     needs_matrix = is_wide or not measure.suits_a_tree
+    if request.where is not None and fits_in_memory and not needs_matrix:
+        matched = translate(request.where, training, queries, for_spark=False).matched_slots
+        if costs.favours_joining(matched):
+            return ScanShortlist(plan(with_tree=False))
     if needs_matrix or min(by_matrix, costs.scan) < least_by_tree:
         return without_tree(plan(with_tree=False), use_matrix=needs_matrix or by_matrix < costs.scan)
 
@@ -150,7 +155,7 @@ def _has_gaps(training: Training, measure: Measure, queries: Queries) -> bool:
 
 
 def _worth_preparing(
-    engine: Engine, costs: Costs, queries: Queries, request: Request, otherwise: float
+    engine: Engine, costs: Costs, queries: Queries, request: Request, otherwise: float, without_pruning: float
 ) -> Shortlist | None:
     """What is prepared is reused, so it pays once the searches so far would together have saved what it costs."""
     training, measure = costs.training, costs.measure
@@ -163,7 +168,8 @@ def _worth_preparing(
             way = (is_kd_tree, hash(measure))
             training.forgone_seconds[way] += otherwise - searching
             if training.forgone_seconds[way] > preparing:
-                return prepared_in_memory(engine, training, measure, queries, request, is_kd_tree)
+                shortlist = prepared_in_memory(engine, training, measure, queries, request, is_kd_tree)
+                return shortlist if shortlist and shortlist.takes_less_than(without_pruning) else None
     return None
 
 

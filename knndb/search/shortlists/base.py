@@ -60,6 +60,10 @@ class Shortlist(ABC):
     def finds_own_bounds(self) -> bool:
         return False
 
+    def takes_less_than(self, seconds: float) -> bool:
+        """For all the queries, as far as it can tell."""
+        return True
+
     def hands_over_few(self, queries: int) -> bool:
         """Whether SQL will see so few rows that the order of its joins cannot matter."""
         return queries <= _FEW_QUERIES and self.finds_own_bounds() and self.plan.index.is_in_order_of_examples

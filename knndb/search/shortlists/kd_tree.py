@@ -1,5 +1,6 @@
 """The shortlist for a few numbers without gaps, where the distance is a plain norm: SciPy's k-d tree."""
 
+import time
 from collections.abc import Iterator, Mapping
 
 import numpy as np
@@ -16,6 +17,7 @@ from knndb.storage.session import Session
 _LEAF_SIZE = 24
 _SPARE_NEIGHBOURS = 2  # beyond k, to see whether the k-th has ties
 _WIDENING = 4
+_TIMED_QUERIES = 32
 _PAIRS_AT_ONCE = 1 << 21
 # Squares of larger coordinates could overflow, and those of smaller differences vanish.
 _LARGEST, _SMALLEST = 1e100, 1e-100
@@ -61,6 +63,15 @@ class KdTreeShortlist(Shortlist):
 
     def arranged(self, rows: Ints) -> Ints:
         return rows[_near_ones_together(self._queries[rows])]
+
+    def takes_less_than(self, seconds: float) -> bool:
+        """How much a k-d tree prunes depends on the data, and it keeps no count, so a few queries are timed."""
+        count, request = len(self._queries), self.plan.request
+        if count < 4 * _TIMED_QUERIES or request.k is None:
+            return True
+        started = time.thread_time()
+        self._space.tree.query(self._queries[spread_sample(count, _TIMED_QUERIES)], request.k, p=self._space.norm)
+        return (time.thread_time() - started) * count / _TIMED_QUERIES < seconds
 
     def finds_own_bounds(self) -> bool:
         return True
