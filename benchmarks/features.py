@@ -8,74 +8,101 @@ import numpy as np
 from common import KNNDB, arguments, clustered, header, process, row, timed
 
 import knndb
-from knndb.options.settings import CHOICES
 
 SIZES = 20_000, 200_000
-VIEWS = ("example_values", "query_values", "neighbours", "neighbour_values", "votes", "predictions", "contributions")
+LOAD_OPTIONS = {
+    "d": {"keep": ["town"]},
+    "gaps": {},
+    "codes": {"nominal": ["code"]},
+    "texts": {"text": ["title"], "tags": ["tags"]},
+    "places": {"location": {"place": ["lat", "lon"]}},
+    "vectors": {},
+    "prices": {},
+    "kinds": {},
+}
+SEARCHES = [
+    *(("d", {"metric": metric}) for metric in ("mixed", "euclidean", "hamming", "chebyshev", "hvdm", "learned")),
+    ("d", {"metric": "cosine", "weights": "numbers"}),
+    ("d", {"scale": "rank"}),
+    ("d", {"k": 200}),
+    ("d", {"radius": 0.01}),
+    ("d", {"vote": "fuzzy", "memberships": "keller"}),
+    ("d", {"where": "example.town = query.town"}),
+    ("d", {"where": "example.x0 < query.x0 - 0.1"}),
+    ("d", {"model": "five"}),
+    ("d", {"model": "fifty"}),
+    ("d", {"model": "fifty", "refer": 0.3, "coverage": 0.9}),
+    ("gaps", {}),
+    ("gaps", {"metric": "gower"}),
+    *((name, {}) for name in ("codes", "texts", "places", "vectors")),
+]
+SELECTS = [
+    "FROM neighbour_values WHERE run = 'r' AND query = '7'",
+    "FROM contributions WHERE run = 'r' AND query = '7'",
+    "FROM nearest('d', MAP {'x0': '0.5', 'c0': 'v1'})",
+]
 
 
-def searches():
-    yield from (
-        ("classify", "d", {"metric": metric}) for metric in CHOICES["metric"] if metric not in ("cosine", "minkowski")
-    )
-    yield "classify", "d", {"metric": "minkowski", "p": 3}
-    yield "classify", "d", {"metric": "cosine", "weights": "numbers"}
-    for options in (
-        {"scale": "rank"}, {"vdm": True}, {"weights": "numbers"}, {"k": 200}, {"radius": 0.01},
-        {"vote": "dudani"}, {"vote": "inverse"},
-        {"vote": "fuzzy", "memberships": "keller"}, {"prototypes": "centroid"}, {"prototypes": "medoid"},
-        {"where": "example.town = query.town"}, {"where": "example.x0 < query.x0 - 0.1"},
-    ):  # fmt: skip
-        yield "classify", "d", options
-    yield "classify", "d", {"model": "best"}
-    yield from (("classify", "gaps", {"metric": metric}) for metric in ("mixed", "gower"))
-    yield "classify", "codes", {}
+def as_words(options):
+    return " ".join(f"{'-' * min(len(key), 2)}{key} {shlex.quote(str(value))}" for key, value in options.items())
 
 
 def features(queries):
     """The words of each command, and the same thing through the API."""
-    for verb, name, options in searches():
-        words = [
-            f"{'-' * min(len(key), 2)}{key}" + f" {shlex.quote(str(value))}" * (value is not True)
-            for key, value in options.items()
-        ]
+    for name, options in SEARCHES:
         yield (
-            f"{verb} {name} {name}.parquet {' '.join(words)}",
+            f"classify {name} {name}.parquet {as_words(options)}",
             lambda db, name=name, options=options: db.classify(name, queries[name], **options),
         )
+    yield (
+        "regress prices prices.parquet --model adjusted --coverage 0.9",
+        lambda db: db.regress("prices", queries["prices"], model="adjusted", coverage=0.9),
+    )
+    yield "impute gaps gaps.parquet", lambda db: db.impute("gaps", queries["gaps"])
     yield "evaluate d", lambda db: db.evaluate("d")
     yield "evaluate d --vdm", lambda db: db.evaluate("d", vdm=True)
     yield "tune d", lambda db: db.tune("d")
-    yield "models show d best", lambda db: db.models.show("d", "best")
+    yield "models show d fifty", lambda db: db.models.show("d", "fifty")
+    yield "explain r 7", lambda db: db.explain("r", 7)
+    yield "runs score r", lambda db: db.runs.score("r")
     yield "audit d", lambda db: db.audit("d")
-    for method in "mutual-info", "relieff", "nca":
+    yield (
+        "weights learn d w --replace --method relieff",
+        lambda db: db.weights.learn("d", "w", method="relieff", replace=True),
+    )
+    for name, options in [
+        ("d", {"method": "medoid"}),
+        ("d", {"method": "medoid", "metric": "euclidean"}),
+        ("kinds", {"method": "medoid"}),
+        ("d", {"method": "cnn"}),
+    ]:
         yield (
-            f"weights learn d w --replace --method {method}",
-            lambda db, method=method: db.weights.learn("d", "w", method=method, replace=True),
-        )
-    for method in "centroid", "medoid", "cnn", "enn":
-        yield (
-            f"prototypes d p --replace --method {method}",
-            lambda db, method=method: db.prototypes("d", "p", method=method, replace=True),
+            f"prototypes {name} p --replace {as_words(options)}",
+            lambda db, name=name, options=options: db.prototypes(name, "p", replace=True, **options),
         )
     yield "datasets export d -o out.csv", lambda db: db.datasets.export("d")
-    selects = [
-        f"FROM {view} WHERE "
-        + ("dataset = 'd' AND example = '7'" if view == "example_values" else "run = 'r' AND query = '7'")
-        for view in VIEWS
-    ]
-    for select in *selects, "FROM nearest('d', MAP {'x0': '0.5', 'c0': 'v1'})":
+    for select in SELECTS:
         yield f'sql "{select}"', lambda db, select=select: db.sql(select)
+
+
+def phrases(rng, size, words, vocabulary, separator):
+    """Of words whose frequencies fall as they do in a language."""
+    drawn = rng.zipf(1.2, (size, words)) % vocabulary
+    return [separator.join(f"w{word}" for word in phrase) for phrase in drawn]
 
 
 def tables(size, seed):
     rng, plain = np.random.default_rng(seed), clustered(size, 6, 4, seed)
-    gaps = plain.drop(columns="label").mask(rng.random((size, 10)) < 0.05).assign(label=plain.label)
-    codes = plain.assign(code=[f"code{number}" for number in rng.integers(0, 50_000, size)])
+    numbers = plain.filter(like="x").to_numpy()
     return {
         "d": plain.assign(town=[f"town{number}" for number in rng.integers(0, 300, size)]),
-        "gaps": gaps,
-        "codes": codes,
+        "gaps": plain.drop(columns="label").mask(rng.random((size, 10)) < 0.05).assign(label=plain.label),
+        "codes": plain.assign(code=[f"code{number}" for number in rng.integers(0, 50_000, size)]),
+        "texts": plain.assign(title=phrases(rng, size, 8, 20_000, " "), tags=phrases(rng, size, 3, 100, "|")),
+        "places": plain.assign(lat=40 + 10 * plain.x0, lon=10 * plain.x1).drop(columns=["x0", "x1"]),
+        "vectors": plain[["c0", "label"]].assign(vector=list(numbers @ np.random.default_rng(0).normal(size=(6, 32)))),
+        "prices": plain.assign(label=numbers @ np.arange(6) + rng.normal(0, 0.3, size)),
+        "kinds": plain.assign(label=[f"kind{number}" for number in rng.integers(0, size // 100, size)]),
     }
 
 
@@ -83,11 +110,13 @@ def measure(given, size, folder):
     queries, path = tables(size // 20, 1), folder / "knndb.duckdb"
     with knndb.open(path) as db:
         for name, table in tables(size, 0).items():
-            db.load(name, table, label="label", keep=["town"] * (name == "d"), nominal=["code"] * (name == "codes"))
+            db.load(name, table, label="label", **LOAD_OPTIONS[name])
             queries[name].to_parquet(folder / f"{name}.parquet")
         db.weights.set("d", "numbers", c0=0, c1=0, c2=0, c3=0)
         db.classify("d", queries["d"], run="r")
-        db.tune("d", metric="learned", save="best")
+        db.tune("d", metric="learned", k=5, save="five")
+        db.tune("d", metric="learned", k=50, save="fifty")
+        db.tune("prices", regress=True, metric="learned", adjust=True, k=20, save="adjusted")
     for command, call in features(queries):
         if given.wants(command):
             with knndb.open(path) as db:

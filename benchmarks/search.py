@@ -1,15 +1,18 @@
 """knndb beside scikit-learn, SciPy and faiss: the five nearest, with every index built beforehand."""
 
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import peers
 from common import arguments, clustered, fashion, header, public, row, split, timed
+from script import fitted_pipeline
 
 import knndb
 
 REPEATS = 5
+ROUNDS, TURN = 8, 20  # of single queries
 PATIENCE = 5  # seconds; a slower peer is timed on fewer queries, and its time is scaled up
 
 
@@ -51,8 +54,29 @@ def time_peer(build, examples, queries, power):
     return building, float(np.median([seconds for seconds, _ in runs])) * len(queries) / count, runs[0][1]
 
 
+def one_query(examples, queries):
+    """Each gets the query as it likes it best, and they take turns, so that the machine's moods fall on all alike."""
+    asked, pipeline = queries.drop(columns="label"), fitted_pipeline(examples)
+    times = []
+    with tempfile.TemporaryDirectory() as folder, knndb.open(Path(folder, "bench.duckdb")) as db:
+        db.load("d", examples, label="label")
+        for first in range(0, ROUNDS * TURN, TURN):
+            frames = [asked[at : at + 1] for at in range(first, first + TURN)]
+            records = asked[first : first + TURN].to_dict("records")
+            theirs = [timed(partial(pipeline.predict, frame))[0] for frame in frames]
+            ours = [
+                [timed(partial(db.classify, "d", query=record, save=save))[0] for record in records]
+                for save in (False, True)
+            ]
+            times += zip(theirs, *ours, strict=True)
+    pipeline_ms, unsaved, stored = (1000 * np.median(times, axis=0)).tolist()
+    print()
+    header("one query on adult", "pipeline, ms", "unsaved, ms", "stored, ms", "× unsaved", "× stored")
+    row("median", pipeline_ms, unsaved, stored, pipeline_ms / unsaved, pipeline_ms / stored)
+
+
 def main():
-    given = arguments(__doc__, peers=1)
+    given = arguments(__doc__, peers=1, seed=21)
     header(
         "data",
         "metric",
@@ -68,7 +92,7 @@ def main():
     for name, metric, make, count in workloads(given.data):
         if not given.wants(f"{name} {metric}") or (frame := make()) is None:
             continue
-        examples, queries = split(frame, count)
+        examples, queries = split(frame, count, given.seed)
         building, first, ours, distances = time_knndb(
             examples, queries, metric, "regress" if name == "diamonds" else "classify"
         )
@@ -105,6 +129,9 @@ def main():
             timbl = peers.timbl_seconds(examples, queries)
             given.timbl = f"\nTiMBL on adult, mixed: {timbl:.3g} s" if timbl else ""
     print("\nSeconds. * timed on fewer queries and scaled. All distances agree." + getattr(given, "timbl", ""))
+    adult = public(given.data, "adult")
+    if adult is not None and given.wants("one query"):
+        one_query(*split(adult, seed=given.seed))
 
 
 if __name__ == "__main__":
