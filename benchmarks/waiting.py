@@ -23,7 +23,7 @@ IMPORTS = "import click, duckdb, jinja2, numpy, pyarrow.compute, sqlalchemy"
 
 
 def median(*command, cwd):
-    return float(np.median([process(*command, cwd=cwd)[0] for _ in range(REPEATS)]))
+    return float(np.median([process(*command, cwd=cwd)[0] for _ in range(3)]))
 
 
 def files_to_predictions(given, folder):

@@ -31,6 +31,8 @@ _DISTORTION_WORTH_A_TREE = 4
 _SAMPLED_QUERIES = 48
 _LEAVES_IN_MEMORY = 1_000_000
 _MOST_COLUMNS_IN_A_KD_TREE = 32
+# A time on the clock is held against a rough cost, which leaves out that SQL then has more to do.
+_LEEWAY = 4
 
 
 def choose(
@@ -169,7 +171,7 @@ def _worth_preparing(
             training.forgone_seconds[way] += otherwise - searching
             if training.forgone_seconds[way] > preparing:
                 shortlist = prepared_in_memory(engine, training, measure, queries, request, is_kd_tree)
-                return shortlist if shortlist and shortlist.takes_less_than(without_pruning) else None
+                return shortlist if shortlist and shortlist.takes_less_than(_LEEWAY * without_pruning) else None
     return None
 
 
