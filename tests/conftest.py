@@ -12,7 +12,7 @@ import knndb
 from knndb.cli import cli
 from knndb.search import strategy
 from knndb.search.shortlists.tree import TreeShortlist
-from knndb.storage import opening
+from knndb.storage import lease, opening
 
 ROOT = Path(__file__).parent.parent
 PENGUINS = ROOT / "examples" / "penguins.csv"
@@ -36,6 +36,12 @@ def empty_file(tmp_path_factory):
 def new_files_are_copies(empty_file, monkeypatch):
     """To define the views takes longer than most tests do. Tests that start a process still make their own file."""
     monkeypatch.setattr(opening, "_make_empty", functools.partial(shutil.copy, empty_file))
+
+
+@pytest.fixture(autouse=True)
+def never_idle(monkeypatch):
+    """Or what a test sees would depend on how long it takes."""
+    monkeypatch.setattr(lease, "IDLE_SECONDS", 300)
 
 
 @pytest.fixture

@@ -222,6 +222,8 @@ def test_readers_share_the_file_and_a_writer_says_who_holds_it(stored):
             [*KNNDB, "--wait", "0.2", "classify", "penguins", NEW_PENGUINS], capture_output=True, text=True
         )
     assert f"(PID {os.getpid()})" in failed.stderr
+    assert "`knndb backup`" in failed.stderr
+    assert not list(Path().glob(".*waiting"))
 
 
 def test_a_lock_on_windows_is_waited_for_and_its_holder_named(stored, monkeypatch):

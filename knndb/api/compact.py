@@ -15,7 +15,7 @@ def compact(workspace: Workspace) -> tuple[int, int]:
         before = compaction.size_on_disk(store, path)
         _rebuild_patched_indexes(workspace, store)
         compaction.compact(store, path)
-    workspace.close()
+        workspace.close()
     return before, path.stat().st_size
 
 

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 
 class Database:
-    """A knndb database. Use it in a `with` block: while it is open for writing, other programs must wait.
+    """A knndb database. It holds its file while it works and a second longer, and then other programs can have it.
 
     A `source` is a path, a pandas, Polars or Arrow table, a NumPy array or a list of dictionaries.
     Options are the command's, with underscores for hyphens. None means that one is not given.
@@ -66,7 +66,7 @@ class Database:
         self.close()
 
     def close(self) -> None:
-        """Let go of the file. A later call opens it again."""
+        """Let go of the file now, and of the datasets in memory. A later call opens it again."""
         self._workspace.close()
 
     @takes(commands.Load)

@@ -1,16 +1,16 @@
 """What every part of the API shares: the open database, its datasets in memory, and the handling of errors."""
 
 import contextlib
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import duckdb
 
 from knndb.common.errors import KnnError, UsageError
-from knndb.examples.stored import StoredTraining
+from knndb.examples.stored import STORED_INDEX, StoredTraining
 from knndb.results.tables import Run
 from knndb.storage import datasets, failures, interrupts
+from knndb.storage.lease import Lease
 from knndb.storage.opening import Access, creating, refuse_writing
 from knndb.storage.store import Store
 
@@ -21,22 +21,19 @@ class Workspace:
     def __init__(self, access: Access) -> None:
         self.access = access
         self.progress = access.resources.progress
-        self._store: Store | None = None
-        self._lock = threading.RLock()
+        self._lease = Lease(access, self._forget_indexes)
         self._trainings: dict[str, StoredTraining] = {}
 
     def close(self) -> None:
-        store, self._store = self._store, None
-        self.forget_datasets()
-        if store is not None:
-            store.close()
+        with self._lease.lock:
+            self.forget_datasets()
+            self._lease.end()
 
     @contextmanager
     def using(self, writes: bool = False, create: bool = False) -> Iterator[Store]:
         """Open the database if need be. With `create`, knndb may move into a user's own DuckDB file."""
-        with self._guarded(writes):
-            self._store = self._store or Store(self.access, create)
-            yield self._store
+        with self._guarded(writes), self._lease.held(create) as store:
+            yield store
 
     @contextmanager
     def creating(self) -> Iterator[None]:
@@ -49,7 +46,7 @@ class Workspace:
         if writes and self.access.is_read_only:
             raise refuse_writing(self.access)
         try:
-            with self._lock, interrupts.on_ctrl_c():
+            with self._lease.lock, interrupts.on_ctrl_c():
                 yield
         except duckdb.InterruptException as error:
             raise KeyboardInterrupt from error
@@ -71,6 +68,11 @@ class Workspace:
 
     def forget_datasets(self) -> None:
         self._trainings.clear()
+
+    def _forget_indexes(self) -> None:
+        """All else that is in memory goes by a dataset's version, but `compact` rebuilds an index without a new one."""
+        for training in self._trainings.values():
+            training.forget(STORED_INDEX)
 
     def remember(self, training: StoredTraining) -> None:
         others = [each for each in self._trainings.values() if each.dataset.key != training.dataset.key]

@@ -14,9 +14,21 @@ class UsageError(KnnError):
     """Options that are invalid, alone or together."""
 
 
+class UnknownNameError(KnnError):
+    """There is no dataset, run or other `kind` of thing by that name."""
+
+    kind = ""
+
+
+class UnavailableError(KnnError):
+    """The database cannot be used just now, whatever is asked of it."""
+
+
 def unknown(kind: str, name: str, known: Iterable[str], place: str = "") -> KnnError:
     """An error for a name that does not exist, with the closest one that does."""
-    return KnnError(f"No {kind} {name!r}{f' in {place}' if place else ''}.{suggestion(name, known)}")
+    error = UnknownNameError(f"No {kind} {name!r}{f' in {place}' if place else ''}.{suggestion(name, known)}")
+    error.kind = kind
+    return error
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:

@@ -18,6 +18,7 @@ from knndb.storage.store import Store
 
 # What an example takes in memory, with the copies that indexes and folds make of it.
 _BYTES_PER_EXAMPLE, _BYTES_PER_VALUE = 160, 32
+STORED_INDEX = "stored index"  # what a training remembers it as
 _LARGEST_SAMPLE = 1_000_000
 _DRAWS = np.iinfo(np.int64)
 

@@ -164,6 +164,10 @@ class Training(ABC):
         """Other examples, such as prototypes, measured exactly as these are."""
         return _Derived(self, examples, refit=False, learns_from=self.learned_from)
 
+    def forget(self, key: Hashable) -> None:
+        with self._lock:
+            self._remembered.pop(key, None)
+
     def remember(self, key: Hashable, make: Callable[[], _T]) -> _T:
         """Keep the last few things built from these examples, such as indexes. `key` must cover all else
         that `make` depends on."""

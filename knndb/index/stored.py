@@ -10,7 +10,7 @@ from knndb.common.arrays import Ints
 from knndb.distances.measure import fit
 from knndb.examples import reading
 from knndb.examples.reading import Selection
-from knndb.examples.stored import StoredTraining
+from knndb.examples.stored import STORED_INDEX, StoredTraining
 from knndb.examples.training import Training
 from knndb.index.index import Index
 from knndb.index.layout import WIDE, Layout
@@ -32,7 +32,7 @@ _LEAVES_AT_ONCE = 100_000
 def stored_index(training: Training) -> Index | None:
     if not isinstance(training, StoredTraining):
         return None
-    return training.remember("stored index", lambda: _read(training))
+    return training.remember(STORED_INDEX, lambda: _read(training))
 
 
 def _read(training: StoredTraining) -> Index | None:

@@ -5,7 +5,7 @@ import re
 import duckdb
 import sqlalchemy as sa
 
-from knndb.common.errors import KnnError, first_line
+from knndb.common.errors import KnnError, UnavailableError, first_line
 from knndb.storage.opening import Access
 
 KINDS = (duckdb.Error, sa.exc.DBAPIError, OSError)
@@ -27,18 +27,18 @@ def needs_reopening(error: BaseException, access: Access) -> bool:
 
 def explained(error: BaseException, access: Access) -> KnnError:
     if isinstance(error, OSError):
-        return KnnError(f"Cannot use {error.filename or access.path}: {error.strerror or error}")
+        return UnavailableError(f"Cannot use {error.filename or access.path}: {error.strerror or error}")
     if isinstance(error, duckdb.OutOfMemoryException):
         allowed = f"{access.resources.memory / 1e9:.3g}GB"
         return KnnError(f"This needs more than {allowed} of memory; nothing was changed. Raise --memory.")
     if isinstance(error, duckdb.TransactionException) and re.search(_OTHER_WRITER, str(error)):
-        return KnnError(
+        return UnavailableError(
             f"Another connection of this program is writing to {access.path}. Let it commit, and try again."
         )
     if re.search(_FULL_DISK, str(error)):
-        return KnnError(f"Stopped by a full disk. Make room, and try again. {first_line(error)}")
+        return UnavailableError(f"Stopped by a full disk. Make room, and try again. {first_line(error)}")
     if needs_reopening(error, access):
-        return KnnError(
+        return UnavailableError(
             f"Cannot read or write {access.path}; is the disk full, or the file damaged? {first_line(error)}"
         )
     return KnnError(first_line(error))

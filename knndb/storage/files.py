@@ -13,8 +13,8 @@ from typing import Any
 
 import duckdb
 
-from knndb.common.errors import KnnError, first_line
-from knndb.storage import templates
+from knndb.common.errors import KnnError, UnavailableError, first_line
+from knndb.storage import templates, waiting
 
 # The oldest format that has all we need, so that older DuckDB clients can read the views.
 STORAGE_VERSION = "v1.4.0"
@@ -32,20 +32,30 @@ def connect(path: Path, read_only: bool, wait: float, alone: bool = False) -> du
     """
     # DuckDB shares a file only among connections that ask for the same configuration.
     config = {"custom_user_agent": f"knndb-{secrets.token_hex(8)}"} if alone else {}
-    deadline = time.monotonic() + wait
+    deadline, has_waited = time.monotonic() + wait, False
+    try:
+        while True:
+            try:
+                return _connect_to_current(path, read_only, config)
+            except _ALREADY_OPEN as error:
+                raise _already_open(path, alone) from error
+            except duckdb.Error as error:
+                if not re.search(_LOCKED, str(error)):
+                    raise _cannot_open(path, error) from error
+                if time.monotonic() >= deadline:
+                    raise _locked(path, error, wait) from error
+            has_waited = True
+            waiting.announce(path)
+            time.sleep(_RETRY_SECONDS)
+    finally:
+        if has_waited:
+            waiting.withdraw(path)
+
+
+def _connect_to_current(path: Path, read_only: bool, config: dict[str, Any]) -> duckdb.DuckDBPyConnection:
     while True:
         identity = path.stat().st_ino
-        try:
-            connection = _connect_if_duckdb(path, read_only, config)
-        except _ALREADY_OPEN as error:
-            raise _already_open(path, alone) from error
-        except duckdb.Error as error:
-            if not re.search(_LOCKED, str(error)):
-                raise _cannot_open(path, error) from error
-            if time.monotonic() >= deadline:
-                raise _locked(path, error, wait) from error
-            time.sleep(_RETRY_SECONDS)
-            continue
+        connection = _connect_if_duckdb(path, read_only, config)
         if path.stat().st_ino == identity:
             return connection
         connection.close()  # `compact` replaced the file while we were opening it
@@ -67,14 +77,17 @@ def _already_open(path: Path, alone: bool) -> KnnError:
 
 def _cannot_open(path: Path, error: duckdb.Error) -> KnnError:
     if "Permission denied" in str(error) or "Read-only file" in str(error):
-        return KnnError(f"{path} cannot be written. Use --no-save, or work on a copy.")
-    return KnnError(f"{path} is damaged or is not a DuckDB database, and was left as it is. Check --db.")
+        return UnavailableError(f"{path} cannot be written. Use --no-save, or work on a copy.")
+    return UnavailableError(f"{path} is damaged or is not a DuckDB database, and was left as it is. Check --db.")
 
 
 def _locked(path: Path, error: duckdb.Error, wait: float) -> KnnError:
     found = re.search(_HOLDER, str(error))
     holder = found[1] if found else "another program"
-    return KnnError(f"{path} is still in use by {holder} after {wait:g} s. Close it, or raise --wait.")
+    return UnavailableError(
+        f"{path} is still in use by {holder} after {wait:g} s. Close it, or raise --wait. "
+        "A program that keeps the file open can have a copy from `knndb backup`."
+    )
 
 
 def create(path: Path) -> duckdb.DuckDBPyConnection:
@@ -87,7 +100,7 @@ def copy_database(connection: duckdb.DuckDBPyConnection, target: Path) -> None:
         "SELECT database_name, tags['storage_version'] FROM duckdb_databases() WHERE database_name = current_database()"
     ).fetchall()[0]
     address = templates.text_literal(f"duckdb:{target}")
-    oldest = templates.text_literal(max(version.rstrip("+"), STORAGE_VERSION))
+    oldest = templates.text_literal(max((version or "").rstrip("+"), STORAGE_VERSION))
     connection.execute(f"ATTACH {address} AS _knndb_copy (READ_WRITE, STORAGE_VERSION {oldest})")
     try:
         connection.execute(f"""COPY FROM DATABASE "{name.replace('"', '""')}" TO _knndb_copy""")

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import duckdb
 
-from knndb.common.errors import KnnError
+from knndb.common.errors import KnnError, UnavailableError
 from knndb.common.resources import Resources
 from knndb.storage import configuration, files, formats
 from knndb.storage.interrupts import interruptible
@@ -20,7 +20,7 @@ from knndb.storage.interrupts import interruptible
 _UPGRADE_WAIT_SECONDS = 1
 
 
-class NothingStoredError(KnnError):
+class NothingStoredError(UnavailableError):
     """There is no database, or knndb has not written to it."""
 
 

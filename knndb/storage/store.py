@@ -31,9 +31,10 @@ class Store:
         self._overrides = configuration.overrides_for(access.path)
         self._cursors: set[duckdb.DuckDBPyConnection] = set()
         self._idle_sessions: defaultdict[str, list[DuckDBSession]] = defaultdict(list)
-        self._open(create)
+        self.open(create)
 
-    def _open(self, create: bool) -> None:
+    def open(self, create: bool) -> None:
+        """It may be closed and opened again, and what was read through it stays good."""
         self.connection = opening.connect(self.access, create)
         try:
             self._is_guest = configuration.is_guest(self.connection)
@@ -60,7 +61,7 @@ class Store:
             yield
         except BaseException:
             with contextlib.suppress(KnnError, duckdb.Error):
-                self._open(create=False)
+                self.open(create=False)
             raise
 
     @contextmanager
