@@ -202,6 +202,17 @@ class Database:
 
         files.check_output(self._workspace, path)
 
+    @takes(commands.Backup)
+    def backup(self, call: commands.Backup) -> int:
+        """Write a copy of the whole database as it is at one moment. Returns its size in bytes.
+
+        >>> db.backup("copy.duckdb") > 0
+        True
+        """
+        from knndb.api import backup
+
+        return backup.backup(self._workspace, call)
+
     def compact(self) -> tuple[int, int]:
         """Return unused space, and erase what was dropped or removed. Returns the bytes before and after."""
         from knndb.api import compact

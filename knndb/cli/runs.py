@@ -1,4 +1,4 @@
-"""`runs`, `sql` and `compact`."""
+"""`runs`, `sql`, `backup` and `compact`."""
 
 from typing import Any
 
@@ -139,6 +139,20 @@ def sql(select: str) -> Any:
         return db.sql(select)
 
 
+@click.command(cls=options.Command, takes="Backup")
+@click.argument("path", metavar="COPY")
+def backup(path: str, **given: Any) -> None:
+    """Write a whole copy of the database: to keep, or for a program that holds its file open.
+
+    \b
+    Example:
+      knndb backup copy.duckdb
+    """
+    with database() as db:
+        size = db.backup(path, **given)
+    say(f"Wrote {path}, of {size / 1e6:,.1f} MB.")
+
+
 @click.command()
 def compact() -> None:
     """Return unused space, and erase what was dropped or removed.
@@ -152,4 +166,4 @@ def compact() -> None:
     say(f"The file went from {before / 1e6:,.1f} MB to {after / 1e6:,.1f} MB.")
 
 
-COMMANDS = [runs, sql, compact]
+COMMANDS = [runs, sql, backup, compact]

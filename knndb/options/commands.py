@@ -246,6 +246,12 @@ class ScoreRun(Call):
     plot: _Plot = None
 
 
+class Backup(Call):
+    path: FilePath
+    _: KW_ONLY
+    replace: _Replace = False
+
+
 class SetAttribute(Call, Reading, Spelling):
     name: str
     attribute: str
