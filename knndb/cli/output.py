@@ -29,7 +29,7 @@ _BY_EXTENSION = {
 _ROWS_ON_A_TERMINAL = 1000
 
 
-def prints_rows(command: Callable[..., "Table"]) -> Callable[..., None]:
+def prints_rows(command: Callable[..., Any]) -> Callable[..., None]:
     """Have a command's result written where, and how, the user asked."""
 
     @click.option(
@@ -54,7 +54,9 @@ def prints_rows(command: Callable[..., "Table"]) -> Callable[..., None]:
             format_ = _file_format(output, format_)
         for path in filter(None, [output, options.get("plot")]):
             check_destination(Path(path))
-        _emit(command(**options), format_, output)
+        result = command(**options)
+        if result is not None:
+            emit(result, format_, output)
 
     return run
 
@@ -117,7 +119,7 @@ def is_terminal() -> bool:
     return sys.stdout.isatty()
 
 
-def _emit(result: "Table", format_: str | None, output: Path | None) -> None:
+def emit(result: "Table", format_: str | None, output: Path | None) -> None:
     from knndb.cli import writers
     from knndb.results.tables import Report, section_lines
 

@@ -123,10 +123,10 @@ def drop(names: tuple[str, ...]) -> None:
 
 
 @click.command()
-@click.argument("select")
+@click.argument("select", required=False)
 @prints_rows
-def sql(select: str) -> Any:
-    """Run a SELECT on the views, without changing anything.
+def sql(select: str | None) -> Any:
+    """Run a SELECT on the views, without changing anything. With none, prompt for one after another.
 
     The views are datasets, attributes, examples, example_values, weights, models, runs, query_values,
     neighbours, neighbour_values, votes, predictions and contributions.
@@ -135,8 +135,19 @@ def sql(select: str) -> Any:
     Example:
       knndb sql "SELECT * FROM neighbours WHERE run = 'monday' AND query = '2' ORDER BY rank"
     """
+    if select is None:
+        return _prompt()
     with database() as db:
         return db.sql(select)
+
+
+def _prompt() -> None:
+    given = click.get_current_context().params
+    if given["output"] is not None:
+        raise click.UsageError("-o takes the rows of one statement. Give it as an argument.")
+    from knndb.cli import prompt
+
+    prompt.converse(given["format_"])
 
 
 @click.command(cls=options.Command, takes="Backup")

@@ -26,6 +26,15 @@ class Token:
 
 def tokenize(sql: str) -> list[Token]:
     """Without comments, and without the semicolons around a statement."""
+    return [token for token in _with_semicolons(sql) if not token.is_(";")]
+
+
+def is_ended(sql: str) -> bool:
+    """Whether it ends in a semicolon that is no part of a text or a comment."""
+    return any(token.is_(";") for token in _with_semicolons(sql)[-1:])
+
+
+def _with_semicolons(sql: str) -> list[Token]:
     plain = _UNUSUAL_BLANK.sub(" ", sql)
     encoded = plain.encode()
     starts = [*duckdb.tokenize(plain), (len(encoded), None)]
@@ -35,7 +44,7 @@ def tokenize(sql: str) -> list[Token]:
             tokens.append(Token(encoded[start:end].decode()))
         elif tokens:
             tokens[-1] = Token(f"{tokens[-1].text} ")
-    return [token for token in tokens if not token.is_(";")]
+    return tokens
 
 
 def joined(tokens: list[Token]) -> str:
