@@ -17,8 +17,8 @@ import knndb
 
 # Each part may import only those after it.
 LAYERS = """
-    __main__ cli sklearn api pictures reports results datasets plain_sql validation runs decisions prediction learning
-    spark search index distances examples staging storage columns readers options common
+    __main__ cli sklearn server api pages pictures reports results datasets plain_sql validation runs decisions
+    prediction learning spark search index distances examples staging storage columns readers options common
 """.split()  # noqa: SIM905
 
 

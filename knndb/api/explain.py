@@ -1,5 +1,7 @@
 """`explain`."""
 
+import functools
+
 from knndb.api import files
 from knndb.api.workspace import Workspace, stored_name
 from knndb.options.commands import Explain
@@ -22,4 +24,11 @@ def explain(workspace: Workspace, call: Explain) -> ExplanationReport:
     named = [name if name in found.terms else schema.attributes[schema.slots[name]].name for name in asked_for]
     if picture:
         picture.draw("explanation", found, call.neighbours)
-    return describe(found, call.neighbours, call.attributes, list(dict.fromkeys(named)))
+    shown = call.neighbours, call.attributes, list(dict.fromkeys(named))
+    return describe(found, *shown, page=functools.partial(_page, found, shown))
+
+
+def _page(found: explanation.Explanation, shown: tuple[int, int | None, list[str]], whole: bool) -> str:
+    from knndb.pages import case
+
+    return case.page(found, *shown, whole)

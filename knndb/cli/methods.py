@@ -63,11 +63,12 @@ def prototypes(name: str, new: str, **given: Any) -> Any:
 def explain(run: str, query: str, **given: Any) -> Any:
     """Show why a query of a stored run got its answer.
 
-    QUERY is as the run's column `query` shows it.
+    QUERY is as the run's column `query` shows it. With -o FILE.html, it writes a page to hand to someone.
 
     \b
-    Example:
+    Examples:
       knndb explain monday 2 --plot why.png
+      knndb explain monday 2 -o case.html
     """
     with database() as db:
         return db.explain(run, query, **given)

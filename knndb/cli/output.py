@@ -25,6 +25,8 @@ _BY_EXTENSION = {
     ".parquet": "parquet",
     ".xlsx": "xlsx",
     ".txt": "table",
+    ".html": "html",
+    ".htm": "html",
 }
 _ROWS_ON_A_TERMINAL = 1000
 
@@ -71,7 +73,9 @@ def _show_sql(command: Callable[..., "Table"], options: dict[str, Any], asks_for
 
 def _file_format(path: Path, asked: str | None) -> str:
     by_extension = _BY_EXTENSION.get(path.suffix.lower())
-    if by_extension in ("parquet", "xlsx"):
+    if by_extension == "html" and click.get_current_context().command.name != "explain":
+        raise UsageError("Only `explain` writes a page. For rows, use a file such as .csv or .xlsx.")
+    if by_extension in ("parquet", "xlsx", "html"):
         return by_extension
     if asked is None and by_extension is None and path.suffix:
         raise UsageError(
@@ -132,7 +136,7 @@ def emit(result: "Table", format_: str | None, output: Path | None) -> None:
         writers.write_text(result, sys.stdout, format_ or "csv", width)
     sys.stdout.flush()
     is_piped = format_ is None and not is_terminal()
-    if isinstance(result, Report) and (output is not None or is_piped):
+    if isinstance(result, Report) and format_ != "html" and (output is not None or is_piped):
         # The rows went to a program or a file; the rest of the report is for whoever is watching.
         rest = [each for each in result.sections if isinstance(each, str) or each.to_arrow() is not result.to_arrow()]
         say(*section_lines(rest, width))

@@ -11,6 +11,7 @@ import pyarrow as pa
 from knndb.cli import delimited
 from knndb.common import formulas
 from knndb.common.errors import KnnError
+from knndb.results.named import ExplanationReport
 from knndb.results.tables import Report, Table
 from knndb.storage.files import is_device_or_pipe, replacing
 
@@ -35,6 +36,8 @@ def write_file(result: Table, path: Path, format_: str) -> None:
             pyarrow.parquet.write_table(result.to_arrow(), draft)
         elif format_ == "xlsx":
             _write_xlsx(result.to_arrow(), draft)
+        elif isinstance(result, ExplanationReport) and format_ == "html":
+            draft.write_text(result.to_html(), encoding="utf-8")
         else:
             with draft.open("w", encoding="utf-8", newline="") as stream:
                 write_text(result, stream, format_)

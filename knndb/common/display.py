@@ -31,6 +31,13 @@ def cell(value: Any) -> str:
     return f"{value:.{decimals}f}".rstrip("0").removesuffix(".")
 
 
+def percent(probability: float) -> str:
+    """Never 0% or 100%, which no calibration can vouch for."""
+    if not 0.001 <= probability <= 0.999:
+        return "under 0.1%" if probability < 0.5 else "over 99.9%"
+    return f"{probability:.1%}"
+
+
 def short(text: str, most: int = 24) -> str:
     return text if len(text) <= most else f"{text[: most - 1]}…"
 

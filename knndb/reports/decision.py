@@ -1,6 +1,6 @@
 """How a query's vote became its decision."""
 
-from knndb.common.display import cell
+from knndb.common.display import cell, percent
 from knndb.common.errors import listing
 from knndb.options.settings import Settings
 from knndb.results.tables import Section, Table, table_of
@@ -30,7 +30,7 @@ def sentences(found: Explanation) -> list[str]:
     said = []
     if outcome["probability"] is not None:
         said.append(
-            f"Going by held-out examples, the chance of {outcome['prediction']} is {_percent(outcome['probability'])}."
+            f"Going by held-out examples, the chance of {outcome['prediction']} is {percent(outcome['probability'])}."
         )
     if settings.weighs_costs and outcome["expected_cost"] is not None:
         said.append(_on_costs(found))
@@ -67,10 +67,3 @@ def _on_labels(found: Explanation, coverage: str) -> str:
     if not labels:
         return f"At a coverage of {coverage}, no class reaches its threshold: the case is typical of none."
     return f"At a coverage of {coverage}, it may be {listing(labels)}: each such class reaches its threshold."
-
-
-def _percent(probability: float) -> str:
-    """Never 0% or 100%, which no calibration can vouch for."""
-    if not 0.001 <= probability <= 0.999:
-        return "under 0.1%" if probability < 0.5 else "over 99.9%"
-    return f"{probability:.1%}"

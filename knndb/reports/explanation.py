@@ -1,7 +1,7 @@
 """One query beside its neighbours."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import pyarrow as pa
 
@@ -32,9 +32,13 @@ _SHOWN_IN_FULL, _SHOWN_OF_MANY = 20, 10
 
 
 def describe(
-    found: Explanation, most_neighbours: int, most_attributes: int | None, named: Sequence[str]
+    found: Explanation,
+    most_neighbours: int,
+    most_attributes: int | None,
+    named: Sequence[str],
+    page: Callable[[bool], str],
 ) -> ExplanationReport:
-    """`named` are the attributes to show, if the user chose them."""
+    """`named` are the attributes to show, if the user chose them. `page` makes the same as HTML."""
     parts = {(row["example"], row["attribute"]): row for row in found.contributions}
     rows = [parts[each["example"], name] for each in found.neighbours for name in found.terms]
     types = {found.schema.attributes[slot].type for slot in found.schema.compared}
@@ -43,7 +47,7 @@ def describe(
 
     sections: list[Section] = [_headline(found), *decision.sentences(found), _how(found), *_warnings(found)]
     if found.neighbours:
-        shown, most = found.shown(most_neighbours), most_attributes or _usual_count(found)
+        shown, most = found.shown(most_neighbours), most_attributes or usual_count(found)
         sections += _side_by_side(found, parts, shown, most, named)
         sections += _the_rest(found, shown)
         sections += in_common.of_items(found, parts, shown, named)
@@ -57,6 +61,7 @@ def describe(
     return ExplanationReport(
         main=contributions,
         sections=sections,
+        page=page,
         run=found.run.name,
         query=found.query,
         settings=found.run.settings,
@@ -110,7 +115,7 @@ def _warnings(found: Explanation) -> list[str]:
     return warnings
 
 
-def _usual_count(found: Explanation) -> int:
+def usual_count(found: Explanation) -> int:
     """A learned distance has more to show of each attribute, and tells which ones matter."""
     is_short = len(found.terms) <= _SHOWN_IN_FULL and not (found.score_parts or found.adjustments)
     return _SHOWN_IN_FULL if is_short else _SHOWN_OF_MANY
@@ -118,7 +123,7 @@ def _usual_count(found: Explanation) -> int:
 
 def _side_by_side(found: Explanation, parts: Parts, shown: list[Row], most: int, named: Sequence[str]) -> list[Section]:
     """A column for the query and for each neighbour: its own figures, a blank row, and then its values."""
-    terms, what = _terms_to_show(found, parts, most, named)
+    terms, what = terms_to_show(found, parts, most, named)
     kept = [each.name for each in found.schema.attributes if not (each.compared or each.part_of)]
     kept = [name for name in kept if name in named] if named else kept[:most]
     figures = ["label", "distance", "vote"] if TASKS[found.run.task].predicts else ["label", "distance"]
@@ -137,7 +142,7 @@ def _side_by_side(found: Explanation, parts: Parts, shown: list[Row], most: int,
     return [f"The query beside {_which(found, shown)}, with {what} of the distance:", Table(table, repeated=2)]
 
 
-def _terms_to_show(found: Explanation, parts: Parts, most: int, named: Sequence[str]) -> tuple[list[str], str]:
+def terms_to_show(found: Explanation, parts: Parts, most: int, named: Sequence[str]) -> tuple[list[str], str]:
     """Their names, and the words for their shares."""
     compared = [name for name in found.terms if name != SCORE]
     score = found.terms[len(compared) :]
@@ -163,7 +168,7 @@ def _largest_first(parts: Parts, names: list[str], figure: str) -> list[str]:
 def _values_with_shares(parts: list[Row]) -> list[str]:
     texts = [in_common.kilometres(part) or shown_value(part["attribute"], part["example_value"]) for part in parts]
     width = max(map(len, texts), default=0)
-    return [f"{text:<{width}} {_percent(part):>3}" for text, part in zip(texts, parts, strict=True)]
+    return [f"{text:<{width}} {share_of(part):>3}" for text, part in zip(texts, parts, strict=True)]
 
 
 def _the_rest(found: Explanation, shown: list[Row]) -> list[str]:
@@ -174,7 +179,7 @@ def _the_rest(found: Explanation, shown: list[Row]) -> list[str]:
     all_votes = sum(each["vote"] for each in found.neighbours)
     their_votes = sum(each["vote"] for each in rest)
     who = f"The other {len(rest):,} that voted have" if len(rest) > 1 else "The other one that voted has"
-    opening = f"{who} {_share(their_votes / all_votes)} of the vote"
+    opening = f"{who} {share_text(their_votes / all_votes)} of the vote"
     if found.run.settings["aggregate"] == "median":
         return [f"{opening}."]
     if not found.votes:
@@ -184,7 +189,7 @@ def _the_rest(found: Explanation, shown: list[Row]) -> list[str]:
     by_class: Counter[str] = Counter()
     for each in rest:
         by_class[each["label"]] += each["vote"]
-    listed = [f"{_share(votes / all_votes)} for {label}" for label, votes in by_class.most_common(_MOST_LISTED)]
+    listed = [f"{share_text(votes / all_votes)} for {label}" for label, votes in by_class.most_common(_MOST_LISTED)]
     return [f"{opening}: {', '.join(listed)}{', …' if len(by_class) > _MOST_LISTED else '.'}"]
 
 
@@ -196,11 +201,11 @@ def _which(found: Explanation, shown: list[Row]) -> str:
     return f"{len(shown)} of its neighbours, the nearest that won the vote among them"
 
 
-def _percent(part: Row) -> str:
+def share_of(part: Row) -> str:
     if part["local_distance"] is None or not part["share"]:
         return ""
-    return _share(part["share"])
+    return share_text(part["share"])
 
 
-def _share(share: float) -> str:
+def share_text(share: float) -> str:
     return "<1%" if share < 0.005 else f"{share:.0%}"

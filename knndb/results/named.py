@@ -1,7 +1,11 @@
 """The reports that commands return. Their fields are the keys of `--format json`, in order."""
 
+from collections.abc import Callable
+from dataclasses import InitVar
 from datetime import datetime
 from typing import Any
+
+import pyarrow as pa
 
 from knndb.results.tables import Report, Table, findings
 
@@ -272,6 +276,15 @@ class ExplanationReport(Report):
     adjustments: Table
     votes: Table
     rival: dict[str, Any] | None
+    page: InitVar[Callable[[bool], str]]
+
+    def __post_init__(self, main: pa.Table, page: Callable[[bool], str]) -> None:
+        super().__post_init__(main)
+        self._page = page
+
+    def to_html(self, whole: bool = True) -> str:
+        """One page for a reader who does not know the method. Unless `whole`, just its `<article>`."""
+        return self._page(whole)
 
 
 @findings
