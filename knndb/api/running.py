@@ -19,6 +19,7 @@ from knndb.reports import answers, shown_columns
 from knndb.results.tables import Run
 from knndb.runs import saving
 from knndb.search.queries import Queries
+from knndb.staging.incoming import TypedQueries
 from knndb.storage import datasets, runs
 
 
@@ -94,6 +95,8 @@ def _as_sql(search: Search, model: Model, decided: Deciding, call: RunCall) -> R
 
 
 def _source(call: RunCall) -> Any:
-    if (call.source is None) == (call.query is None):
+    if sum(each is not None for each in (call.source, call.query, call.queries)) != 1:
         raise UsageError("Give either a file of queries or one query's values (-q attribute=value).")
+    if call.queries is not None:
+        return TypedQueries.of(call.queries)
     return call.source if call.query is None else dict(call.query)

@@ -105,6 +105,10 @@ class RunCall(SearchCall, Storing, Replay, Reading, Spelling, Selection):
     source: Any = None
     _: KW_ONLY
     query: _Query = None
+    queries: Annotated[
+        Sequence[Mapping[str, Any]] | None,
+        Option("Several queries. As in `query`, a value that is left out is missing.", python_only=True),
+    ] = None
     show: Annotated[
         Sequence[str],
         Option("Add this column of the query, or in `neighbours` of the example; repeat for each.", "COL"),

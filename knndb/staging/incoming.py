@@ -3,7 +3,7 @@
 import dataclasses
 import itertools
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -22,6 +22,7 @@ from knndb.columns.rows import (
 from knndb.columns.schema import Attribute, Conventions, Schema
 from knndb.columns.source import Source
 from knndb.columns.words import Words
+from knndb.common.errors import UsageError
 from knndb.common.resources import Resources
 from knndb.common.text import Names
 from knndb.options.sources import LoadOptions, ReadOptions
@@ -38,6 +39,16 @@ class Incoming:
     has_labels: bool
     notes: list[str]  # what was decided for the user
     batches: Callable[[], Iterable[Rows]]  # in order, on any thread, as often as it is called before the context ends
+
+
+class TypedQueries(list[Mapping[str, Any]]):
+    """Unlike the rows of a file, they may leave attributes out, and may name nothing else."""
+
+    @classmethod
+    def of(cls, queries: Sequence[Mapping[str, Any]]) -> "TypedQueries":
+        if not queries or not all(isinstance(query, Mapping) and query for query in queries):
+            raise UsageError("`queries` takes one or more dictionaries, each with at least one value.")
+        return cls(queries)
 
 
 @contextmanager
@@ -73,7 +84,7 @@ def queries(
         names = Names(file.sheet.names, "column")
         may_have_labels = file.sheet.unnamed or names.get(schema.conventions.label) is not None
         stored = classes() if may_have_labels else Words()
-        return settle_queries(file, schema, stored, typed_in=isinstance(source, Mapping))
+        return settle_queries(file, schema, stored, typed_in=isinstance(source, Mapping | TypedQueries))
 
     sheets = _later_sheets(source, reading, schema, resources, as_queries=True)
     yield from _incoming(sheets, settle, reading, schema.conventions, resources)
