@@ -4,7 +4,7 @@ DEMO := $(BIN)/knndb --db build/demo.duckdb
 BENCH := $(BIN)/python benchmarks
 DATA_OPTION := $(if $(DATA),--data $(DATA))
 
-.PHONY: demo test test-spark lint docs bench bench-waiting bench-features bench-scale bench-accuracy bench-boosting bench-imputation bench-kinds bench-embeddings bench-decisions bench-spark
+.PHONY: demo test test-web test-spark lint docs bench bench-waiting bench-features bench-scale bench-accuracy bench-boosting bench-imputation bench-kinds bench-embeddings bench-decisions bench-serving bench-spark
 
 demo: .venv/with-plot
 	@mkdir -p build && rm -f build/demo.duckdb build/demo.duckdb.wal
@@ -15,6 +15,9 @@ demo: .venv/with-plot
 
 test: .venv/with-dev
 	$(BIN)/pytest -n auto
+
+test-web: .venv/with-dev .venv/with-web
+	$(BIN)/pytest -m web
 
 test-spark: .venv/with-dev .venv/with-spark
 	$(BIN)/pytest -m spark
@@ -30,7 +33,7 @@ docs: .venv/with-dev
 bench: .venv/with-bench
 	$(BENCH)/search.py $(DATA_OPTION) $(ONLY)
 
-bench-waiting bench-features bench-scale bench-accuracy bench-boosting bench-imputation bench-kinds bench-embeddings bench-decisions: bench-%: .venv/with-bench
+bench-waiting bench-features bench-scale bench-accuracy bench-boosting bench-imputation bench-kinds bench-embeddings bench-decisions bench-serving: bench-%: .venv/with-bench
 	$(BENCH)/$*.py $(DATA_OPTION) $(ONLY)
 
 bench-spark: .venv/with-bench .venv/with-spark

@@ -4,6 +4,7 @@ import doctest
 import importlib
 import re
 import runpy
+import socket
 
 import pytest
 from click.testing import CliRunner
@@ -33,13 +34,16 @@ def test_command_reference_is_up_to_date():
 @pytest.mark.parametrize(
     ("path", "command"), list(docs["commands"]()), ids=lambda each: each if isinstance(each, str) else ""
 )
-def test_help_has_an_example_that_runs(stored, path, command):
+def test_help_has_an_example_that_runs(stored, path, command, monkeypatch):
     examples = re.findall(r"^ *(knndb .*)", command.help, re.MULTILINE)
     assert any(example.startswith(path) for example in examples)
     if path == "knndb":
         stored.unlink()
     elif path.startswith("knndb weights"):
         run("weights set penguins bills year=0")
+    elif path == "knndb serve":  # it would run for ever
+        monkeypatch.setattr("knndb.server.app._listening", lambda *_: socket.create_server(("127.0.0.1", 0)))
+        monkeypatch.setattr("uvicorn.Server.run", lambda *_: None)
     elif path.startswith("knndb models"):
         run("tune penguins -k 1 --metric mixed --scale std --no-vdm --equal-weights --save best")
     for example in examples:

@@ -5,10 +5,10 @@ import gc
 import io
 import sys
 
-from knndb.cli import datasets, methods, runs, searches, weights
+from knndb.cli import datasets, methods, runs, searches, serving, weights
 from knndb.cli.root import cli
 
-for module in datasets, searches, methods, weights, runs:
+for module in datasets, searches, methods, weights, runs, serving:
     for command in module.COMMANDS:
         cli.add_command(command)
 

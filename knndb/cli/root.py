@@ -79,20 +79,20 @@ def cli(ctx: click.Context, /, **access: Any) -> None:
 
 
 @contextmanager
-def database(writes: bool = False) -> Iterator["Database"]:
+def database(writes: bool = False, shows_progress: bool = True) -> Iterator["Database"]:
     """Commands that only read share the file with each other."""
     access = click.get_current_context().obj
     if "threads" in access:  # NumPy and Arrow read these when they are imported
         os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = str(access["threads"])
     from knndb.api.database import Database
 
-    with _progress_bar() as progress, Database(**access, read_only=not writes, progress=progress) as db:
+    with _progress_bar(shows_progress) as progress, Database(**access, read_only=not writes, progress=progress) as db:
         yield db
 
 
 @contextmanager
-def _progress_bar() -> Iterator[Callable[[str, int, int], None] | None]:
-    if not sys.stderr.isatty():
+def _progress_bar(is_wanted: bool) -> Iterator[Callable[[str, int, int], None] | None]:
+    if not (is_wanted and sys.stderr.isatty()):
         yield None
         return
     from rich.console import Console

@@ -1,0 +1,2 @@
+-- One run.
+FROM runs WHERE run = $run
