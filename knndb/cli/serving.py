@@ -1,11 +1,14 @@
 """`serve`."""
 
+import gc
+
 import click
 
 from knndb.cli.root import database, say
 from knndb.common.errors import require_extra
 
 _WAIT_SECONDS = 10
+_USUAL_GARBAGE_THRESHOLD = 700
 
 
 @click.command()
@@ -28,6 +31,7 @@ def serve(host: str, port: int, token: str | None, names: tuple[str, ...]) -> No
             require_extra(module, "serve")
         from knndb.server import app, guard
 
+        gc.set_threshold(_USUAL_GARBAGE_THRESHOLD)  # `main` puts collection off, which suits only a short command
         app.serve(db, guard.Admission(host, token, names), port, lambda address: say(f"Serving at {address}"))
 
 

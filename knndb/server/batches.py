@@ -5,6 +5,7 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Hashable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -38,6 +39,7 @@ class Batcher:
 
     def __init__(self, db: Database) -> None:
         self._db = db
+        self._thread = ThreadPoolExecutor(1)  # each further thread would keep freed memory of its own
         self._waiting: dict[Hashable, list[tuple[Request, asyncio.Event]]] = defaultdict(list)
         self._worker: asyncio.Task[None] | None = None
 
@@ -54,7 +56,8 @@ class Batcher:
     async def _work(self) -> None:
         while self._waiting:
             batch = self._waiting.pop(next(iter(self._waiting)))
-            await asyncio.to_thread(answer_together, self._db, [request for request, _ in batch])
+            requests = [request for request, _ in batch]
+            await asyncio.get_running_loop().run_in_executor(self._thread, answer_together, self._db, requests)
             for _, is_answered in batch:
                 is_answered.set()
 

@@ -15,6 +15,8 @@ from knndb.storage.store import Store
 # To open and close the file takes longer than a query does.
 IDLE_SECONDS = 1.0
 _SHORTEST_TURN_SECONDS = 0.2
+# DuckDB keeps in memory what it has written until the file is closed, so a server under steady load would grow.
+_LONGEST_TURN_SECONDS = 15
 _LOOK_EVERY_SECONDS = 0.05
 
 
@@ -69,7 +71,8 @@ class Lease:
             self._store.close()
 
     def _give_way(self) -> None:
-        if self._access.path is not None and self._is_wanted():
+        has_had_it_long = time.monotonic() - self._taken_at > _LONGEST_TURN_SECONDS
+        if self._access.path is not None and (has_had_it_long or self._is_wanted()):
             self._release()
             waiting.let_them_in(self._access.path)
 
