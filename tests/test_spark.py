@@ -87,7 +87,7 @@ def test_a_run_on_spark_is_an_ordinary_run(spark, mixed, options):
 @pytest.mark.spark
 def test_dates_words_regression_and_evaluation(spark, db):
     sales = [
-        {"sold": f"2024-01-{at % 28 + 1:02}", "street": f"Höhe {at % 9}", "side": "ns"[at % 2], "price": at}
+        {"sold": f"2024-01-{at % 28 + 1:02}", "street": f"Höhe {at % 9}", "side": "ns"[at % 2], "price": at + 1}
         for at in range(90)
     ]
     db.load("d", sales, label="price")
