@@ -3,6 +3,7 @@
 import functools
 import inspect
 import re
+from dataclasses import InitVar
 
 import knndb
 from knndb.options.declaration import REQUIRED, declared
@@ -122,7 +123,7 @@ def class_section(cls, heading, annotated):
     text, listed = re.split(r"\n(?:Args|Attributes):\n", inspect.cleandoc(cls.__doc__))
     meanings = dict(re.findall(r"^ +(\w+): (.*)", listed, re.MULTILINE))
     types = inspect.get_annotations(annotated)
-    names = [name for name in types if name not in ("return", "main")]
+    names = [name for name in types if name != "return" and not isinstance(types[name], InitVar)]
     rows = [[f"`{name}`", f"`{type_name(types[name])}`", meanings[name]] for name in names]
     return f"{text}\n{table([heading, 'type', 'meaning'], rows)}"
 
