@@ -60,6 +60,11 @@ def test_every_kind_of_run_has_a_page_even_without_pictures(penguins, task, opti
     assert "<img" not in why.to_html()
 
 
+def test_a_filled_gap_is_named_after_its_attribute(penguins):
+    filled = penguins.impute("penguins", {"bill_length_mm": 50, "body_mass_g": 5700})
+    assert "Predicted sex: male" in words(penguins.explain(filled, "1:sex").to_html())
+
+
 def test_users_text_stays_text(db):
     examples = [
         {"id": f"{MARKUP}{at}", f"a{MARKUP}": f"{MARKUP} {at % 2}", MARKUP: MARKUP[at % 2 :]} for at in range(6)

@@ -10,7 +10,7 @@ from knndb.common.display import short
 from knndb.options.local_distances import SCORE
 from knndb.options.settings import Settings
 from knndb.pictures import Picture
-from knndb.prediction.tasks import TASKS
+from knndb.prediction.tasks import IMPUTE, TASKS
 from knndb.reports import as_options, breakdowns, in_common
 from knndb.reports.explanation import share_of, share_text, terms_to_show, usual_count
 from knndb.reports.rival import Parts, shortened
@@ -38,7 +38,7 @@ def page(
         "found": found,
         "outcome": found.outcome,
         "run": found.run,
-        "label": found.schema.conventions.label or "label",
+        "label": _what_is_predicted(found),
         "predicts": TASKS[found.run.task].predicts,
         "settings": Settings(**found.run.settings),
         "options": as_options(found.run.settings),
@@ -48,6 +48,13 @@ def page(
     if found.neighbours:
         context.update(_comparison(found, most_neighbours, most_attributes or usual_count(found), named))
     return pages.render("case" if whole else "case_article", **context)
+
+
+def _what_is_predicted(found: Explanation) -> str:
+    """An imputation's query is named after its row and the attribute that it lacks."""
+    if TASKS[found.run.task] is IMPUTE:
+        return max((each.name for each in found.schema.attributes if found.query.endswith(f":{each.name}")), key=len)
+    return found.schema.conventions.label or "label"
 
 
 def _comparison(found: Explanation, most_neighbours: int, most: int, named: Sequence[str]) -> dict[str, Any]:
