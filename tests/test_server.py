@@ -130,6 +130,15 @@ def test_what_a_client_may_not_ask_is_refused_by_name(client, opened, body, caus
     assert len(opened.runs.list()) == 1
 
 
+def test_the_pages_refuse_what_would_record_or_predict_nothing(client, opened):
+    opened.load("unlabelled", [{"x": 1}, {"x": 2}])
+    assert client.get("/ask?dataset=unlabelled").status_code == 404
+    assert client.post("/ask?dataset=penguins", data={"method": "classify:"}).status_code == 422
+    forms = {}, {"label": "Gentoo"}, {"label": "Adelie"}
+    assert [client.post("/case?run=monday&query=1", data=form).status_code for form in forms] == [422, 200, 409]
+    assert opened.explain("monday", 1).actual == "Gentoo"
+
+
 def test_what_is_absent_too_large_or_too_much_has_its_status(client, monkeypatch):
     assert client.post("/datasets/none/classify", json={"queries": [GENTOO]}).status_code == 404
     assert [client.get(path).status_code for path in ("/runs/none/queries/1", "/runs/monday/queries/9")] == [404, 404]

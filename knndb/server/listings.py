@@ -51,6 +51,8 @@ class Listings:
         chosen = dataset or next(iter(datasets), None)
         if chosen is None:
             return {"datasets": [], "dataset": None}
+        if chosen not in datasets:
+            raise unknown("dataset", chosen, datasets, "the labelled ones")
         return {
             "datasets": datasets,
             "dataset": self._db.datasets.show(chosen),
