@@ -59,7 +59,7 @@ def _what_is_predicted(found: Explanation) -> str:
 
 def _comparison(found: Explanation, most_neighbours: int, most: int, named: Sequence[str]) -> dict[str, Any]:
     shown = found.shown(most_neighbours)
-    parts = {(row["example"], row["attribute"]): row for row in found.contributions}
+    parts = found.parts
     terms, _ = terms_to_show(found, parts, most, named)
     all_votes = sum(each["vote"] or 0 for each in found.neighbours) or 1
     return {

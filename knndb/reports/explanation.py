@@ -39,7 +39,7 @@ def describe(
     page: Callable[[bool], str],
 ) -> ExplanationReport:
     """`named` are the attributes to show, if the user chose them. `page` makes the same as HTML."""
-    parts = {(row["example"], row["attribute"]): row for row in found.contributions}
+    parts = found.parts
     rows = [parts[each["example"], name] for each in found.neighbours for name in found.terms]
     types = {found.schema.attributes[slot].type for slot in found.schema.compared}
     more_columns = dict.fromkeys(column for type_, column in _OF_SOME_TYPES.items() if type_ in types)

@@ -65,6 +65,11 @@ class Explanation:
         compared = [self.schema.attributes[slot].name for slot in counted]
         return [*compared, SCORE] if self.score_parts else compared
 
+    @cached_property
+    def parts(self) -> dict[tuple[str, str], Row]:
+        """The contributions, by example and attribute."""
+        return {(row["example"], row["attribute"]): row for row in self.contributions}
+
     def shown(self, most: int) -> list[Row]:
         """The nearest neighbours, with at least half of the places for those that won the vote."""
         chosen = {each["example"] for each in self.winners[: (most + 1) // 2]}
