@@ -6,7 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Hashable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from knndb.api.database import Database
@@ -25,7 +25,7 @@ class Request:
     dataset: str
     queries: list[Row]
     options: dict[str, Any]
-    answer: Row | Exception = field(init=False)
+    answer: Row | Exception | None = None
 
     @property
     def kind(self) -> Hashable:
@@ -49,6 +49,7 @@ class Batcher:
         if self._worker is None or self._worker.done():
             self._worker = asyncio.create_task(self._work())
         await is_answered.wait()
+        assert request.answer is not None
         if isinstance(request.answer, Exception):
             raise request.answer
         return request.answer
@@ -69,7 +70,8 @@ def answer_together(db: Database, requests: list[Request]) -> None:
             _answer(db, batch)
     except Exception as error:
         for request in requests:
-            vars(request).setdefault("answer", error)
+            if request.answer is None:
+                request.answer = error
 
 
 def _batches(db: Database, requests: list[Request]) -> list[list[Request]]:

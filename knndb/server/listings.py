@@ -1,4 +1,4 @@
-"""What the review pages list, read from the public views by the files of sql/review."""
+"""What the review pages list, read by the files of sql/review."""
 
 from typing import Any, NamedTuple
 
@@ -41,7 +41,7 @@ class Listings:
         return not self._rows("own_label", run=run["run"], query=query)
 
     def classes(self, dataset: str) -> list[str]:
-        """None, if they are too many to choose from."""
+        """Empty, if they are too many to choose from."""
         labels = self._db.datasets.show(dataset).classes["label"]
         return sorted(labels) if len(labels) <= _MOST_CHOICES else []
 
