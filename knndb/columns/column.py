@@ -1,7 +1,7 @@
 """A source that is one sheet, and so is held in memory."""
 
 import dataclasses
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +12,7 @@ from knndb.columns.distinct import Values
 from knndb.columns.numeric import NumberConverter
 from knndb.columns.profile import Cell, Profile
 from knndb.columns.schema import Conventions
-from knndb.columns.source import Batch, Source
+from knndb.columns.source import Batch, LocalSource, Source
 from knndb.common.arrays import Ints, Mask
 from knndb.options.sources import ReadOptions
 from knndb.readers.sheet import Sheet
@@ -50,7 +50,7 @@ class Column(Profile):
         return dataclasses.replace(converter.convert(self.cells), unit=converter.unit)
 
 
-class Columns(Source):
+class Columns(LocalSource):
     all: list[Column]
 
     def __init__(self, sheet: Sheet, options: ReadOptions, usual: Conventions | None = None) -> None:
@@ -70,9 +70,8 @@ class Columns(Source):
     def count_values(self, position: int) -> list[Values]:
         return [self.all[position].cells.values]
 
-    def count_distinct(self, arrays: Iterable[pa.Array]) -> int:
-        (array,) = arrays
-        return int(pc.count_distinct(array).as_py())
+    def count_distinct(self, position: int, values_in: Callable[[Cells], pa.Array]) -> int:
+        return int(pc.count_distinct(values_in(self.all[position].cells)).as_py())
 
     def without_empty_rows(self) -> "Columns":
         (batch,) = self.batches()

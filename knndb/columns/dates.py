@@ -5,7 +5,6 @@ import datetime
 import functools
 import math
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -45,10 +44,44 @@ _EPOCH = datetime.date(1970, 1, 1)
 
 @dataclass(frozen=True)
 class Order:
-    """The order of day and month that some dates prove, or else the first date that leaves it open."""
+    """What some distinct dates show of the order of day, month and year."""
 
-    evident: str | None = None
-    open_value: str | None = None
+    year_first: bool = False
+    day_first: int = 0  # how many can be read only so
+    month_first: int = 0
+    first_open: str | None = None  # the first whose day and month differ
+
+    @classmethod
+    def of(cls, values: pa.Array) -> "Order":
+        unordered = values.filter(pc.match_substring_regex(values, rf"^({_ANY_ORDER})($|[ ,tT])"))
+        if not len(unordered):
+            return cls()
+        fields = pc.extract_regex(unordered, r"^(?P<first>\d+)\D+(?P<second>\d+)").flatten()
+        first, second = map(floats, fields)
+        are_open = first != second
+        return cls(
+            year_first=bool(np.any(first > 31)),
+            day_first=int(np.count_nonzero(first > 12)),
+            month_first=int(np.count_nonzero(second > 12)),
+            first_open=unordered[int(are_open.argmax())].as_py() if are_open.any() else None,
+        )
+
+    def joined(self, later: "Order") -> "Order":
+        return Order(
+            year_first=self.year_first or later.year_first,
+            day_first=self.day_first + later.day_first,
+            month_first=self.month_first + later.month_first,
+            first_open=self.first_open or later.first_open,
+        )
+
+    @property
+    def evident(self) -> str | None:
+        """The order that they prove, if any."""
+        if self.year_first:
+            return "year-first"
+        if self.day_first or self.month_first:
+            return "day-first" if self.day_first >= self.month_first else "month-first"
+        return None
 
 
 def look_like_dates(values: pa.Array) -> Mask:
@@ -69,27 +102,6 @@ def have_three_parts(times: pa.Array) -> Mask:
 
 def are_as_on_a_clock(times: pa.Array) -> Mask:
     return mask(pc.match_substring_regex(times, r"^([01]\d|2[0-3]):|^24:00$"))
-
-
-def order_of(chunks: Iterable[pa.Array]) -> Order:
-    """`chunks` hold a column's distinct values."""
-    day_first, month_first, open_value = 0, 0, None
-    for values in chunks:
-        unordered = values.filter(pc.match_substring_regex(values, rf"^({_ANY_ORDER})($|[ ,tT])"))
-        if not len(unordered):
-            continue
-        fields = pc.extract_regex(unordered, r"^(?P<first>\d+)\D+(?P<second>\d+)").flatten()
-        first, second = map(floats, fields)
-        if np.any(first > 31):
-            return Order("year-first")
-        day_first += int(np.count_nonzero(first > 12))
-        month_first += int(np.count_nonzero(second > 12))
-        are_open = first != second
-        if open_value is None and are_open.any():
-            open_value = unordered[int(are_open.argmax())].as_py()
-    if day_first or month_first:
-        return Order("day-first" if day_first >= month_first else "month-first")
-    return Order(open_value=open_value)
 
 
 def date_seconds(values: pa.Array, order: str) -> Floats:

@@ -63,14 +63,15 @@ def _with_varied_labels(
     column: Profile, missing: tuple[str, ...], stored: Words, conventions: Conventions, is_training: bool
 ) -> Words:
     """Adds only the labels that may have several spellings, since those for regression may all differ."""
-    if column.plain is not None and not any(map(_has_capital_exponent, column.batches())):
+    if column.plain is not None and not any(column.over_batches(_has_capital_exponent)):
         return stored
     keep_case = conventions.keep_case
-    varied = [text_array()]
-    for values in column.chunks():
+
+    def varied_in(values: Values) -> pa.Array:
         keys = values.keys(keep_case)
-        varied.append(keys.filter(pc.not_equal(keys, values.text)))
-    varied_keys = pa.concat_arrays(varied)
+        return keys.filter(pc.not_equal(keys, values.text))
+
+    varied_keys = pa.concat_arrays([text_array(), *column.over_chunks(varied_in)])
 
     def may_vary(values: Values) -> Mask:
         are_varied = mask(pc.is_in(values.keys(keep_case), varied_keys))

@@ -1,13 +1,12 @@
 """What a column's text shows of how its numbers are written: the decimal mark, and any units."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from knndb.columns.distinct import Values
 from knndb.columns.numbers import evident_mark
 
 
-@dataclass
+@dataclass(frozen=True)
 class Marks:
     rows: int = 0
     rows_of_numbers: int = 0
@@ -18,23 +17,30 @@ class Marks:
     units: list[str] = field(default_factory=list)  # as they first appear
 
     @classmethod
-    def of(cls, chunks: Iterable[Values]) -> "Marks":
-        marks = cls()
-        for values in chunks:
-            marks._add(values)
-        return marks
-
-    def _add(self, values: Values) -> None:
-        spellings = values.spellings
-        self.rows += int(values.counts.sum())
+    def of(cls, values: Values) -> "Marks":
+        spellings, rows = values.spellings, int(values.counts.sum())
         if not spellings.is_number.any():
-            return
-        self.rows_of_numbers += int(values.counts[spellings.is_number].sum())
-        self.only_with_point += spellings.count_only_with("point")
-        self.only_with_comma += spellings.count_only_with("comma")
-        self.ambiguous = self.ambiguous or spellings.ambiguous(".,")
-        self.ambiguous_comma = self.ambiguous_comma or spellings.ambiguous(",")
-        self.units += [unit for unit in spellings.units(spellings.is_number) if unit not in self.units]
+            return cls(rows)
+        return cls(
+            rows=rows,
+            rows_of_numbers=int(values.counts[spellings.is_number].sum()),
+            only_with_point=spellings.count_only_with("point"),
+            only_with_comma=spellings.count_only_with("comma"),
+            ambiguous=spellings.ambiguous(".,"),
+            ambiguous_comma=spellings.ambiguous(","),
+            units=spellings.units(spellings.is_number),
+        )
+
+    def joined(self, later: "Marks") -> "Marks":
+        return Marks(
+            rows=self.rows + later.rows,
+            rows_of_numbers=self.rows_of_numbers + later.rows_of_numbers,
+            only_with_point=self.only_with_point + later.only_with_point,
+            only_with_comma=self.only_with_comma + later.only_with_comma,
+            ambiguous=self.ambiguous or later.ambiguous,
+            ambiguous_comma=self.ambiguous_comma or later.ambiguous_comma,
+            units=list(dict.fromkeys(self.units + later.units)),
+        )
 
     @property
     def are_mostly_numbers(self) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import pyarrow.compute as pc
 
+from knndb.columns.distinct import Values
 from knndb.columns.profile import Profile
 from knndb.columns.schema import ALWAYS_MISSING, MISSING_AMONG_NUMBERS, Conventions
 from knndb.columns.words import text_array
@@ -73,7 +74,7 @@ def with_spellings_used(conventions: Conventions, numeric: Sequence[Profile]) ->
 
 
 def _spellings_in(column: Profile, spellings: Sequence[str]) -> set[str]:
-    found = set()
-    for values in column.chunks():
-        found.update(values.folded.filter(pc.is_in(values.folded, text_array(spellings))).to_pylist())
-    return found
+    def found_in(values: Values) -> list[str]:
+        return list(values.folded.filter(pc.is_in(values.folded, text_array(spellings))).to_pylist())
+
+    return {spelling for found in column.over_chunks(found_in) for spelling in found}

@@ -1,5 +1,6 @@
 """Reads a column as words: the values of a nominal or an ordinal attribute, or whole texts and lists of tags."""
 
+import shlex
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +13,7 @@ from knndb.columns.equivalents import equal_codes
 from knndb.columns.missing import Missing
 from knndb.columns.profile import Profile
 from knndb.columns.schema import Attribute, Conventions
-from knndb.columns.words import Words, short_case_twins, text_array
+from knndb.columns.words import Words, short_case_twins
 from knndb.common.arrays import Ints, Mask, mask
 from knndb.common.errors import KnnError
 
@@ -83,20 +84,35 @@ def codes_of(values: Values, words: Words, keep_case: bool) -> Ints:
 
 def with_words_of(column: Profile, test: Test, stored: Words, conventions: Conventions, asks: bool) -> Words:
     """Adds the values that pass a test. With `asks`, the user must say whether Aa and AA are the same."""
-    found, new, counts = [stored.spellings], [text_array()], [np.empty(0, np.int64)]
-    for values in column.chunks():
+    _check_room(column, test)
+    keep_case = conventions.keep_case
+
+    def words_in(values: Values) -> tuple[pa.Array, Ints, Mask]:
         passes = test(values)
-        are_new = passes & (codes_of(values, stored, conventions.keep_case) < 0)
+        are_new = codes_of(values, stored, keep_case) < 0
+        return values.text.filter(passes), values.counts[passes].astype(np.int64), are_new[passes]
+
+    found, new, counts = [stored.spellings], [], []
+    for spellings, own_counts, are_new in column.over_chunks(words_in):
         if asks:
-            found.append(values.text.filter(passes))
+            found.append(spellings)
         if are_new.any():
-            new.append(values.text.filter(are_new))
-            counts.append(values.counts[are_new].astype(np.int64))
+            new.append(spellings.filter(are_new))
+            counts.append(own_counts[are_new])
     if asks and conventions.case is None:
         _refuse_case_twins(column, pa.chunked_array(found))
-    if len(new) == 1:
+    if not new:
         return stored
-    return stored.including(pa.concat_arrays(new), np.concatenate(counts), conventions.keep_case)
+    return stored.including(pa.concat_arrays(new), np.concatenate(counts), keep_case)
+
+
+def _check_room(column: Profile, test: Test) -> None:
+    most = column.source.most_words
+    if most is not None and column.count(test).distinct > most:
+        raise KnnError(
+            f"Column {column.name!r} holds over {most:,} different words, which is the limit on a cluster. "
+            f"Leave it out with --ignore {shlex.quote(column.name)}, or name it with --id if it tells the rows apart."
+        )
 
 
 def _refuse_case_twins(column: Profile, spellings: pa.ChunkedArray) -> None:

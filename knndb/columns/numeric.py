@@ -66,8 +66,8 @@ def units_in(column: Profile, missing: Sequence[str]) -> list[str]:
     """As they first appear. A code for a missing value has none."""
     if column.plain is not None or not column.marks.units:
         return []
-    units = [unit for values in column.chunks() for unit in values.spellings.units(values.is_known(missing))]
-    return list(dict.fromkeys(units))
+    by_chunk = column.over_chunks(lambda values: values.spellings.units(values.is_known(missing)))
+    return list(dict.fromkeys(unit for units in by_chunk for unit in units))
 
 
 def _unit(column: Profile, missing: Sequence[str]) -> str | None:

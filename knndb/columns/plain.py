@@ -33,13 +33,13 @@ class Extent:
     low: float = math.inf
     high: float = -math.inf
 
-    def including(self, numbers: Floats) -> "Extent":
-        count = len(numbers) - np.count_nonzero(np.isnan(numbers))
-        if not count:
-            return self
-        low = min(self.low, float(np.fmin.reduce(numbers)))
-        high = max(self.high, float(np.fmax.reduce(numbers)))
-        return Extent(self.count + int(count), low, high)
+    @classmethod
+    def of(cls, numbers: Floats) -> "Extent":
+        count = len(numbers) - int(np.count_nonzero(np.isnan(numbers)))
+        return cls(count, float(np.fmin.reduce(numbers)), float(np.fmax.reduce(numbers))) if count else cls()
+
+    def joined(self, other: "Extent") -> "Extent":
+        return Extent(self.count + other.count, min(self.low, other.low), max(self.high, other.high))
 
 
 def parsed(texts: pa.Array) -> Floats | None:

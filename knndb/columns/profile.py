@@ -1,11 +1,13 @@
 """What the rules may ask about a whole column. No answer depends on how it is cut into batches."""
 
+import functools
 import shlex
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
+import numpy as np
 import pyarrow as pa
 
 from knndb.columns import dates
@@ -18,6 +20,8 @@ from knndb.readers.sheet import is_text
 
 if TYPE_CHECKING:
     from knndb.columns.source import Source
+
+_T = TypeVar("_T")
 
 
 class AmbiguityError(KnnError):
@@ -49,7 +53,10 @@ class PlainNumbers:
 
 
 class Profile:
-    """Each fact is worked out when it is first asked for, so plain numbers are seldom counted by value."""
+    """Each fact is worked out when it is first asked for, so plain numbers are seldom counted by value.
+
+    A function that it is given may be sent to another machine, so it must not hold on to the profile.
+    """
 
     def __init__(self, source: "Source", position: int, respell: Respelling = as_written) -> None:
         self.source = source
@@ -83,53 +90,56 @@ class Profile:
     def note(self, remark: str) -> None:
         self.source.sheet.notes.append(remark)
 
-    def batches(self) -> Iterable[Cells]:
-        return self.source.cells(self.position)
+    def over_batches(self, work: Callable[[Cells], _T]) -> Iterable[_T]:
+        return self.source.over_cells(self.position, work)
 
-    def chunks(self) -> Iterator[Values]:
-        """The distinct values, in the order of their first rows."""
-        return map(self.respell, self.source.count_values(self.position))
+    def over_chunks(self, work: Callable[[Values], _T]) -> Iterable[_T]:
+        """Of the distinct values, in the order of their first rows."""
+        respell = self.respell
+        return self.source.over_values(self.position, lambda values: work(respell(values)))
 
     def respelled(self, respell: Respelling) -> "Profile":
         """The column with other text for some of its distinct values."""
-        if all(respell(values) is values for values in self.chunks()):
+        if all(self.over_chunks(lambda values: respell(values) is values)):
             return self
         return Profile(self.source, self.position, respell)
 
     def has(self, test: Test) -> bool:
-        return any(test(values).any() for values in self.chunks())
+        return any(self.over_chunks(lambda values: test(values).any()))
 
     def first(self, test: Test) -> Cell | None:
-        for values in self.chunks():
+        def first_in(values: Values) -> tuple[int, str] | None:
             passes = test(values)
-            if passes.any():
-                found = int(passes.argmax())
-                row = int(values.occurrences.first_rows[found])
-                return Cell(self.source.place(row), self.name, values.text[found].as_py())
+            if not passes.any():
+                return None
+            found = int(passes.argmax())
+            return int(values.occurrences.first_rows[found]), values.text[found].as_py()
+
+        for row, text in filter(None, self.over_chunks(first_in)):
+            return Cell(self.source.place(row), self.name, text)
         return None
 
     def count(self, test: Test) -> Count:
-        rows, distinct = 0, 0
-        for values in self.chunks():
+        def count_in(values: Values) -> Count:
             counts = values.counts[test(values)]
-            rows += int(counts.sum())
-            distinct += len(counts)
-        return Count(rows, distinct)
+            return Count(int(counts.sum()), len(counts))
+
+        counts = list(self.over_chunks(count_in))
+        return Count(sum(each.rows for each in counts), sum(each.distinct for each in counts))
 
     @cached_property
     def filled(self) -> Count:
         """The cells that are not empty."""
-        empty = sum(int(cells.are_empty.sum()) for cells in self.batches())
-        return Count(len(self) - empty, self.source.count_distinct(cells.text for cells in self.batches()))
+        empty = sum(self.over_batches(lambda cells: int(cells.are_empty.sum())))
+        return Count(len(self) - empty, self.source.count_distinct(self.position, lambda cells: cells.text))
 
     @property
     def first_empty_row(self) -> int:
         row = 0
-        for cells in self.batches():
-            are_empty = cells.are_empty
-            if are_empty.any():
-                return row + int(are_empty.argmax())
-            row += len(are_empty)
+        for filled_rows, size in self.over_batches(_filled_start):
+            row += filled_rows
+            if filled_rows < size:
+                break
         return row
 
     @cached_property
@@ -138,16 +148,16 @@ class Profile:
         if self.respell is not as_written or (self.is_text and self.source.options.decimal == "comma"):
             return None
         extent, point = Extent(), Point.ABSENT
-        for cells in self.batches():
-            if cells.numbers is None:
+        for found in self.over_batches(_plain_numbers):
+            if found is None:
                 return None
-            extent = extent.including(cells.numbers)
-            point = max(point, cells.point)
+            extent = extent.joined(found.extent)
+            point = max(point, found.point)
         return None if point is Point.DOUBTFUL else PlainNumbers(extent, point)
 
     @cached_property
     def marks(self) -> Marks:
-        return Marks.of(self.chunks())
+        return functools.reduce(Marks.joined, self.over_chunks(Marks.of), Marks())
 
     @property
     def evident_mark(self) -> str | None:
@@ -160,4 +170,15 @@ class Profile:
     def date_order(self) -> dates.Order:
         if self.plain is not None:
             return dates.Order()
-        return dates.order_of(values.narrow for values in self.chunks())
+        orders = self.over_chunks(lambda values: dates.Order.of(values.narrow))
+        return functools.reduce(dates.Order.joined, orders, dates.Order())
+
+
+def _filled_start(cells: Cells) -> tuple[int, int]:
+    """How many cells come before the first empty one, and how many there are."""
+    are_empty = cells.are_empty
+    return int(np.append(are_empty, True).argmax()), len(are_empty)
+
+
+def _plain_numbers(cells: Cells) -> PlainNumbers | None:
+    return None if cells.numbers is None else PlainNumbers(Extent.of(cells.numbers), cells.point)

@@ -1,9 +1,9 @@
 """Reads a source as rows of a dataset's schema: new examples, or queries."""
 
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -22,6 +22,9 @@ from knndb.columns.words import Words
 from knndb.common.arrays import Floats, Ints
 from knndb.common.errors import KnnError
 from knndb.common.text import Names
+from knndb.readers.sheet import Sheet
+
+_Source = TypeVar("_Source", bound=Source)
 
 
 class FileColumn(NamedTuple):
@@ -58,17 +61,14 @@ class Rows:
 class Conversion:
     """A source with every decision made and every fault raised, so that each batch converts by itself."""
 
-    file: Source
+    sheet: Sheet  # for the source's names and notes
     schema: Schema
     converters: dict[int, tuple[int, Converter]]  # by the attribute's slot, with its column's position
     label: tuple[int, LabelConverter] | None = None
     id_position: int | None = None
     has_positions: bool = False
 
-    def batches(self) -> Iterator[Rows]:
-        return map(self._convert, self.file.batches())
-
-    def _convert(self, batch: Batch) -> Rows:
+    def convert(self, batch: Batch) -> Rows:
         cells = np.empty((batch.size, len(self.schema.attributes)), order="F")
         texts: list[pa.Array | None] = [None] * len(self.schema.attributes)
         for slot in range(len(self.schema.attributes)):
@@ -90,23 +90,22 @@ class Conversion:
         ids = None if self.id_position is None else batch.cells(self.id_position).text
         positions = batch.positions() if self.has_positions else None
         file_columns = functools.partial(self._file_columns, batch)
-        return Rows(self.schema, cells, texts, ids, labels, targets, self.file.sheet.notes, positions, file_columns)
+        return Rows(self.schema, cells, texts, ids, labels, targets, self.sheet.notes, positions, file_columns)
 
     def _file_columns(self, batch: Batch) -> list[FileColumn]:
         slot_at = {position: slot for slot, (position, _) in self.converters.items()}
-        return [
-            FileColumn(name, slot_at.get(at), batch.cells(at).written) for at, name in enumerate(self.file.sheet.names)
-        ]
+        return [FileColumn(name, slot_at.get(at), batch.cells(at).written) for at, name in enumerate(self.sheet.names)]
 
 
 def read_examples(file: Columns, schema: Schema, classes: Words) -> Rows:
-    (rows,) = settle_examples(file, schema, classes).batches()
-    return rows
+    (batch,) = file.batches()
+    return settle_examples(file, schema, classes).convert(batch)
 
 
 def read_queries(file: Columns, schema: Schema, classes: Words, typed_in: bool) -> Rows:
-    (rows,) = settle_queries(file, schema, classes, typed_in).batches()
-    return rows
+    file, conversion = settle_queries(file, schema, classes, typed_in)
+    (batch,) = file.batches()
+    return conversion.convert(batch)
 
 
 def check_has_rows(file: Source) -> None:
@@ -127,22 +126,23 @@ def settle_examples(file: Source, schema: Schema, classes: Words) -> Conversion:
     return _settle(file, names, typed, classes, names.get(conventions.id), is_training=True)
 
 
-def settle_queries(file: Source, schema: Schema, classes: Words, typed_in: bool) -> Conversion:
+def settle_queries(file: _Source, schema: Schema, classes: Words, typed_in: bool) -> tuple[_Source, Conversion]:
+    """Also returns the rows that are queries."""
     names = names_in_queries(file.sheet, schema, typed_in)
     id_position = _id_of_queries(file, names, schema)
     # Where ids name the queries, an empty row is not needed to hold a place.
-    if id_position is not None and not typed_in and file.has_empty_rows():
-        file = file.without_empty_rows()
+    if id_position is not None and not typed_in:
+        file = file.with_filled_rows_only()
     conversion = _settle(file, names, schema, classes, id_position, is_training=False)
     conversion.has_positions = id_position is None and not typed_in
-    return conversion
+    return file, conversion
 
 
 def settle_one_attribute(file: Source, attribute: Attribute, conventions: Conventions) -> Conversion:
     """The source's only column as all the values of an attribute."""
     settled = settle_attribute(file.all[0], attribute, conventions, is_training=True)
     schema = Schema((settled.attribute,), conventions.with_unit(attribute.name, settled.unit))
-    return Conversion(file, schema, {0: (0, settled.converter)})
+    return Conversion(file.sheet, schema, {0: (0, settled.converter)})
 
 
 def _id_of_queries(file: Source, names: Names, schema: Schema) -> int | None:
@@ -181,7 +181,7 @@ def _settle(
         label = label_position, LabelConverter.settled_by(file.all[label_position], classes, in_this_file, is_training)
     if id_position is not None:
         check_ids(file.all[id_position])
-    return Conversion(file, Schema(tuple(attributes), conventions), converters, label, id_position)
+    return Conversion(file.sheet, Schema(tuple(attributes), conventions), converters, label, id_position)
 
 
 def _check_locations(file: Source, schema: Schema, converters: dict[int, tuple[int, Converter]]) -> None:

@@ -4,13 +4,14 @@ import enum
 import functools
 import math
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from knndb.columns import serials
+from knndb.columns.cells import Cells
 from knndb.columns.distinct import Values
 from knndb.columns.numeric import NumberConverter
 from knndb.columns.plain import Extent
@@ -64,16 +65,15 @@ def _holds_serial_numbers(column: Profile, missing: Sequence[str]) -> bool:
 def _spacing(column: Profile, converter: NumberConverter) -> serials.Spacing | None:
     """None unless the numbers are whole, none is negative, and they have room to be nearly all different."""
 
-    def batches() -> Iterator[Floats]:
-        return (converter.convert(cells).numbers for cells in column.batches())
-
-    def finite_batches() -> Iterator[Floats]:
-        return (numbers[np.isfinite(numbers)] for numbers in batches())
+    def numbers_in(cells: Cells) -> Floats:
+        numbers = converter.convert(cells).numbers
+        return numbers[~np.isnan(numbers)]
 
     if column.plain is not None and not converter.sentinels:
         extent = column.plain.extent
     else:
-        extent = functools.reduce(Extent.including, batches(), Extent())
+        extents = column.over_batches(lambda cells: Extent.of(numbers_in(cells)))
+        extent = functools.reduce(Extent.joined, extents, Extent())
     if extent.count < 2 or extent.low < 0 or extent.high == math.inf:
         return None
     if extent.high > _EXACT_UP_TO:
@@ -81,13 +81,19 @@ def _spacing(column: Profile, converter: NumberConverter) -> serials.Spacing | N
     if not serials.are_nearly_all_different(extent.count, int(extent.high - extent.low) + 1):
         return None
     step = 0
-    for numbers in finite_batches():
-        if np.any(numbers != np.floor(numbers)):
+    for own_step in column.over_batches(lambda cells: _step_of(numbers_in(cells), extent.low)):
+        if own_step is None:
             return None
-        if step != 1:
-            step = math.gcd(step, int(np.gcd.reduce((numbers - extent.low).astype(np.int64))))
-    distinct = column.source.count_distinct(pa.array(numbers.astype(np.int64)) for numbers in finite_batches())
+        step = math.gcd(step, own_step)
+    distinct = column.source.count_distinct(column.position, lambda cells: pa.array(numbers_in(cells).astype(np.int64)))
     return serials.Spacing(extent.count, distinct, extent.low, extent.high, step)
+
+
+def _step_of(numbers: Floats, least: float) -> int | None:
+    """The greatest common divisor of their differences from `least`. None unless they are whole."""
+    if np.any(numbers != np.floor(numbers)):
+        return None
+    return int(np.gcd.reduce((numbers - least).astype(np.int64)))
 
 
 def _spacing_of_long_numbers(column: Profile, converter: NumberConverter, extent: Extent) -> serials.Spacing | None:

@@ -63,12 +63,12 @@ def _order(column: Profile) -> str:
     own = source.options.dates or column.date_order.evident
     if own is not None:
         return own
-    if column.date_order.open_value is None:
+    if column.date_order.first_open is None:
         return "day-first"
     borrowed = source.evident_order or source.usual.dates
     if borrowed is None:
         raise AmbiguityError(
-            f"{source.sheet.origin}: {column.date_order.open_value!r} in column {column.name!r} could be day-first or "
+            f"{source.sheet.origin}: {column.date_order.first_open!r} in column {column.name!r} could be day-first or "
             "month-first. Say which with --dates day-first or --dates month-first."
         )
     return borrowed

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from knndb.columns import dates
+from knndb.columns.cells import Cells
 from knndb.columns.distinct import Test, Values
 from knndb.columns.missing import missing_in
 from knndb.columns.numbers import INFINITY
@@ -96,13 +97,15 @@ def _may_be_compact_dates(column: Profile, extent: Extent, share: float) -> bool
     """Far quicker than spelling the numbers out."""
     if extent.high < dates.COMPACT_FROM or extent.low > dates.COMPACT_UP_TO:
         return False
-    in_range, ending_in_a_day = 0, 0
-    for cells in column.batches():
-        assert cells.numbers is not None
-        numbers = cells.numbers[(cells.numbers >= dates.COMPACT_FROM) & (cells.numbers <= dates.COMPACT_UP_TO)]
-        in_range += len(numbers)
-        ending_in_a_day += int(np.count_nonzero(numbers % 100 <= 31))
-    return in_range > 0 and ending_in_a_day / in_range >= share
+    in_range, ending_in_a_day = np.sum(list(column.over_batches(_count_like_compact_dates)), axis=0)
+    return bool(in_range > 0 and ending_in_a_day / in_range >= share)
+
+
+def _count_like_compact_dates(cells: Cells) -> tuple[int, int]:
+    """How many numbers are of the right size, and how many of those end in a day."""
+    assert cells.numbers is not None
+    numbers = cells.numbers[(cells.numbers >= dates.COMPACT_FROM) & (cells.numbers <= dates.COMPACT_UP_TO)]
+    return len(numbers), int(np.count_nonzero(numbers % 100 <= 31))
 
 
 def note_compact_dates(column: Profile, missing: Sequence[str]) -> None:
@@ -115,12 +118,13 @@ def _has_leading_zeros(column: Profile) -> bool:
     if not column.is_text:
         return False
     if column.plain is None:
-        return any(_any_leading_zeros(values.narrow) for values in column.chunks())
-    unusual = (cells.unusual_texts for cells in column.batches())
-    return any(_any_leading_zeros(texts) for texts in unusual if texts is not None)
+        return any(column.over_chunks(lambda values: _any_leading_zeros(values.narrow)))
+    return any(column.over_batches(lambda cells: _any_leading_zeros(cells.unusual_texts)))
 
 
-def _any_leading_zeros(texts: pa.Array) -> bool:
+def _any_leading_zeros(texts: pa.Array | None) -> bool:
+    if texts is None:
+        return False
     suspects = texts.filter(pc.starts_with(texts, "0"))
     suspects = suspects.filter(pc.utf8_is_digit(suspects))
     return bool(pc.any(pc.greater(pc.binary_length(suspects), 1)).as_py())

@@ -20,13 +20,15 @@ from knndb.columns.rows import (
     settle_queries,
 )
 from knndb.columns.schema import Attribute, Conventions, Schema
-from knndb.columns.source import Source
+from knndb.columns.source import LocalSource
 from knndb.columns.words import Words
 from knndb.common.errors import UsageError
 from knndb.common.resources import Resources
 from knndb.common.text import Names
 from knndb.options.sources import LoadOptions, ReadOptions
 from knndb.readers import Sheet
+
+_Settled = tuple[LocalSource, Conversion]
 
 
 @dataclass(frozen=True)
@@ -55,9 +57,9 @@ class TypedQueries(list[Mapping[str, Any]]):
 def new_examples(source: Any, meaning: LoadOptions, reading: ReadOptions, resources: Resources) -> Iterator[Incoming]:
     from knndb.columns.inference import infer_schema  # a search need not wait for the rules of a first load
 
-    def settle(file: Source) -> Conversion:
+    def settle(file: LocalSource) -> _Settled:
         check_has_rows(file)
-        return settle_examples(file, infer_schema(file, meaning), Words())
+        return file, settle_examples(file, infer_schema(file, meaning), Words())
 
     sheets = readers.batches(source, reading, resources, meaning.columns_named)
     yield from _incoming(sheets, settle, reading, None, resources)
@@ -67,8 +69,8 @@ def new_examples(source: Any, meaning: LoadOptions, reading: ReadOptions, resour
 def more_examples(
     source: Any, reading: ReadOptions, schema: Schema, classes: Words, resources: Resources
 ) -> Iterator[Incoming]:
-    def settle(file: Source) -> Conversion:
-        return settle_examples(file, schema, classes)
+    def settle(file: LocalSource) -> _Settled:
+        return file, settle_examples(file, schema, classes)
 
     sheets = _later_sheets(source, reading, schema, resources, as_queries=False)
     yield from _incoming(sheets, settle, reading, schema.conventions, resources)
@@ -80,7 +82,7 @@ def queries(
 ) -> Iterator[Incoming]:
     """`classes` is called only if the queries may have labels."""
 
-    def settle(file: Source) -> Conversion:
+    def settle(file: LocalSource) -> _Settled:
         names = Names(file.sheet.names, "column")
         may_have_labels = file.sheet.unnamed or names.get(schema.conventions.label) is not None
         stored = classes() if may_have_labels else Words()
@@ -96,8 +98,8 @@ def reread(
 ) -> Iterator[Incoming]:
     """A stored column as values of `attribute`. There is at least one sheet, and each holds that one column."""
 
-    def settle(file: Source) -> Conversion:
-        return settle_one_attribute(file, attribute, conventions)
+    def settle(file: LocalSource) -> _Settled:
+        return file, settle_one_attribute(file, attribute, conventions)
 
     yield from _incoming(iter(sheets), settle, reading, None, resources)
 
@@ -114,7 +116,7 @@ def _later_sheets(
 
 def _incoming(
     sheets: Iterator[Sheet],
-    settle: Callable[[Source], Conversion],
+    settle: Callable[[LocalSource], _Settled],
     reading: ReadOptions,
     usual: Conventions | None,
     resources: Resources,
@@ -122,14 +124,14 @@ def _incoming(
     """Yields once, as the body of a context manager does."""
     opening = deque(itertools.islice(sheets, 2))
     if len(opening) == 1:
-        yield _converted_at_once(settle(Columns(opening.pop(), reading, usual)))
+        yield _converted_at_once(*settle(Columns(opening.pop(), reading, usual)))
         return
     from knndb.staging.staged import staged  # a small source need not wait for these imports
 
     with staged(_handed_over(opening, sheets), reading, usual, resources) as file:
-        conversion = settle(file)
+        rows, conversion = settle(file)
         file.finish_profiling()
-        yield _described(conversion, conversion.file.size, conversion.batches)
+        yield _described(conversion, rows.size, lambda: map(conversion.convert, rows.batches()))
 
 
 def _handed_over(opening: deque[Sheet], rest: Iterator[Sheet]) -> Iterator[Sheet]:
@@ -139,12 +141,12 @@ def _handed_over(opening: deque[Sheet], rest: Iterator[Sheet]) -> Iterator[Sheet
     yield from rest
 
 
-def _converted_at_once(conversion: Conversion) -> Incoming:
-    (rows,) = conversion.batches()
+def _converted_at_once(file: LocalSource, conversion: Conversion) -> Incoming:
+    (rows,) = map(conversion.convert, file.batches())
     return _described(conversion, len(rows), lambda: [rows])
 
 
 def _described(conversion: Conversion, size: int, batches: Callable[[], Iterable[Rows]]) -> Incoming:
     has_ids = conversion.id_position is not None
     has_labels = conversion.label is not None
-    return Incoming(conversion.schema, size, has_ids, has_labels, conversion.file.sheet.notes, batches)
+    return Incoming(conversion.schema, size, has_ids, has_labels, conversion.sheet.notes, batches)

@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
@@ -13,7 +13,7 @@ from knndb.columns.cells import Cells
 from knndb.columns.distinct import Values
 from knndb.columns.profile import Profile
 from knndb.columns.schema import Conventions
-from knndb.columns.source import Batch, Source
+from knndb.columns.source import Batch, LocalSource
 from knndb.common.arrays import Ints
 from knndb.common.resources import Resources
 from knndb.common.threads import mapped_ahead
@@ -42,7 +42,7 @@ class _StagedSheet:
     columns: Ints  # a span for each; a column that only later sheets have is beyond the last
 
 
-class StagedSource(Source):
+class StagedSource(LocalSource):
     def __init__(self, sheets: Iterable[Sheet], options: ReadOptions, usual: Conventions | None, stage: Stage) -> None:
         self._stage = stage
         heading = Heading()
@@ -81,8 +81,8 @@ class StagedSource(Source):
             self._value_counts[position] = self._stage.counter.value_counts(self.cells(position), chunk_size)
         return self._value_counts[position]
 
-    def count_distinct(self, arrays: Iterable[pa.Array]) -> int:
-        return self._stage.counter.distinct_count(arrays)
+    def count_distinct(self, position: int, values_in: Callable[[Cells], pa.Array]) -> int:
+        return self._stage.counter.distinct_count(self.over_cells(position, values_in))
 
     def without_empty_rows(self) -> "StagedSource":
         shorter = StagedSource(map(self._without_empty_rows, self._sheets), self.options, self.usual, self._stage)
