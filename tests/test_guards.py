@@ -137,7 +137,8 @@ def test_a_condition_reaches_nothing_outside(watched, source):
 )
 def test_a_condition_is_checked_before_spark_sees_it(watched, where, monkeypatch):
     cluster = mock.Mock()
-    monkeypatch.setattr("knndb.spark.connected", lambda *_: contextlib.nullcontext(cluster))
+    monkeypatch.setattr("knndb.spark.connected", lambda *_: contextlib.nullcontext())
+    monkeypatch.setattr("knndb.spark.engine.SparkEngine", lambda *_: cluster)
     with pytest.raises(knndb.KnnError, match="--where"):
         watched.neighbours("penguins", query={"sex": "male"}, where=where, engine="spark", save=False)
     assert not cluster.mock_calls

@@ -41,6 +41,10 @@ def mixed():
         yield db, random_data.as_table(queries)
 
 
+def unfinished_copies():
+    return [copy for copy in Path("staging").glob("*/*") if not (copy / "whole" / "_SUCCESS").exists()]
+
+
 def assert_same(found, expected):
     assert len(expected) > 0
     for column in expected.columns:
@@ -123,7 +127,7 @@ def test_a_failed_job_stores_nothing_and_leaves_no_scratch_files(spark, penguins
             "penguins", NEW_PENGUINS, spark=spark, staging="staging", where="CAST(example.island AS INT) > 0"
         )
     assert len(penguins.runs.list()) == 0
-    assert not list(Path("staging").glob("knndb-job-*"))
+    assert not unfinished_copies()
 
 
 @pytest.mark.spark
@@ -170,7 +174,7 @@ def test_without_pyspark_the_extra_is_named(stored, monkeypatch):
 
 
 @pytest.mark.spark
-@pytest.mark.parametrize("sign", ["temporary/tmp*", "staging/knndb-job-*/[2-9]/*"], ids=["starting", "searching"])
+@pytest.mark.parametrize("sign", ["temporary/tmp*", "staging/*/*/whole/_SUCCESS"], ids=["starting", "searching"])
 def test_ctrl_c_stores_nothing_and_leaves_no_scratch_files_or_java(stored, sign):
     command = [*KNNDB, "classify", "penguins", NEW_PENGUINS, "--engine", "spark", "--staging", "staging"]
     (temporary := Path("temporary").resolve()).mkdir()
@@ -179,7 +183,7 @@ def test_ctrl_c_stores_nothing_and_leaves_no_scratch_files_or_java(stored, sign)
         os.killpg(child.pid, signal.SIGINT)
         # Java shares the pipes, so this also waits for it to end.
         assert "Traceback" not in child.communicate(timeout=90)[1]
-    assert (child.returncode, len(rows("runs list")), list(Path("staging").glob("knndb-job-*"))) == (1, 1, [])
+    assert (child.returncode, len(rows("runs list")), unfinished_copies()) == (1, 1, [])
 
 
 def workers_at_work(folder):

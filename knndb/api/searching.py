@@ -1,6 +1,5 @@
 """Works out what a command's options ask to be searched: the dataset, settings, weights and engine."""
 
-import contextlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -20,7 +19,7 @@ from knndb.options.settings import Settings
 from knndb.options.sources import ReadOptions
 from knndb.prediction.model import Model, fit
 from knndb.prediction.tasks import CLASSIFY, PREDICTIONS, REGRESS, Prediction, Task
-from knndb.search.engine import Engine
+from knndb.search.engine import Cluster, Engine
 from knndb.storage import datasets, models, weights
 from knndb.storage.store import Store
 
@@ -144,12 +143,16 @@ def _fitting_weights(training: StoredTraining, name: str | None) -> weights.Weig
     return weight_set
 
 
-def _cluster(settings: Settings, session: Any) -> contextlib.AbstractContextManager[Any]:
+@contextmanager
+def _cluster(settings: Settings, session: Any) -> Iterator[Cluster | None]:
     if settings.engine == "duckdb":
-        return contextlib.nullcontext()
+        yield None
+        return
     from knndb.spark import connected
+    from knndb.spark.engine import SparkEngine
 
-    return connected(settings.master, settings.staging, session)
+    with connected(settings.master, session) as spark:
+        yield SparkEngine(spark, settings.staging)
 
 
 def _fitting_model(store: Store, dataset: datasets.Dataset, name: str) -> models.SavedModel:

@@ -1,25 +1,26 @@
-"""Apache Spark as the engine of a search, from the `spark` extra."""
+"""Apache Spark, from the `spark` extra: a classic session or one of Spark Connect."""
 
-import tempfile
+import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from pathlib import Path
+from contextlib import contextmanager
 from typing import Any
 
 from knndb.common.errors import UsageError, require_extra
-from knndb.spark.cluster import SparkCluster
-from knndb.spark.launch import is_on_this_machine
-from knndb.spark.staging import Staging
+from knndb.spark import failures
+from knndb.spark.calls import Calls
+from knndb.spark.link import Spark
 
 
 @contextmanager
-def connected(master: str | None, staging: str | None, session: Any) -> Iterator[SparkCluster]:
-    """Spark itself starts when the first statement is ready, so that a refusal comes before the wait."""
+def connected(master: str | None, session: Any, usual_master: str | None = None) -> Iterator[Spark]:
+    """Spark itself starts when it is first needed, so that a refusal comes before the wait.
+
+    `usual_master` serves if neither a master nor a session is given, and the program has no session of its own.
+    """
     require_extra("pyspark", "spark")
+    # pyspark imports pandas, but knndb hands it only Arrow.
+    warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
     if session is not None and master is not None:
         raise UsageError("Pass either a SparkSession or a master.")
-    if staging is None and not is_on_this_machine(master if session is None else session.sparkContext.master):
-        raise UsageError("A cluster needs --staging DIR: a folder that its workers see under the same path.")
-    with ExitStack() as stack:
-        folder = staging or stack.enter_context(tempfile.TemporaryDirectory(prefix="knndb-"))
-        yield SparkCluster(master, session, stack.enter_context(Staging(Path(folder).resolve())))
+    with failures.explained(), Calls() as calls:
+        yield Spark(master, session, usual_master, calls)

@@ -1,45 +1,83 @@
 """Starts Spark, or says within a bounded time why it cannot."""
 
+import functools
 import os
 import shutil
 import socket
+import sys
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from knndb.common.errors import KnnError, UsageError, first_line
+from knndb.common.errors import KnnError, UsageError
+from knndb.spark.failures import reason
 
 LOCAL = "local[*]"
+_CONNECT = "sc://"
+_USUAL_PORTS = {"spark": 7077, "sc": 15002}
 _CONNECT_SECONDS = 5
 _OURS = "knndb"
 
 
-def is_on_this_machine(master: str | None) -> bool:
-    return (master or LOCAL).startswith("local") or urlsplit(master).hostname in ("127.0.0.1", "localhost", "::1")
+def is_on_this_machine(master: str) -> bool:
+    return master.startswith("local") or urlsplit(master).hostname in ("127.0.0.1", "localhost", "::1")
 
 
-def session_for(master: str | None) -> Any:
+def is_connect(session: Any) -> bool:
+    return ".connect." in type(session).__module__
+
+
+def usual_master() -> str:
+    return os.environ.get("SPARK_REMOTE") or LOCAL
+
+
+def master_of(session: Any) -> str:
+    return _CONNECT + session.client._builder.endpoint if is_connect(session) else str(session.sparkContext.master)
+
+
+def without_credentials(master: str) -> str:
+    """Those of Spark Connect are parameters of its URL."""
+    return master.partition(";")[0]
+
+
+def programs_own_session() -> Any:
+    """None unless the program has started one by itself."""
+    running = _running_session()
+    is_ours = running is not None and not is_connect(running) and running.sparkContext.appName == _OURS
+    return None if is_ours else running
+
+
+def session_for(master: str) -> Any:
     """A session that knndb starts stays up for later calls, since starting one takes seconds."""
     from pyspark.sql import SparkSession
 
+    if master.startswith(_CONNECT):
+        _check_master(master)
+        return _connect_session(master)
     running = _running_session()
     if running is not None:
-        context = running.sparkContext
-        is_ours = context.appName == _OURS
-        if context.master == (master or (LOCAL if is_ours else context.master)) and not context._jsc.sc().isStopped():
+        if master_of(running) == master:
             return running
-        if not is_ours:
-            raise KnnError(f"This program already runs Spark on {context.master}. Pass that session as spark=.")
+        if programs_own_session() is not None:
+            raise KnnError(f"This program already runs Spark on {master_of(running)}. Pass that session as spark=.")
         running.stop()
     _check_java()
-    _check_master(master or LOCAL)
-    builder = SparkSession.builder.master(master or LOCAL).appName(_OURS).config(map=_configuration(master))
+    _check_master(master)
+    builder = SparkSession.builder.master(master).appName(_OURS).config(map=_configuration(master))
     try:
         return builder.getOrCreate()
     except Exception as error:  # py4j and pyspark share no base class
         if "stopped SparkContext" in str(error):  # it gave up on registering
             raise KnnError(f"The Spark master {master} does not answer. Check --master.") from error
-        raise KnnError(f"Spark could not start on {master or LOCAL}: {reason(error)}") from error
+        raise KnnError(f"Spark could not start on {master}: {reason(error)}") from error
+
+
+@functools.cache
+def _connect_session(master: str) -> Any:
+    """Not by the builder, which would make it the program's default session."""
+    from pyspark.sql.connect.session import SparkSession
+
+    return SparkSession(master)
 
 
 def _running_session() -> Any:
@@ -51,10 +89,13 @@ def _running_session() -> Any:
         session = SparkSession.active()
     except PySparkRuntimeError:
         return None
-    return session if session.sparkContext._jsc else None  # its context was stopped
+    if is_connect(session):
+        return None if session.is_stopped else session
+    context = session.sparkContext._jsc
+    return session if context and not context.sc().isStopped() else None
 
 
-def _configuration(master: str | None) -> dict[str, str]:
+def _configuration(master: str) -> dict[str, str]:
     quiet = Path(__file__).with_name("log4j2.properties").as_uri()
     configuration = {
         "spark.ui.enabled": "false",
@@ -63,8 +104,9 @@ def _configuration(master: str | None) -> dict[str, str]:
     }
     if is_on_this_machine(master):
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+        os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
         configuration.update({"spark.driver.host": "127.0.0.1", "spark.driver.bindAddress": "127.0.0.1"})
-    if (master or LOCAL).startswith("local"):
+    if master.startswith("local"):
         configuration["spark.driver.memory"] = "3g"
     return configuration
 
@@ -76,21 +118,17 @@ def _check_java() -> None:
 
 
 def _check_master(master: str) -> None:
-    """Spark itself would retry a standalone master for a minute."""
-    if not master.startswith("spark://") or "," in master:
+    """Spark itself would retry for minutes."""
+    master = without_credentials(master)
+    usual_port = _USUAL_PORTS.get(master.partition("://")[0])
+    if usual_port is None or "," in master:
         return
     try:
         address = urlsplit(master)
-        socket.create_connection((address.hostname, address.port or 7077), _CONNECT_SECONDS).close()
+        socket.create_connection((address.hostname, address.port or usual_port), _CONNECT_SECONDS).close()
     except ValueError as error:
         raise UsageError(f"--master takes a URL such as spark://host:7077, not {master!r}.") from error
     except OSError as error:
         raise KnnError(
             f"The Spark master {master} does not answer ({error.strerror or error}). Check --master."
         ) from error
-
-
-def reason(error: BaseException) -> str:
-    """The line of a Java stack trace that says what went wrong."""
-    lines = str(error).splitlines()
-    return next((line.removeprefix(": ") for line in lines if line.startswith(": ")), first_line(error))[:300]
