@@ -1,7 +1,7 @@
 """Turns any source into sheets: named columns, a batch of rows at a time."""
 
 import sys
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 from knndb.common.resources import Resources
@@ -12,7 +12,7 @@ from knndb.readers.request import ReadRequest
 from knndb.readers.sheet import Sheet
 from knndb.readers.sources import files_of, read_source
 
-__all__ = ["Sheet", "batches", "files_of", "read"]
+__all__ = ["Sheet", "batches", "files_of", "in_even_batches", "read"]
 
 
 def batches(
@@ -27,8 +27,13 @@ def batches(
     the names of the one before it and may add more at the end, and a column's type may differ between them. What they
     say of columns, such as `unreadable`, holds for the whole source, whichever sheet says it. Each note comes once.
     """
-    pieces = read_source(source, ReadRequest(options, resources, expected, as_queries))
-    return in_batches(spread_lists(pieces, expected, resources), resources)
+    request = ReadRequest(options, resources, expected, as_queries)
+    return in_even_batches(read_source(source, request), request)
+
+
+def in_even_batches(pieces: Iterable[Sheet], request: ReadRequest) -> Iterator[Sheet]:
+    """What a reader gives, as `batches` does."""
+    return in_batches(spread_lists(pieces, request.expected, request.resources), request.resources)
 
 
 def read(source: Any, options: ReadOptions, expected: Collection[str] = (), as_queries: bool = False) -> Sheet:

@@ -20,6 +20,10 @@ def is_frame(source: Any) -> bool:
     return getattr(source, "ndim", 2) == 2 and (hasattr(source, "__arrow_c_stream__") or hasattr(source, "iloc"))
 
 
+def is_spark_frame(source: Any) -> bool:
+    return hasattr(type(source), "mapInArrow")
+
+
 def read_frame(frame: Any, reading: ReadRequest) -> Iterator[Sheet]:
     parts = (
         _pandas_parts(frame, reading.resources) if hasattr(frame, "iloc") else _arrow_parts(frame, reading.resources)

@@ -37,7 +37,9 @@ def footer_note(place: str, text: str) -> str:
     return f"Passed over {place} and any rows below it, as a footer: {text!r:.60}. If it is an example, move it up."
 
 
-def without_footer(sheets: Iterable[Sheet], read_again: Callable[[], Iterable[Sheet]]) -> Iterator[Sheet]:
+def without_footer(
+    sheets: Iterable[Sheet], read_again: Callable[[], Iterable[Sheet]], has_all_rows: bool
+) -> Iterator[Sheet]:
     """Pass over what is surely a footer, and refuse what may be one. The sheets have no empty rows."""
     last: list[Sheet] = []
     passed = 0
@@ -47,16 +49,16 @@ def without_footer(sheets: Iterable[Sheet], read_again: Callable[[], Iterable[Sh
             passed += 1
             yield last.pop(0)
     sheet = joined(last)
-    _drop_footer(sheet, earlier=lambda: itertools.islice(read_again(), passed))
+    _drop_footer(sheet, earlier=lambda: itertools.islice(read_again(), passed), has_all_rows=has_all_rows)
     yield sheet
 
 
-def _drop_footer(sheet: Sheet, earlier: Callable[[], Iterable[Sheet]]) -> None:
+def _drop_footer(sheet: Sheet, earlier: Callable[[], Iterable[Sheet]], has_all_rows: bool) -> None:
     if len(sheet.names) < 2 or len(sheet) < 2:
         return
     tail = _Tail(sheet, earlier)
     loose = tail.start_of_loose_text()
-    end = tail.start_of_totals(loose)
+    end = tail.start_of_totals(loose, has_all_rows)
     if end == loose:
         end = tail.start_of_remarks(loose)
         tail.refuse_doubtful_text(loose, end)
@@ -126,7 +128,7 @@ class _Tail:
             if is_odd and text not in above:
                 raise self._doubt(at, "a remark below the table")
 
-    def start_of_totals(self, end: int) -> int:
+    def start_of_totals(self, end: int, can_add_up: bool) -> int:
         """Where the rows of totals begin that end at `end`."""
         start = end
         while start > max(2, self._highest_footer) and self._is_named_total(start - 1):
@@ -135,7 +137,7 @@ class _Tail:
         for at in range(start, end):
             if self._sums.is_summary(at, _amounts(self.row(at))):
                 return at
-            if self._has_gaps(at) and self._is_named_only_total(at):
+            if (self._has_gaps(at) or not can_add_up) and self._is_named_only_total(at):
                 raise self._doubt(at, "a row of totals")
         addends = self._addends(end - 1)
         if addends >= _CERTAIN_ADDENDS:

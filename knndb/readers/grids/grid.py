@@ -30,8 +30,23 @@ class Cells:
     remarks: list[str] = field(default_factory=list)  # notes on what was passed over below the last row
 
 
+@dataclass(frozen=True)
+class Stretch:
+    """Which of a table's rows a reader has, where several share them."""
+
+    is_first: bool
+    is_last: bool
+
+
+WHOLE = Stretch(is_first=True, is_last=True)
+
+
 def sheets_from_grid(
-    origin: str, header: Sequence[str] | None, read_cells: Callable[[], Iterable[Cells]], resources: Resources
+    origin: str,
+    header: Sequence[str] | None,
+    read_cells: Callable[[], Iterable[Cells]],
+    resources: Resources,
+    stretch: Stretch = WHOLE,
 ) -> Iterator[Sheet]:
     """Drop the footer, the empty rows and the unnamed empty columns, and name the rest.
 
@@ -39,7 +54,15 @@ def sheets_from_grid(
     """
     grid = _Grid(origin, header)
     sheets = map(grid.sheet, held_back(read_cells(), grid.settles_columns, resources))
-    return without_footer(sheets, read_again=lambda: map(grid.sheet, read_cells()))
+    if not stretch.is_last:
+        return map(_without_remarks, sheets)
+    return without_footer(sheets, lambda: map(grid.sheet, read_cells()), has_all_rows=stretch.is_first)
+
+
+def _without_remarks(sheet: Sheet) -> Sheet:
+    if sheet.notes:
+        raise KnnError(f"{sheet.origin} ends in a remark, with more rows to come. Remove it.")
+    return sheet
 
 
 class _Grid:

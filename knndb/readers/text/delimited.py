@@ -3,53 +3,74 @@
 import csv
 import io
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 from knndb.common import limits
 from knndb.common.errors import KnnError, first_line
-from knndb.readers.grids.grid import Cells, sheets_from_grid, with_empty_rows
+from knndb.readers.grids.grid import WHOLE, Cells, Stretch, sheets_from_grid, with_empty_rows
 from knndb.readers.request import ReadRequest
 from knndb.readers.sheet import Sheet, check_width
 from knndb.readers.text import dialect
 from knndb.readers.text.body import Body, Format
 from knndb.readers.text.files import Block, TextFile
-from knndb.readers.text.layout import find_layout, without_header
+from knndb.readers.text.layout import TextLayout, find_layout, without_header
 
 
-def read_delimited(text: TextFile, reading: ReadRequest) -> Iterator[Sheet]:
-    table = _Table(text, reading)
-    if not reading.as_queries:
-        return table.sheets()
-    return with_empty_rows(table.sheets(), table.first_number, table.blank_lines())
-
-
-class _Table:
+@dataclass(frozen=True)
+class Form:
     """What the first rows of a file say about all of it."""
 
-    def __init__(self, text: TextFile, reading: ReadRequest) -> None:
-        self._text, self._reading = text, reading
+    layout: TextLayout
+    format: Format
+    is_aligned: bool
+    bytes_above: int  # the rows of data
+
+    @classmethod
+    def of(cls, text: TextFile, reading: ReadRequest) -> "Form":
         origin, start, options = text.origin, text.start, reading.options
         if "\0" in start:
             raise KnnError(f"{origin} holds NUL characters. It is not text, is damaged, or needs --encoding.")
         delimiter = options.delimiter or dialect.likeliest_delimiter(origin, start, reading.expected)
         head = dialect.read_head(origin, start, delimiter)
         may_be_aligned = options.delimiter in (None, " ")
-        self._is_aligned = may_be_aligned and dialect.is_parted_by_blanks(origin, head, reading.expected)
-        if self._is_aligned:
+        is_aligned = may_be_aligned and dialect.is_parted_by_blanks(origin, head, reading.expected)
+        if is_aligned:
             head = dialect.read_head(origin, dialect.single_blanks(start), " ")
         layout = without_header(head) if options.no_header else find_layout(origin, head, text.suffix, reading.expected)
         check_width(origin, layout.width)
-        self._layout = layout
-        self._format = Format(
-            head.delimiter,
-            layout.width,
-            dialect.quoted_columns(head, layout.skipped, layout.width),
-            has_padded_quotes=head.delimiter != " " and f'{head.delimiter} "' in start,
+        quoted_columns = dialect.quoted_columns(head, layout.skipped, layout.width)
+        has_padded_quotes = head.delimiter != " " and f'{head.delimiter} "' in start
+        bytes_above = len("".join(head.lines[: layout.skipped]).encode())
+        return cls(
+            layout, Format(head.delimiter, layout.width, quoted_columns, has_padded_quotes), is_aligned, bytes_above
         )
-        self._bytes_above = len("".join(head.lines[: layout.skipped]).encode())
-        self.first_number = layout.skipped + 1
 
-    def sheets(self) -> Iterator[Sheet]:
-        for sheet in sheets_from_grid(self._text.origin, self._layout.names, self._cells, self._reading.resources):
+
+def read_delimited(text: TextFile, reading: ReadRequest) -> Iterator[Sheet]:
+    table = _Table(text, reading, Form.of(text, reading))
+    if not reading.as_queries:
+        return table.sheets()
+    return with_empty_rows(table.sheets(), table.first_number, table.blank_lines())
+
+
+def read_stretch(text: TextFile, reading: ReadRequest, form: Form, stretch: Stretch) -> Iterator[Sheet]:
+    """Some lines of a file. Unless they are its first, they are taken to have this `form`."""
+    if stretch.is_first:
+        return _Table(text, reading, Form.of(text, reading)).sheets(stretch)
+    without_head = replace(form, layout=replace(form.layout, skipped=0), bytes_above=0)
+    return _Table(text, reading, without_head).sheets(stretch)
+
+
+class _Table:
+    def __init__(self, text: TextFile, reading: ReadRequest, form: Form) -> None:
+        self._text, self._reading = text, reading
+        self._layout, self._format = form.layout, form.format
+        self._is_aligned, self._bytes_above = form.is_aligned, form.bytes_above
+        self.first_number = form.layout.skipped + 1
+
+    def sheets(self, stretch: Stretch = WHOLE) -> Iterator[Sheet]:
+        origin, resources = self._text.origin, self._reading.resources
+        for sheet in sheets_from_grid(origin, self._layout.names, self._cells, resources, stretch):
             sheet.semicolons = self._format.delimiter == ";"
             if self._layout.orange is not None:
                 self._layout.orange.apply(sheet, self._reading.expected)

@@ -20,7 +20,7 @@ _SUFFIXES = (".parquet", ".pq", ".parq")
 _BUFFER_BYTES = 1 << 16
 _MAGIC = b"PAR1"
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
-_UNNAMED_INDEX = "__index_level_"
+UNNAMED_INDEX = "__index_level_"
 
 
 def is_parquet(path: Path) -> bool:
@@ -57,7 +57,7 @@ def read_parquet(origin: str, paths: Sequence[Path], root: Path | None, reading:
         if set(part.empty.column_names) != set(parts[0].empty.column_names):
             raise KnnError(f"{part.path} and {paths[0]} have different columns.")
     empty = _concatenated([part.empty for part in parts])
-    kept = [at for at, name in enumerate(empty.column_names) if not name.startswith(_UNNAMED_INDEX)]
+    kept = [at for at, name in enumerate(empty.column_names) if not name.startswith(UNNAMED_INDEX)]
     total = sum(part.length for part in parts)
     batch_rows = reading.resources.batch_rows(max(part.cells_per_row for part in parts))
     tables = (table for part in parts for table in part.tables(batch_rows))
@@ -150,7 +150,7 @@ def _index_name(table: pa.Table) -> str | None:
     index = _pandas_index(table)
     if isinstance(index, dict):
         return None if index["name"] is None else str(index["name"])
-    return index if index in table.column_names and not index.startswith(_UNNAMED_INDEX) else None
+    return index if index in table.column_names and not index.startswith(UNNAMED_INDEX) else None
 
 
 def _with_range_index(table: pa.Table, rows_before: int, file_rows: int) -> pa.Table:
