@@ -104,6 +104,28 @@ CREATE TABLE _knndb.value_counts (
     examples BIGINT NOT NULL
 );
 
+-- A dataset whose examples are Parquet files on a cluster. Of those, `examples` and `example_values` hold only a sample
+-- and the neighbours of its runs. Its counts are kept for every version, and `value_counts` has its wild values too.
+ALTER TABLE _knndb.versions ADD COLUMN staging VARCHAR;     -- the URL of the folder that it is under
+ALTER TABLE _knndb.versions ADD COLUMN master VARCHAR;
+ALTER TABLE _knndb.versions ADD COLUMN labelled BIGINT;
+ALTER TABLE _knndb.versions ADD COLUMN class_count BIGINT;  -- `class_counts` lists no more than 10,000
+
+-- A folder is recorded before Spark writes it. One that no dataset holds is to be removed.
+CREATE TABLE _knndb.folders (
+    url VARCHAR NOT NULL,
+    role VARCHAR NOT NULL,             -- rows, index or scratch
+    master VARCHAR NOT NULL,
+    owner VARCHAR NOT NULL,            -- a digest of the path of the database that made it; a copy removes nothing
+    held_by INTEGER,
+    version INTEGER,                   -- that added it
+    listing VARCHAR,                   -- a digest of its files' names and lengths
+    top VARCHAR                        -- JSON: for an index, the top of its tree and its files
+);
+
+-- The boxes around the files of an index, as an Arrow stream. `measure` is a digest, or empty for the default metric.
+CREATE TABLE _knndb.folder_boxes (url VARCHAR NOT NULL, measure VARCHAR NOT NULL, boxes BLOB NOT NULL);
+
 -- ---- What format 1 stored keeps its meaning. In it, the scale of `mixed` was `range`.
 
 UPDATE _knndb.runs

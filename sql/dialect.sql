@@ -35,3 +35,18 @@
 {% macro date(days) -%}
     CAST({{ timestamp(days ~ " * 86400") }} AS DATE)
 {%- endmacro %}
+
+{# One of knndb's own tables. On Spark it is a view of Parquet files. #}
+{% macro stored(table) -%}
+    {{ table if dialect == "spark" else "_knndb." ~ table }}
+{%- endmacro %}
+
+{# A sum that rounds once. Spark has none, and its last digit may depend on the order of the rows. #}
+{% macro exact_sum(value) -%}
+    {{ "sum" if dialect == "spark" else "fsum" }}({{ value }})
+{%- endmacro %}
+
+{# Follows the AS of a CTE that is to be read anew at each use, as Spark's always are. #}
+{% macro not_materialized() -%}
+    {{ "" if dialect == "spark" else "NOT MATERIALIZED" }}
+{%- endmacro %}

@@ -87,6 +87,16 @@ def rows(command):
     return list(csv.DictReader(io.StringIO(run(command).stdout, newline="")))
 
 
+def assert_same(found, expected):
+    """Two results, but for rounding."""
+    assert len(expected) > 0
+    for column in expected.columns:
+        about = [
+            pytest.approx(cell, rel=1e-12, abs=0) if isinstance(cell, float) else cell for cell in expected[column]
+        ]
+        assert found[column] == about, column
+
+
 def write(name, text, encoding="utf-8"):
     Path(name).write_bytes(text.encode(encoding))
     return name

@@ -1,4 +1,4 @@
-"""A standalone Spark cluster on loopback, for a test and for the benchmark."""
+"""Spark on loopback, for the tests and the benchmark: a session, a standalone cluster, and a Connect server."""
 
 import contextlib
 import json
@@ -6,11 +6,13 @@ import os
 import signal
 import socket
 import subprocess
+import sys
 import time
 import urllib.request
 from pathlib import Path
 
-LOOPBACK = os.environ | {"SPARK_LOCAL_IP": "127.0.0.1"}
+LOOPBACK = os.environ | {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable}
+_DRIVER = {"spark.ui.enabled": "false", "spark.driver.host": "127.0.0.1", "spark.driver.bindAddress": "127.0.0.1"}
 
 
 def free_port():
@@ -19,17 +21,48 @@ def free_port():
 
 
 @contextlib.contextmanager
+def own_session(**settings):
+    from pyspark.sql import SparkSession
+
+    os.environ.update(LOOPBACK)
+    builder = SparkSession.builder.master("local[2]").config(
+        map=_DRIVER | {"spark.sql.shuffle.partitions": "4"} | settings
+    )
+    builder.getOrCreate().stop()  # it may be one that knndb started in an earlier test
+    with builder.appName("the user's own").getOrCreate() as session:
+        yield session
+
+
+@contextlib.contextmanager
+def connect_server():
+    """Yields its URL."""
+    port = free_port()
+    settings = _DRIVER | {"spark.connect.grpc.binding.address": "127.0.0.1", "spark.connect.grpc.binding.port": port}
+    options = [word for setting, value in settings.items() for word in ("--conf", f"{setting}={value}")]
+    server = "org.apache.spark.sql.connect.service.SparkConnectServer"
+    with _running("spark-submit", "--master", "local[2]", *options, "--class", server, "spark-internal"):
+        deadline = time.monotonic() + 120
+        while not _answers(port):
+            assert time.monotonic() < deadline, "the server did not come up"
+            time.sleep(0.3)
+        yield f"sc://127.0.0.1:{port}"
+
+
+def _answers(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
 def daemon(kind, *arguments):
+    return _running("spark-class", f"org.apache.spark.deploy.{kind}", "--host", "127.0.0.1", *arguments)
+
+
+@contextlib.contextmanager
+def _running(program, *arguments):
     import pyspark
 
     home = Path(pyspark.__file__).parent
-    command = [
-        home / "bin" / "spark-class",
-        f"org.apache.spark.deploy.{kind}",
-        "--host",
-        "127.0.0.1",
-        *map(str, arguments),
-    ]
+    command = [home / "bin" / program, *map(str, arguments)]
     environment = LOOPBACK | {"SPARK_HOME": str(home), "SPARK_MASTER_OPTS": "-Dspark.master.rest.enabled=false"}
     with subprocess.Popen(
         command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, start_new_session=True

@@ -18,7 +18,7 @@ import knndb
 # Each part may import only those after it.
 LAYERS = """
     __main__ cli sklearn server api pages pictures reports results datasets plain_sql validation runs decisions
-    prediction learning spark search index distances examples staging storage columns readers options common
+    prediction learning cluster spark search index distances examples staging storage columns readers options common
 """.split()  # noqa: SIM905
 
 

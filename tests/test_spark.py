@@ -11,8 +11,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import random_data
-from conftest import NEW_PENGUINS, rows, run, write
-from spark_cluster import LOOPBACK, free_port, standalone
+from conftest import NEW_PENGUINS, assert_same, rows, run, write
+from spark_cluster import LOOPBACK, free_port, own_session, standalone
 from test_compounds import PLACE, globe
 from test_faults import KNNDB, started, wait_for
 from test_search import DISTANCES, name_of, with_weight_set
@@ -22,15 +22,8 @@ import knndb
 
 @pytest.fixture(scope="module")
 def spark():
-    from pyspark.sql import SparkSession
-
-    os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
-    settings = {"spark.ui.enabled": "false", "spark.driver.host": "127.0.0.1", "spark.driver.bindAddress": "127.0.0.1"}
-    builder = SparkSession.builder.master("local[2]").config(map=settings)
-    builder.getOrCreate().stop()  # it may be one that knndb started in an earlier test
-    session = builder.appName("the user's own").getOrCreate()
-    yield session
-    session.stop()
+    with own_session() as session:
+        yield session
 
 
 @pytest.fixture(scope="module")
@@ -43,13 +36,6 @@ def mixed():
 
 def unfinished_copies():
     return [copy for copy in Path("staging").glob("*/*") if not (copy / "whole" / "_SUCCESS").exists()]
-
-
-def assert_same(found, expected):
-    assert len(expected) > 0
-    for column in expected.columns:
-        is_float = pa.types.is_floating(expected.to_arrow()[column].type)
-        assert found[column] == (pytest.approx(expected[column], rel=1e-12, abs=0) if is_float else expected[column])
 
 
 @pytest.mark.spark
@@ -118,6 +104,20 @@ def test_a_version_is_staged_once_with_its_copies_spread_over_the_files(spark, d
 def test_the_program_s_own_session_is_found_without_being_passed(spark, penguins):
     with pytest.raises(knndb.KnnError, match=r"already runs Spark on local\[2\]"):
         penguins.classify("penguins", NEW_PENGUINS, engine="spark", master="local[1]")
+
+
+@pytest.mark.spark
+def test_a_session_that_is_found_on_another_machine_needs_staging(spark, penguins, monkeypatch):
+    monkeypatch.setattr("knndb.spark.launch.master_of", lambda _: "yarn")
+    with pytest.raises(knndb.UsageError, match="needs --staging"):
+        penguins.classify("penguins", NEW_PENGUINS, engine="spark")
+
+
+@pytest.mark.spark
+def test_a_url_is_never_taken_for_a_local_folder(spark, penguins):
+    with pytest.raises(knndb.KnnError, match="no connector"):
+        penguins.classify("penguins", NEW_PENGUINS, spark=spark, staging="nowhere://bucket/x")
+    assert not list(Path().iterdir())
 
 
 @pytest.mark.spark

@@ -9,6 +9,7 @@ import numpy as np
 
 from knndb.api.searching import Search
 from knndb.decisions.policy import Policy
+from knndb.examples.stored import StoredTraining
 from knndb.options.settings import DEFAULT_K, EXTRA_TIES
 from knndb.prediction.model import Answer, Model
 from knndb.runs import outliers
@@ -62,12 +63,17 @@ def answers(
         done += len(queries)
         neighbours += len(found.outcome.neighbours)
         finder.check_count(neighbours)
-        if model.task.predicts:
-            found = outliers.marked(found, training, search.fence)
-        if policy is not None:
-            with training.store.session() as session:
-                found = dataclasses.replace(found, outcome=policy.decide(session, found.outcome))
-        yield found
+        yield judged(found, training, search.fence, policy)
+
+
+def judged(found: Answer, training: StoredTraining, fence: float | None, policy: Policy | None) -> Answer:
+    """With its outliers marked, and with all that the policy decides."""
+    if found.task.predicts:
+        found = outliers.marked(found, training, fence)
+    if policy is None:
+        return found
+    with training.store.session() as session:
+        return dataclasses.replace(found, outcome=policy.decide(session, found.outcome))
 
 
 def _limiting_cache(search: Search, model: Model) -> AbstractContextManager[None]:

@@ -42,6 +42,7 @@ class AttributeCommands:
         reading = ReadOptions(**call.given(Reading), **call.given(Spelling))
         with self._workspace.using(writes=True) as store, store.transaction():
             before = self._workspace.training(store, call.name)
+            before.check_in_file("`attributes set`")
             slot = before.schema.slots[call.attribute]
             _check_whole(before.schema.attributes[slot], any(change is not None for change in changes))
             changed = _changed(before.schema.attributes[slot], call, before.schema.conventions.case)

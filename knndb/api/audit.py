@@ -10,7 +10,7 @@ from knndb.validation.audit import duplicates, isolated, outvoted
 
 
 def audit(workspace: Workspace, call: Audit) -> Table:
-    with searching(workspace, call) as search:
+    with searching(workspace, call, needs_all="`audit`") as search:
         engine, training = search.engine, search.training
         notes: list[str] = []
         if call.check == "duplicates":

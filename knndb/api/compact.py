@@ -1,5 +1,6 @@
 """`compact`."""
 
+from knndb.api import leftovers
 from knndb.api.workspace import Workspace
 from knndb.common.errors import KnnError
 from knndb.index.stored import build_index, stored_index
@@ -13,6 +14,7 @@ def compact(workspace: Workspace) -> tuple[int, int]:
         raise KnnError("A database in memory has no file to compact.")
     with workspace.using(writes=True) as store:
         before = compaction.size_on_disk(store, path)
+        leftovers.clear(store)
         _rebuild_patched_indexes(workspace, store)
         compaction.compact(store, path)
         workspace.close()

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from knndb.api import leftovers
 from knndb.api.workspace import Workspace
 from knndb.common.errors import KnnError, listing
 from knndb.datasets import export
@@ -34,7 +35,9 @@ class DatasetCommands:
     def export(self, name: str, *, ids: bool = False) -> Table:
         """The examples, a column for each stored one. `ids` adds the row numbers of a dataset without an id column."""
         with self._workspace.using() as store:
-            return Table(export.as_table(self._workspace.training(store, name), ids))
+            training = self._workspace.training(store, name)
+            training.check_in_file("`datasets export`")
+            return Table(export.as_table(training, ids))
 
     def runs(self, name: str) -> Sequence[str]:
         """The names of the runs that were made on a dataset."""
@@ -42,13 +45,17 @@ class DatasetCommands:
             dataset = self._workspace.training(store, name).dataset
             return [run.name for run in runs.read_all(store, dataset.key)]
 
-    def drop(self, name: str, *, yes: bool = False) -> None:
-        """Remove a dataset with its weight sets and models. Removing its runs too needs `yes`."""
-        with self._workspace.using(writes=True) as store, store.transaction():
-            dataset = self._workspace.training(store, name).dataset
-            made = runs.read_all(store, dataset.key)
-            if made and not yes:
-                raise KnnError(
-                    f"Dropping {name!r} would drop its runs {listing(run.name for run in made)}. Confirm with --yes."
-                )
-            datasets.drop(store, dataset)
+    def drop(self, name: str, *, yes: bool = False) -> Sequence[str]:
+        """Remove a dataset with its weight sets and models. Removing its runs too needs `yes`.
+
+        Returns notes on any of its folders on a cluster that had to stay.
+        """
+        with self._workspace.using(writes=True) as store:
+            with store.transaction():
+                dataset = self._workspace.training(store, name).dataset
+                made = runs.read_all(store, dataset.key)
+                if made and not yes:
+                    names = listing(run.name for run in made)
+                    raise KnnError(f"Dropping {name!r} would drop its runs {names}. Confirm with --yes.")
+                datasets.drop(store, dataset)
+            return leftovers.clear(store)

@@ -27,7 +27,8 @@ def evaluate(workspace: Workspace, call: Evaluate) -> ClassificationReport | Reg
     if call.source is not None and splitting != Splitting():
         raise UsageError("Score either on a file or by --folds, --group and --time.")
     picture = files.picture_if_asked(workspace, call.plot)
-    with searching(workspace, call, writes=call.run is not None) as search:
+    needs_all = "`evaluate` without a file" if call.source is None else None
+    with searching(workspace, call, call.run is not None, needs_all) as search:
         if call.run is not None:
             check_new_run(search, call.run, call.replace)
         task = search.prediction(call.regress)

@@ -29,7 +29,9 @@ class ExampleCommands:
         if not wanted:
             raise UsageError("Name at least one example to remove.")
         with self._workspace.using(writes=True) as store, store.transaction():
-            training = corrections.remove(self._workspace.training(store, name), wanted)
+            before = self._workspace.training(store, name)
+            before.check_in_file("`examples remove`")
+            training = corrections.remove(before, wanted)
         return training.dataset.version
 
     @takes(Relabel)
@@ -45,6 +47,7 @@ class ExampleCommands:
         reading = ReadOptions(**call.given(ReadOptions))
         with self._workspace.using(writes=True) as store, store.transaction():
             before = self._workspace.training(store, call.name)
+            before.check_in_file("`examples relabel`")
             file, ids, labels = _read_changes(before, call.changes, reading)
             after, changes = corrections.relabel(before, file, ids, labels)
             return relabelled(before, after, changes)

@@ -43,7 +43,8 @@ class _Source(NamedTuple):
 
 
 def impute(workspace: Workspace, call: Impute) -> Run:
-    with searching(workspace, call, writes=call.is_stored) as search:
+    needs_all = "`impute` without a file" if call.source is None else None
+    with searching(workspace, call, call.is_stored, needs_all) as search:
         check_run_name(search, call)
         store, compared, model = search.training.store, _fillable(search.training.schema), search.fit(NEIGHBOURS)
         with _source(search, call) as source, store.transaction(), Spool(store.resources.result_bytes) as results:

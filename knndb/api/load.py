@@ -1,25 +1,19 @@
 """`load`."""
 
 import contextlib
-import dataclasses
-import os
 from collections.abc import Mapping
-from pathlib import Path
-from typing import Any
 
-from knndb import readers
-from knndb.api.workspace import Workspace, check_name, refuse_replacing
-from knndb.columns.meaning import check_same_meaning
-from knndb.columns.schema import Schema
-from knndb.common.display import count
+from knndb.api import leftovers, loaded
+from knndb.api.workspace import Workspace, check_name
 from knndb.common.errors import UsageError
 from knndb.datasets import loading
 from knndb.options.commands import Load
 from knndb.options.sources import LoadOptions, ReadOptions
-from knndb.reports.dataset import describe
+from knndb.readers.frames import is_spark_frame
 from knndb.results.named import DatasetReport
 from knndb.staging import incoming
-from knndb.storage import datasets, sources
+from knndb.storage import datasets
+from knndb.storage.opening import NothingStoredError
 from knndb.storage.store import Store
 
 
@@ -35,6 +29,10 @@ def load(workspace: Workspace, call: Load) -> DatasetReport:
         )
     meaning = LoadOptions(**call.given(LoadOptions))
     reading = ReadOptions(**call.given(ReadOptions))
+    if _is_for_cluster(workspace, call):
+        from knndb.api import cluster_load
+
+        return cluster_load.load(workspace, call, meaning, reading)
     if call.append:
         return _append(workspace, call, meaning, reading)
     with contextlib.ExitStack() as staged:
@@ -43,46 +41,48 @@ def load(workspace: Workspace, call: Load) -> DatasetReport:
             arriving = incoming.new_examples(call.source, meaning, reading, workspace.access.resources)
             new = staged.enter_context(arriving)
         with workspace.using(writes=True, create=True) as store:
-            return _create(workspace, store, call, new)
+            report = _create(workspace, store, call, new)
+            report.notes += leftovers.clear(store)
+            return report
+
+
+def _is_for_cluster(workspace: Workspace, call: Load) -> bool:
+    """A dataset stays where it is, unless --replace names another engine."""
+    has_session = call.spark is not None or is_spark_frame(call.source)
+    engine = call.engine or ("spark" if has_session else None)
+    if call.append or call.replace:
+        with contextlib.suppress(NothingStoredError), workspace.using(writes=True) as store:
+            present = _engine_of(store, call.name)
+            if call.append and present is not None and engine not in (None, present):
+                raise UsageError(f"--append keeps {call.name!r} on {present}. To move it, load all with --replace.")
+            engine = engine or present
+    if engine != "spark" and (has_session or call.master or call.staging):
+        raise UsageError("--master and --staging go with --engine spark, as a Spark session or DataFrame does.")
+    return engine == "spark"
+
+
+def _engine_of(store: Store, name: str) -> str | None:
+    if name not in datasets.names(store):
+        return None
+    return "spark" if datasets.is_on_cluster(store, name) else "duckdb"
 
 
 def _create(workspace: Workspace, store: Store, call: Load, new: incoming.Incoming) -> DatasetReport:
-    replaced = None
-    if call.name in datasets.names(store):
-        if not call.replace:
-            raise refuse_replacing("dataset", call.name, "--append or ")
-        replaced = workspace.training(store, call.name).dataset
+    replaced = loaded.to_replace(workspace, store, call)
     with store.large_transaction():
         training = loading.create(store, call.name, new, replaced)
-        sources.record_files(store, training.dataset, _files_of(call.source))
+        loaded.record_files(training, call.source)
     workspace.remember(training)
-
-    report = describe(training, f"Loaded {call.name!r}")
-    report.notes += new.notes
-    old_label = None if replaced is None else replaced.schema.conventions.label
-    if old_label not in (None, new.schema.conventions.label):
-        report.notes.append(f"The label was {old_label!r} before: --replace keeps none of the earlier options.")
-    return report
+    return loaded.created(training, replaced, new.notes)
 
 
 def _append(workspace: Workspace, call: Load, meaning: LoadOptions, reading: ReadOptions) -> DatasetReport:
     with workspace.using(writes=True) as store:
         before = workspace.training(store, call.name)
-        check_same_meaning(before.schema, meaning)
-        case = meaning.case or before.schema.conventions.case
-        schema = Schema(before.schema.attributes, dataclasses.replace(before.schema.conventions, case=case))
+        schema = loaded.schema_to_append_to(before, meaning)
         arriving = incoming.more_examples(call.source, reading, schema, before.class_words, store.resources)
         with arriving as more, store.transaction():
             training = loading.append(before, more, call.again)
-            sources.record_files(store, training.dataset, _files_of(call.source))
+            loaded.record_files(training, call.source)
         workspace.remember(training)
-
-        opening = f"Appended {count(more.size, 'example')} to {call.name!r}, now version {training.dataset.version}"
-        report = describe(training, opening)
-        report.notes += more.notes
-        return report
-
-
-def _files_of(source: Any) -> list[Path]:
-    given = source if isinstance(source, list | tuple) else [source]
-    return [path for each in given if isinstance(each, str | os.PathLike) for path in readers.files_of(str(each))]
+        return loaded.appended(training, more.size, more.notes)

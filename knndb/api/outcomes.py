@@ -40,6 +40,8 @@ def add(workspace: Workspace, call: AddOutcomes) -> OutcomesReport:
         if run.held_out is not None:
             raise KnnError(f"The queries of run {run.name!r} are examples, and have their labels already.")
         then, now = (workspace.training(store, run.dataset, version) for version in (run.version, None))
+        if call.append:
+            now.check_in_file("`runs outcomes --append`")
         given = _read(then, task, call.source, ReadOptions(**call.given(ReadOptions)))
         given = dataclasses.replace(given, ids=outcomes.as_named(store, run, given.ids))
         statuses = outcomes.add(store, run, given, call.replace, as_numbers=not task.has_classes)

@@ -11,7 +11,7 @@ from knndb.pictures.regions import decision_regions
 
 def plot(workspace: Workspace, call: Plot) -> Any:
     picture = files.picture(workspace, call.output)
-    with searching(workspace, call) as search:
+    with searching(workspace, call, needs_all="`plot`") as search:
         query = None if call.query is None else answering.one_query(search, call.query)
         task = search.prediction(call.regress)
         plane = decision_regions(

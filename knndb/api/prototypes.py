@@ -15,7 +15,7 @@ def make(workspace: Workspace, call: MakePrototypes) -> PrototypesReport:
     check_name("dataset", call.new)
     if call.new == call.name:
         raise UsageError("The prototypes need a name of their own.")
-    with searching(workspace, call, writes=True) as search:
+    with searching(workspace, call, writes=True, needs_all="`prototypes`") as search:
         search.check_task(CLASSIFY)
         parent, store = search.training, search.training.store
         replaced = None

@@ -36,8 +36,14 @@ def neighbours(workspace: Workspace, call: Neighbours) -> Run:
 
 
 def _run(workspace: Workspace, task: Task, call: RunCall, shares: bool = False) -> Run:
-    with searching(workspace, call, writes=call.is_stored) as search:
+    with searching(
+        workspace, call, call.is_stored or call.into is not None, "--show-sql" if call.show_sql else None
+    ) as search:
         check_run_name(search, call)
+        if call.into is not None:
+            from knndb.api import bulk
+
+            return bulk.answered(search, task, call, shares)
         model = search.fit(task)
         decided = deciding(search, model, wants_probabilities=search.saved is not None and not call.show_sql)
         if call.show_sql:
@@ -49,7 +55,7 @@ def check_run_name(search: Search, call: Storing) -> None:
     if call.run is None:
         return
     if not call.is_stored:
-        raise UsageError("--run names a stored run, so it does not go with --no-save or --show-sql.")
+        raise UsageError("--run names a stored run, so it does not go with --no-save, --show-sql or --into.")
     check_new_run(search, call.run, call.replace)
 
 

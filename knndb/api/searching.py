@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from knndb.api import leftovers
 from knndb.api.cost_files import read_costs
 from knndb.api.workspace import Workspace
 from knndb.common.errors import KnnError
 from knndb.distances import learned
 from knndb.distances.learned import Learned
+from knndb.examples.on_cluster import ClusterTraining
 from knndb.examples.stored import StoredTraining
 from knndb.options.commands import Replay, SearchCall
 from knndb.options.declaration import declared
@@ -19,9 +21,13 @@ from knndb.options.settings import Settings
 from knndb.options.sources import ReadOptions
 from knndb.prediction.model import Model, fit
 from knndb.prediction.tasks import CLASSIFY, PREDICTIONS, REGRESS, Prediction, Task
-from knndb.search.engine import Cluster, Engine
+from knndb.readers.frames import is_spark_frame
+from knndb.search.engine import Engine
 from knndb.storage import datasets, models, weights
 from knndb.storage.store import Store
+
+if TYPE_CHECKING:
+    from knndb.cluster.search import ClusterSearch
 
 # A model's value for one of these means nothing once the option that it goes with is overridden.
 _DEPENDANTS = {
@@ -46,6 +52,7 @@ class Search:
     reading: ReadOptions
     engine: Engine
     saved: models.SavedModel | None  # the one that --model names
+    on_cluster: "ClusterSearch | None" = None
 
     def fit(self, task: Task) -> Model:
         self.check_task(task)
@@ -102,17 +109,63 @@ class Search:
 
 
 @contextmanager
-def searching(workspace: Workspace, call: SearchCall, writes: bool = False) -> Iterator[Search]:
+def searching(
+    workspace: Workspace, call: SearchCall, writes: bool = False, needs_all: str | None = None
+) -> Iterator[Search]:
+    """`needs_all` names a command that works on all the examples at once."""
     with workspace.using(writes) as store:
         training = workspace.training(store, call.name, call.given(Replay).get("version"))
+        if needs_all is not None:
+            training.check_in_file(needs_all)
         saved = None if call.model is None else _fitting_model(store, training.dataset, call.model)
         chosen = _chosen_options(call, saved)
-        settings = Settings(**chosen)
+        settings = _settings(training, chosen) if "engine" in declared(call.__class__) else Settings(**chosen)
         weight_set = _fitting_weights(training, settings.weights)
         reading = ReadOptions(**call.given(ReadOptions))
-        with _cluster(settings, call.spark) as cluster:
-            engine = Engine(store, workspace.progress, cluster)
-            yield Search(training, settings, frozenset(chosen), weight_set, reading, engine, saved)
+        search = Search(
+            training, settings, frozenset(chosen), weight_set, reading, Engine(store, workspace.progress), saved
+        )
+        if settings.engine == "duckdb":
+            yield search
+            return
+        source: Any = getattr(call, "source", None)
+        with _on_spark(search, source.sparkSession if is_spark_frame(source) else call.spark, writes) as search:
+            yield search
+
+
+@contextmanager
+def _on_spark(search: Search, session: Any, writes: bool) -> Iterator[Search]:
+    from knndb.cluster.folders import check_same_staging
+    from knndb.cluster.search import ClusterSearch
+    from knndb.spark import connected
+    from knndb.spark.engine import SparkEngine
+
+    training, settings = search.training, search.settings
+    if not isinstance(training, ClusterTraining):
+        with connected(settings.master, session) as spark:
+            yield replace(search, engine=replace(search.engine, cluster=SparkEngine(spark, settings.staging)))
+        return
+    check_same_staging(training.dataset, settings.staging)
+    with connected(settings.master, session, training.cluster.master) as spark:
+        on_cluster = ClusterSearch(spark, training)
+        try:
+            yield replace(search, engine=replace(search.engine, on_cluster=on_cluster.find), on_cluster=on_cluster)
+        finally:
+            training.let_go()
+            if writes and spark.is_started:
+                leftovers.clear(training.store, spark)
+
+
+def _settings(training: StoredTraining, chosen: dict[str, Any]) -> Settings:
+    if training.dataset.cluster is None:
+        return Settings(**chosen)
+    if datasets.token_of(training.store, training.dataset.name) != training.token:
+        training.check_in_file("--version")
+    if chosen.get("engine") == "duckdb":
+        training.check_in_file("--engine duckdb")
+    if chosen.get("prototypes") is not None:
+        training.check_in_file("--prototypes")
+    return Settings(**{**chosen, "engine": "spark"})
 
 
 def _chosen_options(call: SearchCall, model: models.SavedModel | None) -> dict[str, Any]:
@@ -141,18 +194,6 @@ def _fitting_weights(training: StoredTraining, name: str | None) -> weights.Weig
     if weight_set.values and not still_there:
         raise KnnError(f"The weights {name!r} are for attributes that {training.dataset.name!r} no longer has.")
     return weight_set
-
-
-@contextmanager
-def _cluster(settings: Settings, session: Any) -> Iterator[Cluster | None]:
-    if settings.engine == "duckdb":
-        yield None
-        return
-    from knndb.spark import connected
-    from knndb.spark.engine import SparkEngine
-
-    with connected(settings.master, session) as spark:
-        yield SparkEngine(spark, settings.staging)
 
 
 def _fitting_model(store: Store, dataset: datasets.Dataset, name: str) -> models.SavedModel:

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 import duckdb
 
 from knndb.common.errors import KnnError, UsageError
+from knndb.examples.on_cluster import ClusterTraining
 from knndb.examples.stored import STORED_INDEX, StoredTraining
 from knndb.results.tables import Run
 from knndb.storage import datasets, failures, interrupts
@@ -62,7 +63,8 @@ class Workspace:
         training = self._trainings.get(datasets.token_of(store, name, version))
         if training is None:
             with store.transaction():
-                training = StoredTraining(store, datasets.read(store, name, version))
+                dataset = datasets.read(store, name, version)
+            training = StoredTraining(store, dataset) if dataset.cluster is None else ClusterTraining(store, dataset)
             self.remember(training)
         return training
 

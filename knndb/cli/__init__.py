@@ -14,10 +14,10 @@ for module in datasets, searches, methods, weights, runs, serving:
 
 
 class _WithoutPandas:
-    """pyarrow imports pandas if it can. No command needs it, and it would double the time to start."""
+    """pyarrow imports pandas if it can. Only Spark needs it, and it would double the time to start."""
 
     def find_spec(self, fullname: str, *_: object, **__: object) -> None:
-        if fullname == "pandas":
+        if fullname == "pandas" and "pyspark" not in sys.modules:
             raise ModuleNotFoundError(name=fullname)
 
 

@@ -19,6 +19,7 @@ def load(name: str, sources: tuple[str, ...], **given: Any) -> Any:
     """Store a table as a dataset, and show how each column was read.
 
     FILE is CSV, TSV, Parquet, JSON, xlsx, ARFF, .npy or .npz, a folder of images, a database URL, or -.
+    With --engine spark, it is Parquet, CSV or the name of a Spark table.
 
     \b
     Example:
@@ -99,8 +100,8 @@ def drop(name: str, yes: bool) -> None:
         if runs:
             yes = click.confirm(f"Drop {name!r} and its {count(len(runs), 'run')}?", abort=True, err=True)
     with database(writes=True) as db:
-        db.datasets.drop(name, yes=yes)
-    say(f"Dropped {name!r}. `knndb compact` erases its data from the file.")
+        notes = db.datasets.drop(name, yes=yes)
+    say(f"Dropped {name!r}. `knndb compact` erases its data from the file.", *notes)
 
 
 @click.group()

@@ -10,7 +10,7 @@ from knndb.cli.root import database
 
 
 def _run(task: str, name: str, sources: tuple[str, ...], **given: Any) -> Any:
-    with database(writes=not (given["no_save"] or given.get("show_sql"))) as db:
+    with database(writes=bool(given.get("into")) or not (given["no_save"] or given.get("show_sql"))) as db:
         run = getattr(db, task)(name, sources or None, **given)
     if run.name is not None:
         run.notes.append(f"Stored as run {run.name!r}.")

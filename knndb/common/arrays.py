@@ -72,3 +72,14 @@ def side_by_side(columns: Sequence[Floats]) -> Floats:
         rows = slice(first, first + _ROWS_TO_TRANSPOSE)
         matrix[rows] = np.array([column[rows] for column in columns]).T
     return matrix
+
+
+def to_bytes(table: pa.Table) -> bytes:
+    stream = pa.BufferOutputStream()
+    with pa.ipc.new_stream(stream, table.schema) as writer:
+        writer.write_table(table)
+    return bytes(stream.getvalue())
+
+
+def from_bytes(stream: bytes | pa.Buffer) -> pa.Table:
+    return pa.ipc.open_stream(stream).read_all()

@@ -13,3 +13,7 @@ CLASS_SHARE_COLUMNS = 2_000
 LEARNED_ATTRIBUTES = 1_000
 EARTH_RADIUS = 6371.0088  # the mean, in kilometres
 CALIBRATED_CLASSES = 500  # each query has a probability for each
+# On a cluster, these bound what the driver holds. An example's key has 32 bits.
+CLUSTER_EXAMPLES = 2_000_000_000
+CLUSTER_WORDS = 250_000  # in one column
+CLUSTER_CLASSES = 10_000

@@ -2,19 +2,19 @@
 
 import dataclasses
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
 from knndb.columns.rows import Rows
 from knndb.columns.spelling import spelled_ends
-from knndb.common.arrays import Floats, Ints
+from knndb.common.arrays import Floats
 from knndb.common.errors import KnnError
 from knndb.common.threads import prefetched
 from knndb.datasets import versions
 from knndb.examples import hashing, reading, stored, writing
 from knndb.examples.arrivals import Arrivals, arriving
+from knndb.examples.converted import Converted, digest_of
 from knndb.examples.reading import Selection
 from knndb.examples.stored import StoredTraining
 from knndb.staging.incoming import Incoming
@@ -24,17 +24,6 @@ from knndb.storage.store import Store
 
 # A new dataset of up to this many values stays in memory, if it fits, to be summarised and searched from there.
 _MOST_VALUES_KEPT = 50_000_000
-
-
-@dataclass(frozen=True)
-class _Batch:
-    rows: Rows
-    keys: Ints
-    ids: pa.Array
-    labels: pa.Array
-    values: pa.Table
-    contents: Ints
-    checksum: int  # of all that the rows hold, kept columns included
 
 
 def create(store: Store, name: str, source: Incoming, replaced: Dataset | None) -> StoredTraining:
@@ -61,7 +50,7 @@ def append(before: StoredTraining, source: Incoming, again: bool) -> StoredTrain
     with arriving(store, dataset, joins_others=True) as arrivals:
         digest = _store_values(store, dataset, source, arrivals, cells=None)
         if not (again or source.has_ids):
-            _refuse_repeat(before, digest)
+            refuse_repeat(before, digest)
         arrivals.store()
     sources.record_rows(store, dataset, digest)
     size, rows_loaded = dataset.size + source.size, dataset.rows_loaded + source.size
@@ -71,41 +60,40 @@ def append(before: StoredTraining, source: Incoming, again: bool) -> StoredTrain
 def _store_values(store: Store, dataset: Dataset, source: Incoming, arrivals: Arrivals, cells: Floats | None) -> str:
     """Also fills `cells`, if given. Returns a digest that is the same for the same rows in any order."""
     done = checksum = 0
-    for batch in prefetched(_prepared(dataset, source, new_example_key(store, dataset))):
-        writing.add_values(store, batch.values)
+    for batch, values in prefetched(_prepared(dataset, source, new_example_key(store, dataset))):
+        writing.add_values(store, values)
         arrivals.add(batch.keys, batch.ids, batch.labels, batch.rows.targets, batch.contents, by_id=source.has_ids)
         if cells is not None:
             cells[done : done + len(batch.keys)] = batch.rows.cells
         done += len(batch.keys)
-        checksum += batch.checksum
+        checksum += int(batch.checksums.sum())
         if len(batch.keys) < source.size:
             store.resources.report("Storing", done, source.size)
-    return f"{checksum % 2**64:016x}"
+    return digest_of(checksum)
 
 
-def _prepared(dataset: Dataset, source: Incoming, first_key: int) -> Iterator[_Batch]:
-    attributes, hasher, done = dataset.schema.attributes, hashing.ContentHasher(dataset.schema), 0
-    kept = [slot for slot, attribute in enumerate(attributes) if not attribute.compared]
+def _prepared(dataset: Dataset, source: Incoming, first_key: int) -> Iterator[tuple[Converted, pa.Table]]:
+    """Each batch, and its attribute-value rows."""
+    hasher, done = hashing.ContentHasher(dataset.schema), 0
     for rows in source.batches():
-        keys = writing.new_keys(first_key + done, len(rows))
-        ids = rows.names(dataset.rows_loaded + done + 1)
-        labels = pa.nulls(len(rows), pa.large_string()) if rows.labels is None else rows.labels
-        values = writing.value_rows(attributes, keys, rows.cells, rows.texts)
-        contents = hasher.of(rows.cells, labels)
-        checksum = int(hashing.mixed(contents + hasher.of_values(rows.cells, kept)).sum())
-        yield _Batch(rows, keys, ids, labels, values, contents, checksum)
+        batch = Converted.of(rows, hasher, first_key + done, dataset.rows_loaded + done + 1)
+        yield batch, writing.value_rows(dataset.schema.attributes, batch.keys, rows.cells, rows.texts)
         done += len(rows)
 
 
 def _refuse_taken_ids(before: StoredTraining, rows: Rows) -> None:
     if rows.ids is None:
         return
-    taken = reading.named(before.store, before.dataset, rows.ids).sort_by("example")
+    refuse_taken(reading.named(before.store, before.dataset, rows.ids).sort_by("example"))
+
+
+def refuse_taken(taken: pa.Table) -> None:
+    """`taken` has the `name` of examples that new ones are named as."""
     if len(taken):
         raise KnnError(f"The dataset already has an example with the id {taken['name'][0].as_py()!r}.")
 
 
-def _refuse_repeat(before: StoredTraining, digest: str) -> None:
+def refuse_repeat(before: StoredTraining, digest: str) -> None:
     version = sources.version_that_added(before.store, before.dataset, digest)
     if version is not None:
         raise KnnError(

@@ -116,7 +116,7 @@ def append(now: StoredTraining, then: StoredTraining, run: StoredRun, given: Out
     ids = None if now.schema.conventions.id is None else cases.names()
     copies = 0
     if ids is None:
-        copies = count_copies(now, ContentHasher(cases.schema).of(cases.cells, labels))
+        copies = count_copies(now.schema, now.batches(), ContentHasher(cases.schema).of(cases.cells, labels))
     else:
         _refuse_taken_ids(now, run, ids)
     new = Rows(cases.schema, cases.cells, list(cases.texts), ids, labels, targets)

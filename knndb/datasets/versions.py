@@ -12,7 +12,7 @@ from knndb.examples.reading import Selection
 from knndb.examples.stored import StoredTraining
 from knndb.examples.training import summarised
 from knndb.index import stored
-from knndb.storage import datasets, measures, models, sources
+from knndb.storage import datasets, folders, measures, models, sources
 from knndb.storage.datasets import Dataset
 from knndb.storage.store import Store
 
@@ -24,13 +24,25 @@ _COUNTED_AT_FIRST_CHANGE = 200_000
 
 def start(store: Store, name: str, schema: Schema, replaced: Dataset | None, parent: str | None = None) -> Dataset:
     """A version with no examples yet, of a new dataset or in place of all that one holds."""
-    blank = replaced or Dataset(datasets.new_key(store), name, 0, schema)
-    dataset = blank.next_version(schema=datasets.with_attribute_keys(store, schema), parent=parent, rows_loaded=0)
+    dataset = planned(store, name, schema, replaced, parent)
     if replaced is not None:
-        writing.end_all(store, dataset)
-        sources.forget_rows(store, dataset)
-        models.drop_fitted_parts(store, dataset)
+        empty(store, dataset)
     return dataset
+
+
+def planned(store: Store, name: str, schema: Schema, replaced: Dataset | None, parent: str | None = None) -> Dataset:
+    """The same, with nothing changed yet."""
+    blank = replaced or Dataset(datasets.new_key(store), name, 0, schema)
+    keyed = datasets.with_attribute_keys(store, schema)
+    return blank.next_version(schema=keyed, parent=parent, size=0, rows_loaded=0, cluster=None)
+
+
+def empty(store: Store, dataset: Dataset) -> None:
+    """Leave out of this version all that the earlier ones held."""
+    writing.end_all(store, dataset)
+    folders.release(store, held_by=dataset.key)
+    sources.forget_rows(store, dataset)
+    models.drop_fitted_parts(store, dataset)
 
 
 def finish(

@@ -1,7 +1,7 @@
 """Works out a stored dataset's statistics: by SQL over all its values, or from what a version changed."""
 
 import dataclasses
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 import numpy as np
@@ -15,21 +15,22 @@ from knndb.examples.reading import Selection
 from knndb.storage.datasets import Dataset
 from knndb.storage.store import Store
 
+Fetch = Callable[..., pa.Table]  # runs a SQL file on an engine that has the attribute-value rows
+
 
 def of_all(store: Store, dataset: Dataset) -> Schema:
     attributes = dataset.schema.attributes
     with _knowing_ended(store, dataset):
-        counted = store.fetch("examples/missing", attributes=[attribute.key for attribute in attributes])
-        summaries = _summaries(store, _scaled(dataset))
-    missing = dict(zip(counted["attribute"].to_pylist(), counted["missing"].to_pylist(), strict=True))
-    return _with_statistics(dataset.schema, summaries, missing)
+        missing = count_missing(store.fetch, attributes)
+        summaries = _in_store(store, scaled(dataset))
+    return with_statistics(dataset.schema, summaries, missing)
 
 
 def after_change(store: Store, dataset: Dataset) -> Schema:
     """The schema still has the last version's statistics. Only what cannot be patched is read in full."""
     attributes = dataset.schema.attributes
     missing = {attribute.key: attribute.missing for attribute in attributes}
-    summaries = {attribute.key: attribute.summary for attribute in _scaled(dataset)}
+    summaries = {attribute.key: attribute.summary for attribute in scaled(dataset)}
     for change, patch, sign in ("added", Summary.adding, 1), ("removed", Summary.removing, -1):
         selection = Selection.of(dataset, change=change)
         for batch in reading.batches(store, attributes, selection, store.resources.batch_rows(len(attributes))):
@@ -39,14 +40,14 @@ def after_change(store: Store, dataset: Dataset) -> Schema:
                 after = None if before is None else patch(before, Summary.of(numbers))
                 if after is not None:
                     summaries[attribute.key] = after
-    unpatched = [attribute for attribute in _scaled(dataset) if attribute.key not in summaries]
+    unpatched = [attribute for attribute in scaled(dataset) if attribute.key not in summaries]
     if unpatched:
         with _knowing_ended(store, dataset):
-            summaries.update(_summaries(store, unpatched))
-    return _with_statistics(dataset.schema, summaries, missing)
+            summaries.update(_in_store(store, unpatched))
+    return with_statistics(dataset.schema, summaries, missing)
 
 
-def _scaled(dataset: Dataset) -> list[Attribute]:
+def scaled(dataset: Dataset) -> list[Attribute]:
     """Words have no scale, and prototypes keep their parent's."""
     if dataset.parent is not None:
         return []
@@ -61,14 +62,24 @@ def _knowing_ended(store: Store, dataset: Dataset) -> Iterator[None]:
         yield
 
 
-def _summaries(store: Store, attributes: Sequence[Attribute]) -> dict[int, Summary]:
+def count_missing(fetch: Fetch, attributes: Sequence[Attribute]) -> dict[int, int]:
+    """By the keys of the attributes that have gaps."""
+    counted = fetch("examples/missing", attributes=[attribute.key for attribute in attributes])
+    return dict(zip(counted["attribute"].to_pylist(), counted["missing"].to_pylist(), strict=True))
+
+
+def _in_store(store: Store, attributes: Sequence[Attribute]) -> dict[int, Summary]:
+    # DuckDB would copy all the values once, which costs more than reading them three times.
+    with store.working(disabled_optimizers="common_subplan"):
+        return summarise(store.fetch, attributes)
+
+
+def summarise(fetch: Fetch, attributes: Sequence[Attribute]) -> dict[int, Summary]:
     """By the attributes' keys."""
     if not attributes:
         return {}
     keys = [attribute.key for attribute in attributes]
-    # DuckDB would copy all the values once, which costs more than reading them three times.
-    with store.working(disabled_optimizers="common_subplan"):
-        bands = store.fetch("examples/statistics", attributes=keys)
+    bands = fetch("examples/statistics", attributes=keys)
     starts, ends = (np.searchsorted(bands["attribute"].to_numpy(), keys, side) for side in ("left", "right"))
     return {key: _summary(bands[start:end]) for key, start, end in zip(keys, starts, ends, strict=True)}
 
@@ -80,7 +91,7 @@ def _summary(rows: pa.Table) -> Summary:
     return Summary.of_bands(bands, rows["mean"][0].as_py(), rows["deviation"][0].as_py())
 
 
-def _with_statistics(schema: Schema, summaries: dict[int, Summary], missing: dict[int, int]) -> Schema:
+def with_statistics(schema: Schema, summaries: dict[int, Summary], missing: dict[int, int]) -> Schema:
     attributes = [
         dataclasses.replace(each, summary=summaries.get(each.key, each.summary), missing=missing.get(each.key, 0))
         for each in schema.attributes

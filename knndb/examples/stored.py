@@ -1,6 +1,7 @@
 """A stored dataset as training examples. They stay in the database until something needs them in memory."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 
 import numpy as np
@@ -29,6 +30,12 @@ def room_for(store: Store, attributes: int) -> int:
     return max(
         1, (resources.memory - resources.database_memory) // (_BYTES_PER_EXAMPLE + _BYTES_PER_VALUE * attributes)
     )
+
+
+def last_draw_of(count: int, among: int) -> int:
+    """About `count` of so many examples have a draw up to this one."""
+    share = min(1.0, count / among)
+    return min(_DRAWS.min + int(share * 2**64), _DRAWS.max)
 
 
 class StoredTraining(Training):
@@ -75,8 +82,7 @@ class StoredTraining(Training):
 
     def drawn(self, count: int, labelled_only: bool = False) -> Examples:
         """About `count` examples: those whose draws come first, so the same whatever the order of the rows."""
-        share = min(1.0, count / (self.labelled if labelled_only else self.size))
-        last_draw = min(_DRAWS.min + int(share * 2**64), _DRAWS.max)
+        last_draw = last_draw_of(count, self.labelled if labelled_only else self.size)
         selection = Selection.of(self.dataset, last_draw=last_draw, labelled_only=labelled_only)
         return reading.read(self.store, self.schema.attributes, selection)
 
@@ -100,6 +106,17 @@ class StoredTraining(Training):
     def names(self, keys: Ints) -> pa.Array:
         with self._lock:  # tune asks from several threads
             return reading.names(self.store, self.dataset, keys)
+
+    def texts(self, slots: Sequence[int], keys: Ints) -> list[pa.Array]:
+        """The attributes' values as written, for rising keys. Null where only a number is stored."""
+        return reading.texts(self.store, [self.schema.attributes[slot] for slot in slots], keys)
+
+    def in_a_store(self, keys: Ints) -> AbstractContextManager["StoredTraining"]:
+        """The dataset, in a store whose SQL can read the examples with these rising keys."""
+        return nullcontext(self)
+
+    def check_in_file(self, what: str) -> None:
+        """Refuse something that needs all the examples in the database file."""
 
     def word_distances(self, slot: int) -> pa.Table:
         return self._rows_about("word_distances", slot)

@@ -135,6 +135,11 @@ class Training(ABC):
         return Words.of(whole(self.classes["label"]), self.schema.conventions.keep_case)
 
     @property
+    def class_count(self) -> int:
+        """`classes` may not list them all."""
+        return len(self.classes)
+
+    @property
     def labelled(self) -> int:
         return int(pc.sum(self.classes["size"]).as_py() or 0)
 

@@ -57,6 +57,19 @@ class Reuse:
 
 
 @group
+class Home:
+    """Where a dataset's examples are kept."""
+
+    engine: Annotated[
+        str | None,
+        Option("spark keeps the examples on a cluster.", choices=("duckdb", "spark"), otherwise="duckdb, or as before"),
+    ] = None
+    master: Annotated[str | None, Option("The Spark master, or sc://HOST.", "URL", otherwise="local mode")] = None
+    staging: Annotated[str | None, Option("The folder or URL that Spark keeps the examples under.", "DIR")] = None
+    spark: Annotated[Any, Option("A SparkSession of your own to load with.", python_only=True)] = None
+
+
+@group
 class Storing:
     """Whether a run is stored, and under what name."""
 
@@ -113,11 +126,14 @@ class RunCall(SearchCall, Storing, Replay, Reading, Spelling, Selection):
         Sequence[str],
         Option("Add this column of the query, or in `neighbours` of the example; repeat for each.", "COL"),
     ] = ()
+    into: Annotated[
+        str | None, Option("On a cluster, store no run, and have Spark write the answers to this new folder.", "DIR")
+    ] = None
     show_sql: Annotated[bool, Option("Run nothing, and give one plain SELECT that has the same result.")] = False
 
     @property
     def is_stored(self) -> bool:
-        return super().is_stored and not self.show_sql
+        return super().is_stored and not self.show_sql and self.into is None
 
 
 class Classify(RunCall, ClassPrototypes, Voting, ClassVoting, Costs, Coverage, Probabilities):
@@ -216,7 +232,7 @@ class Explain(Call):
     plot: _Plot = None
 
 
-class Load(Call, ColumnRoles, ColumnTypes, MissingValues, Reading, Spelling, Selection, Images):
+class Load(Call, ColumnRoles, ColumnTypes, MissingValues, Reading, Spelling, Selection, Images, Home):
     name: str
     source: Any
     _: KW_ONLY

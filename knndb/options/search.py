@@ -147,6 +147,8 @@ class Execution:
     search: Annotated[str, Option("scan compares every pair; the result is the same.", choices=("auto", "scan"))] = (
         "auto"
     )
-    engine: Annotated[str, Option("Where the search runs.", choices=("duckdb", "spark"))] = "duckdb"
-    master: Annotated[str | None, Option("The Spark master.", "URL", otherwise="local mode")] = None
-    staging: Annotated[str | None, Option("A folder that Spark's workers can read too.", "DIR")] = None
+    engine: Annotated[
+        str, Option("Where the search runs. A dataset on a cluster needs none.", choices=("duckdb", "spark"))
+    ] = "duckdb"
+    master: Annotated[str | None, Option("The Spark master, or sc://HOST.", "URL", otherwise="local mode")] = None
+    staging: Annotated[str | None, Option("A folder or URL that Spark's workers can read too.", "DIR")] = None

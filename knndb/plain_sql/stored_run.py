@@ -29,8 +29,9 @@ def for_run(training: StoredTraining, run: StoredRun) -> str:
         raise KnnError(f"Run {run.name!r} is an imputation, with a search for each attribute, so it is no one SELECT.")
     if run.held_out is not None:
         raise KnnError(f"Run {run.name!r} was scored on {run.held_out}, so it is no one search of the dataset.")
-    is_outdated = datasets.token_of(store, run.dataset) != training.token
+    is_outdated = datasets.token_of(store, run.dataset) != training.token or training.dataset.cluster is not None
     if is_outdated and task.has_classes and settings.memberships == "keller" and settings.prototypes is None:
+        training.check_in_file("A SELECT with Keller's memberships")
         raise KnnError(
             f"Run {run.name!r} took Keller's memberships from examples that the views no longer show, because "
             f"{training.dataset.name!r} has changed since. `classify --show-sql` gives the SELECT for it as it is now."

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from knndb.common.arrays import nullable
+from knndb.common.arrays import Ints, nullable
 from knndb.common.errors import KnnError
 from knndb.distances import measure as measures
 from knndb.distances.learned import Adjustment, Learned
@@ -37,7 +37,11 @@ class Answer:
     @functools.cached_property
     def examples(self) -> Examples:
         """Those that are somebody's neighbour."""
-        return self.searched.take(np.unique(self.outcome.neighbours["example"].to_numpy()))
+        return self.searched.take(self.neighbour_keys)
+
+    @property
+    def neighbour_keys(self) -> Ints:
+        return np.unique(self.outcome.neighbours["example"].to_numpy())
 
 
 @dataclass(frozen=True)

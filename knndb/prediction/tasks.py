@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from knndb.common import limits
 from knndb.common.arrays import Floats, Ints, floats
 from knndb.common.errors import KnnError, UsageError
 from knndb.examples.batch import Examples
@@ -77,6 +78,11 @@ class Classification(Prediction):
         if settings.adjust:
             raise UsageError("--adjust goes with regression.")
         _require_labels(training)
+        if training.class_count > len(training.classes):
+            raise KnnError(
+                f"A dataset on a cluster has at most {limits.CLUSTER_CLASSES:,} classes, and this label has "
+                f"{training.class_count:,} values. For a number, use `regress`."
+            )
 
     def vote(self, session: Session, poll: Poll) -> Outcome:
         return voting.elect(session, poll)

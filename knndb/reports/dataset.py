@@ -54,6 +54,8 @@ def _findings(training: StoredTraining, opening: str, classes: pa.Table) -> dict
     if unlabelled:
         sizes.append(f"{unlabelled:,} without a label")
     headline = f"{opening}: {', '.join(sizes)}."
+    if dataset.cluster is not None:
+        headline += f" They are under {dataset.cluster.staging}."
     return {
         "main": columns,
         "sections": [headline, *_column_sections(columns), *_class_sections(training, classes)],
@@ -83,7 +85,7 @@ def _class_sections(training: StoredTraining, classes: pa.Table) -> list[Section
     if training.has_numeric_label:
         return ["The labels are numbers: `knndb regress` predicts them as such."]
     if len(classes) > _MOST_CLASSES:
-        return [Table(classes[:_MOST_CLASSES]), f"… and {len(classes) - _MOST_CLASSES:,} more classes."]
+        return [Table(classes[:_MOST_CLASSES]), f"… and {training.class_count - _MOST_CLASSES:,} more classes."]
     return [Table(classes)] if len(classes) else []
 
 
@@ -97,7 +99,7 @@ def _column_rows(training: StoredTraining, unlabelled: int) -> list[Row]:
     if conventions.id is not None:
         rows[conventions.id] = _row(conventions.id, "id", "text", 0, "")
     if conventions.label is not None:
-        values = count(len(training.classes), "value")
+        values = count(training.class_count, "value")
         rows[conventions.label] = _row(conventions.label, "label", "text", unlabelled, values)
     return [rows[name] for name in _in_order(training.schema)]
 

@@ -10,7 +10,6 @@ from knndb.columns.schema import Attribute
 from knndb.columns.spelling import spelled, texts_to_store
 from knndb.common.arrays import Floats, Ints, nullable
 from knndb.common.text import Names
-from knndb.examples import reading
 from knndb.examples.stored import StoredTraining
 from knndb.prediction.model import Answer
 from knndb.staging.incoming import Incoming
@@ -47,7 +46,7 @@ def of_examples(training: StoredTraining, answer: Answer, keys: Ints, names: Seq
     if answer.settings.prototypes == "centroid" or not len(examples):
         texts = [texts_to_store(schema, examples.cells)[slot] for slot in slots]
     else:
-        texts = list(reading.texts(training.store, attributes, examples.keys))
+        texts = list(training.texts(slots, examples.keys))
     columns = zip(attributes, examples.cells[:, slots].T, texts, strict=True)
     table = pa.table({attribute.name: _typed(attribute, numbers, written) for attribute, numbers, written in columns})
     return table.take(np.asarray(examples.rows_of(keys)))

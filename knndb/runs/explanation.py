@@ -93,7 +93,8 @@ def explain(training: StoredTraining, run: StoredRun, query: str) -> Explanation
     keys, rival = asked.neighbours, None
     if asked.votes:
         rival = next((each for each in neighbours if each["label"] != outcome["prediction"]), None)
-    if asked.neighbours and asked.votes and rival is None and TASKS[run.task].has_classes and run.held_out is None:
+    can_search = run.held_out is None and training.dataset.cluster is None
+    if asked.neighbours and asked.votes and rival is None and TASKS[run.task].has_classes and can_search:
         from knndb.runs import rival as rivals  # only this needs the search, which is slow to import
 
         as_given = {each.name: values[each.name] for each in schema.attributes if not each.parts}

@@ -107,7 +107,8 @@ def _beyond_fence(found: Answer, training: StoredTraining, fence: float) -> dict
     if not len(nearest):
         return {}
     only_those = dataclasses.replace(found, outcome=dataclasses.replace(found.outcome, neighbours=nearest))
-    parts = saving.as_if_stored("contributions", training.store, training.dataset, only_those)
+    with training.in_a_store(only_those.neighbour_keys) as held:
+        parts = saving.as_if_stored("contributions", held.store, held.dataset, only_those)
     parts = parts.filter(pc.not_equal(parts["attribute"], SCORE))
     rising = parts.sort_by([("share", "ascending"), ("attribute", "descending")])
     largest = dict(zip(rising["query"].to_pylist(), rising["attribute"].to_pylist(), strict=True))

@@ -9,6 +9,7 @@ from knndb.columns.schema import Schema
 from knndb.columns.spelling import texts_to_store
 from knndb.common.arrays import Ints
 from knndb.examples import reading, writing
+from knndb.examples.on_cluster import ClusterTraining
 from knndb.options.local_distances import WITH_LISTS
 from knndb.options.settings import Settings
 from knndb.prediction.model import Answer
@@ -55,6 +56,8 @@ class RunWriter:
         if starts_fold:
             self._records.start_fold(measures.new_key(self._store))
             self._centroids = self._save_centroids(answer) if answer.settings.prototypes == "centroid" else None
+        if isinstance(answer.searched, ClusterTraining):
+            answer.searched.keep_for_run(answer.neighbour_keys)
         measures.write(self._store, _with_stored_centroids(self._records.of_search(answer), self._centroids))
         if self._is_started:
             runs.count_queries(self._store, self._key, self._records.queries)

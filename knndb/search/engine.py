@@ -31,6 +31,7 @@ class Engine:
     progress: Progress | None = None
     cluster: Cluster | None = None
     threads: int | None = None
+    on_cluster: Callable[..., pa.Table] | None = None  # does the work of `finder.find` for a dataset on a cluster
 
     @property
     def workers(self) -> int:

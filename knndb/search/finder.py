@@ -1,6 +1,7 @@
 """Finds the neighbours of many queries, in batches of bounded memory."""
 
 import contextlib
+import dataclasses
 from collections.abc import Callable, Generator
 from typing import TypeVar
 
@@ -12,13 +13,15 @@ from knndb.common import limits
 from knndb.common.arrays import Ints, Mask, spread_sample
 from knndb.common.errors import KnnError
 from knndb.distances.measure import Measure
+from knndb.examples.on_cluster import ClusterTraining
 from knndb.examples.training import Training
 from knndb.search import strategy
 from knndb.search.batch import QueryBatch
-from knndb.search.condition import blaming
+from knndb.search.condition import blaming, translate
 from knndb.search.engine import Engine
 from knndb.search.queries import Queries, Request
 from knndb.search.shortlists.base import Shortlist
+from knndb.storage.store import Store
 
 _T = TypeVar("_T")
 _SMALLEST_BATCH = 128
@@ -36,6 +39,7 @@ NEIGHBOURS = pa.schema(
         "distance": pa.float64(),
     }
 )
+_WITH_DRAWS = NEIGHBOURS.append(pa.field("draw", pa.int64()))
 
 
 def blank(queries: Queries, measure: Measure) -> Mask:
@@ -52,6 +56,10 @@ def find(engine: Engine, training: Training, measure: Measure, queries: Queries,
     rows = np.flatnonzero(~blank(queries, measure))
     if not len(rows):
         return NEIGHBOURS.empty_table()
+    request = with_condition(request, training, queries, for_spark=engine.cluster is not None)
+    if isinstance(training, ClusterTraining):
+        assert engine.on_cluster is not None
+        return engine.on_cluster(measure, queries, request)
     if training.size > training.room and not strategy.can_use_stored_index(training, measure):
         return _find_part_by_part(engine, training, measure, queries, request)
     tables, total = [], 0
@@ -74,11 +82,25 @@ def find(engine: Engine, training: Training, measure: Measure, queries: Queries,
     return neighbours
 
 
+def with_condition(request: Request, training: Training, queries: Queries, for_spark: bool) -> Request:
+    if request.where is None or request.condition is not None:
+        return request
+    with blaming(request.where):
+        return dataclasses.replace(request, condition=translate(request.where, training, queries, for_spark))
+
+
+def merged(store: Store, found: pa.Table, request: Request) -> pa.Table:
+    """The neighbours among all the examples, from those in each part of them. Both have each example's `draw` too."""
+    with store.session() as session:
+        session.put("found", found.select(["query", "example", "label", "target", "draw", "distance"]))
+        return session.fetch("search/merged", k=request.k, most=request.most).cast(_WITH_DRAWS)
+
+
 def _find_part_by_part(
     engine: Engine, training: Training, measure: Measure, queries: Queries, request: Request
 ) -> pa.Table:
     """For examples that need an index in memory and do not fit there. A neighbour is one in its own part too."""
-    nearest = NEIGHBOURS.append(pa.field("draw", pa.int64())).empty_table()
+    nearest = _WITH_DRAWS.empty_table()
     done = 0
     for examples in training.batches(training.room):
         part = training.with_examples(examples)
@@ -86,9 +108,7 @@ def _find_part_by_part(
             found = find(engine.for_part(done, part.size, training.size), part, measure, queries, request)
             draws = examples.draws[examples.rows_of(found["example"].to_numpy())]
             both = pa.concat_tables([nearest, found.append_column("draw", [draws])])
-            with engine.store.session() as session:
-                session.put("found", both.drop_columns(["rank", "place"]))
-                nearest = session.fetch("search/merged", k=request.k, most=request.most).cast(nearest.schema)
+            nearest = merged(engine.store, both, request)
             check_count(len(nearest))
         done += part.size
     return nearest.drop_columns("draw")

@@ -16,6 +16,7 @@ from knndb.examples.training import Training
 
 if TYPE_CHECKING:
     from knndb.columns.rows import Rows
+    from knndb.search.condition import Condition
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +87,7 @@ class Request:
     scan: bool = False
     with_value: int | None = None  # only examples that have a value in this slot
     same_class: bool = False  # only examples with the query's own label
+    condition: "Condition | None" = None  # `where`, as all the examples and all the queries give it its meaning
 
     @property
     def is_filtered(self) -> bool:

@@ -16,7 +16,7 @@ from knndb.index.index import Index
 from knndb.index.layout import WIDE, wide_locals
 from knndb.index.stored import stored_index
 from knndb.search.batch import QueryBatch
-from knndb.search.condition import Condition, translate
+from knndb.search.condition import Condition
 from knndb.search.costs import PLANNING, Costs
 from knndb.search.engine import Engine
 from knndb.search.plan import Plan, has_gaps
@@ -60,10 +60,9 @@ def choose(
     if costs.scan < 2 * PLANNING and not (measure.pairwise or measure.with_lists):
         return ScanShortlist(plan(with_tree=False))
     needs_matrix = is_wide or not measure.suits_a_tree
-    if request.where is not None and fits_in_memory and not needs_matrix:
-        matched = translate(request.where, training, queries, for_spark=False).matched_slots
-        if costs.favours_joining(matched):
-            return ScanShortlist(plan(with_tree=False))
+    may_join = fits_in_memory and not needs_matrix
+    if may_join and request.condition is not None and costs.favours_joining(request.condition.matched_slots):
+        return ScanShortlist(plan(with_tree=False))
     if needs_matrix or min(by_matrix, costs.scan) < least_by_tree:
         return without_tree(plan(with_tree=False), use_matrix=needs_matrix or by_matrix < costs.scan)
 
@@ -99,11 +98,9 @@ def _tree_shortlist(plan: Plan) -> TreeShortlist:
 def plan_for(
     engine: Engine, training: Training, measure: Measure, queries: Queries, request: Request, with_tree: bool
 ) -> Plan:
-    condition = Condition()
-    if request.where is not None:
-        condition = translate(request.where, training, queries, bool(engine.cluster))
+    condition = request.condition or Condition()
     if request.with_value is not None:
-        condition.slots.add(request.with_value)
+        condition = dataclasses.replace(condition, slots={*condition.slots, request.with_value})
     index = _index(engine, training, measure, condition, with_tree, len(queries))
     return Plan(training, measure, index, queries, request, condition, "spark" if engine.cluster else "duckdb")
 

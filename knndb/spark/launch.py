@@ -5,6 +5,8 @@ import os
 import shutil
 import socket
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -70,6 +72,18 @@ def session_for(master: str) -> Any:
         if "stopped SparkContext" in str(error):  # it gave up on registering
             raise KnnError(f"The Spark master {master} does not answer. Check --master.") from error
         raise KnnError(f"Spark could not start on {master}: {reason(error)}") from error
+
+
+@contextmanager
+def active_session_kept() -> Iterator[None]:
+    """`createDataFrame` makes its session the program's active one, which would hide the program's own views."""
+    from pyspark.sql import SparkSession
+
+    active = SparkSession._activeSession
+    try:
+        yield
+    finally:
+        SparkSession._activeSession = active
 
 
 @functools.cache

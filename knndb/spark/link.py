@@ -21,6 +21,7 @@ _SETTINGS = {
     "spark.sql.session.timeZone": "UTC",
     "spark.sql.adaptive.enabled": "true",
     "spark.sql.sources.partitionColumnTypeInference.enabled": "false",
+    "spark.sql.sources.parallelPartitionDiscovery.parallelism": "32",
     "spark.sql.files.ignoreMissingFiles": "false",
     "spark.sql.files.ignoreCorruptFiles": "false",
     "spark.sql.files.maxRecordsPerFile": "0",
@@ -41,6 +42,10 @@ class Spark:
         self._given = given or (None if master else launch.programs_own_session())
         self._calls = calls
         self.master = launch.master_of(self._given) if self._given else master or usual_master or launch.usual_master()
+
+    @property
+    def is_started(self) -> bool:
+        return "shared_session" in vars(self)
 
     @cached_property
     def shared_session(self) -> Any:
@@ -73,7 +78,8 @@ class Spark:
 
     def frame(self, rows: pa.Table) -> Frame:
         session = self.session
-        return self.run(lambda: session.createDataFrame(rows))
+        with launch.active_session_kept():
+            return self.run(lambda: session.createDataFrame(rows))
 
     def sql(self, template: str, relations: Mapping[str, Frame] | None = None, /, **context: Any) -> Frame:
         """A SQL file's rows. It reads `relations` by their names, and those that it was given before."""
@@ -116,10 +122,10 @@ class Spark:
                 return None
             raise
 
-    def write(self, frame: Frame, url: str, by: Sequence[str] = (), **options: str) -> None:
+    def write(self, frame: Frame, url: str, by: Sequence[str] = (), options: Mapping[str, str] | None = None) -> None:
         """As Parquet, to a folder that does not exist yet."""
         writer = frame.write.partitionBy(*by) if by else frame.write
-        self.run(lambda: writer.options(**_PARQUET, **options).parquet(url))
+        self.run(lambda: writer.options(**_PARQUET).options(**(options or {})).parquet(url))
 
     def discard(self, url: str) -> None:
         """Remove a folder after a failure, which a second one must not hide."""
@@ -132,7 +138,10 @@ class Spark:
         if not launch.is_connect(session):
             path = session._jvm.org.apache.hadoop.fs.Path(url)
             system = path.getFileSystem(session._jsparkSession.sessionState().newHadoopConf())
-            self.run(lambda: system.delete(path, True))
+            if not self.run(lambda: system.delete(path, True) or not system.exists(path)):
+                raise KnnError(f"{url} could not be removed.")
+            return
+        if self.listing([without_wildcards(url)]) is None:
             return
         # Spark Connect cannot delete. Writing no rows in a folder's place leaves it empty.
         nothing = session.range(0).selectExpr("id", "id AS part").write.partitionBy("part").mode("overwrite")

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from knndb.columns.cells import Cells
 from knndb.columns.distinct import Counted, Values
+from knndb.common.arrays import whole
 from knndb.common.resources import Resources
 from knndb.staging.streams import Span, StreamFile, no_room
 from knndb.storage import templates
@@ -91,13 +92,23 @@ class _Chunks:
 
     def __iter__(self) -> Iterator[Values]:
         for span in self._spans:
-            text, counts, first_rows = self._streams.get(span).columns
-            yield Values(text.cast(pa.large_string()), Counted(counts.to_numpy(), first_rows.to_numpy()))
+            yield values_of(self._streams.get(span))
+
+
+def values_of(counted: pa.RecordBatch | pa.Table) -> Values:
+    """From rows of sql/profile/value_counts.sql."""
+    text, counts, first_rows = map(whole, counted.columns)
+    return Values(text.cast(pa.large_string()), Counted(counts.to_numpy(), first_rows.to_numpy()))
+
+
+def values_in_batch(cells: Cells, rows_before: int) -> pa.RecordBatch:
+    """The rows that it takes."""
+    first_rows = rows_before + cells.picks.first_rows
+    return pa.record_batch([cells.values.text, cells.picks.counts, first_rows], _VALUE_COUNTS)
 
 
 def _values_by_batch(batches: Iterable[Cells]) -> Iterator[pa.RecordBatch]:
     rows_before = 0
     for cells in batches:
-        first_rows = rows_before + cells.picks.first_rows
-        yield pa.record_batch([cells.values.text, cells.picks.counts, first_rows], _VALUE_COUNTS)
+        yield values_in_batch(cells, rows_before)
         rows_before += len(cells.encoded)

@@ -16,11 +16,21 @@ from knndb.columns.summary import Summary
 from knndb.columns.words import Words
 from knndb.common.arrays import whole
 from knndb.common.errors import KnnError, unknown
-from knndb.storage import formats, index_tables, measures, runs, tables
+from knndb.storage import folders, formats, index_tables, measures, runs, tables
 from knndb.storage.catalogue import Row
 from knndb.storage.store import Store
 
 _VERSIONS = sa.select(tables.versions).join(tables.datasets, tables.datasets.c.dataset == tables.versions.c.dataset)
+
+
+@dataclass(frozen=True)
+class OnCluster:
+    """Where a dataset's examples are if they are not in the file, and what only a job could count."""
+
+    staging: str  # a URL
+    master: str
+    labelled: int = 0
+    class_count: int = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +45,7 @@ class Dataset:
     rows_loaded: int = 0
     parent: str | None = None
     token: str = ""  # names this version in caches, across databases
+    cluster: OnCluster | None = None
 
     def next_version(self, **changes: Any) -> "Dataset":
         return dataclasses.replace(self, version=self.version + 1, token=secrets.token_hex(8), **changes)
@@ -49,13 +60,19 @@ def token_of(store: Store, name: str, version: int | None = None) -> str:
     return str(current[name] if version is None and name in current else _version(store, name, version).token)
 
 
+def is_on_cluster(store: Store, name: str) -> bool:
+    return _version(store, name, None).staging is not None
+
+
 def read(store: Store, name: str, version: int | None = None) -> Dataset:
     """As it is now, or at an earlier version."""
     row = _version(store, name, version)
     conventions = json.loads(row.conventions)
     conventions.update({key: tuple(value) for key, value in conventions.items() if isinstance(value, list)})
     schema = Schema(_attributes(store, row.dataset, row.version), Conventions(**conventions))
-    return Dataset(row.dataset, name, row.version, schema, row.examples, row.rows_loaded, row.parent, row.token)
+    cluster = None if row.staging is None else OnCluster(row.staging, row.master, row.labelled, row.class_count)
+    sizes = row.examples, row.rows_loaded
+    return Dataset(row.dataset, name, row.version, schema, *sizes, row.parent, row.token, cluster)
 
 
 def _version(store: Store, name: str, version: int | None) -> Row:
@@ -125,11 +142,12 @@ def with_attribute_keys(store: Store, schema: Schema) -> Schema:
 
 
 def write(store: Store, dataset: Dataset, previous: Dataset | None) -> None:
-    """Record a version and make it the current one. Counts that were kept for the last one go."""
+    """Record a version and make it the current one. Counts that can be made again from the file go."""
     catalogue = store.catalogue
     catalogue.delete(tables.datasets, dataset=dataset.key)
-    catalogue.delete(tables.class_counts, dataset=dataset.key)
-    catalogue.delete(tables.value_counts, dataset=dataset.key)
+    in_file = [row.version for row in catalogue.select(tables.versions, dataset=dataset.key, staging=None)]
+    for counts in (tables.class_counts, tables.value_counts) if in_file else ():
+        catalogue.delete(counts, dataset=dataset.key, version=in_file)
     catalogue.insert(tables.datasets, dataset=dataset.key, name=dataset.name, version=dataset.version)
     catalogue.insert(
         tables.versions,
@@ -142,6 +160,7 @@ def write(store: Store, dataset: Dataset, previous: Dataset | None) -> None:
         rows_loaded=dataset.rows_loaded,
         parent=dataset.parent,
         created_at=formats.now(),
+        **({} if dataset.cluster is None else vars(dataset.cluster)),
     )
     attributes = dataset.schema.attributes
     rows = pa.Table.from_pylist([_attribute_row(slot, attribute) for slot, attribute in enumerate(attributes)])
@@ -189,6 +208,7 @@ def drop(store: Store, dataset: Dataset) -> None:
         runs.drop(store, run)
     measures.drop(store, dataset.key)
     index_tables.drop(store, dataset.key)
+    folders.release(store, held_by=dataset.key)
     attributes = sorted({row.attribute for row in store.catalogue.select(tables.attributes, dataset=dataset.key)})
     for table in tables.example_values, tables.words, tables.word_distances, tables.inherited_counts:
         store.catalogue.delete(table, attribute=attributes)

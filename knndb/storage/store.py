@@ -12,6 +12,7 @@ import duckdb
 import pyarrow as pa
 
 from knndb.common.errors import KnnError
+from knndb.common.resources import Resources
 from knndb.storage import configuration, formats, opening, templates
 from knndb.storage.catalogue import Catalogue
 from knndb.storage.interrupts import interruptible
@@ -221,6 +222,11 @@ class Store:
         with self.holding("incoming", rows):
             self.connection.execute(f"CREATE TEMP TABLE IF NOT EXISTS {name} AS FROM incoming LIMIT 0")
             self.connection.execute(f"INSERT INTO temp.{name} FROM incoming")
+
+
+def in_memory(resources: Resources) -> Store:
+    """A new database that no file holds."""
+    return Store(opening.Access(path=None, read_only=False, wait=0, resources=resources), create=True)
 
 
 def _qualified(table: str) -> str:

@@ -30,6 +30,10 @@ versions = _table(
     rows_loaded=_BIGINT,
     parent=_TEXT,
     created_at=_TIMESTAMP,
+    staging=_TEXT,
+    master=_TEXT,
+    labelled=_BIGINT,
+    class_count=_BIGINT,
 )
 attributes = _table(
     "attributes",
@@ -62,6 +66,18 @@ word_distances = _table(
 source_files = _table("source_files", dataset=_INTEGER, path_digest=_TEXT)
 loads = _table("loads", dataset=_INTEGER, version=_INTEGER, rows_digest=_TEXT)
 indexes = _table("indexes", dataset=_INTEGER, description=_TEXT)
+folders = _table(
+    "folders",
+    url=_TEXT,
+    role=_TEXT,
+    master=_TEXT,
+    owner=_TEXT,
+    held_by=_INTEGER,
+    version=_INTEGER,
+    listing=_TEXT,
+    top=_TEXT,
+)
+folder_boxes = _table("folder_boxes", url=_TEXT, measure=_TEXT, boxes=sa.BLOB())
 
 # ---- Examples
 

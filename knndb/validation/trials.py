@@ -8,8 +8,10 @@ import pyarrow as pa
 
 from knndb.common.arrays import Floats, floats, mask, whole
 from knndb.common.errors import KnnError
+from knndb.examples.batch import Examples
 from knndb.examples.copies import count_copies
 from knndb.examples.hashing import ContentHasher
+from knndb.examples.on_cluster import ClusterTraining
 from knndb.examples.training import Training
 from knndb.options.settings import Settings
 from knndb.prediction.model import Answer
@@ -54,6 +56,7 @@ class OnFile:
         self._training, self._task = training, task
         self._parts: list[pa.Table] = []
         self._outcomes: list[Outcome] = []
+        self._neighbours: list[Examples] = []  # stand in for examples that are on a cluster
         self._unlabelled = 0
 
     def labelled(self, queries: Queries) -> Queries:
@@ -71,6 +74,8 @@ class OnFile:
         contents = ContentHasher(queries.schema).of(queries.cells, queries.labels)
         self._parts.append(pa.table({"actual": queries.labels, "target": queries.targets, "content": contents}))
         self._outcomes.append(dataclasses.replace(found.outcome, neighbours=None))
+        if isinstance(self._training, ClusterTraining):
+            self._neighbours.append(found.examples)
 
     def trial(self, notes: list[str]) -> Trial:
         if not self._parts:
@@ -79,7 +84,9 @@ class OnFile:
         rows = pa.concat_tables(self._parts)
         if self._unlabelled:
             notes.append(f"{self._unlabelled:,} rows without a label were left out.")
-        copies = count_copies(self._training, rows["content"].to_numpy())
+        copies = count_copies(
+            self._training.schema, self._neighbours or self._training.batches(), rows["content"].to_numpy()
+        )
         if copies:
             notes.append(f"{copies:,} of the {len(rows):,} queries are examples too, with the same values and label.")
         actual, targets = whole(rows["actual"]), floats(rows["target"])

@@ -1,8 +1,9 @@
 {# Which examples a step works on. `selection` is a Selection of examples/reading.py. #}
+{% from "dialect.sql" import stored %}
 {% from "fragments.sql" import belongs_to %}
 
 {% macro selected(selection) -%}
-    _knndb.examples
+    {{ stored("examples") }}
     WHERE dataset = {{ selection.dataset }} AND run IS NULL
     {% if selection.change == "added" %}
         AND since = {{ selection.version }}

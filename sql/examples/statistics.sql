@@ -2,10 +2,11 @@
 -- Bands widen with their distance from the middle, so they are few, and still every gap that could cut wild
 -- values off falls between two of them.
 -- In: `ended` (example). Out: a row for each band: attribute, mean, deviation, low, high, examples.
+{% from "dialect.sql" import broadcast, exact_sum, not_materialized, stored %}
 {% from "examples/selection.sql" import is_among %}
-WITH known_values AS NOT MATERIALIZED (
+WITH known_values AS {{ not_materialized() }} (
     SELECT attribute, example, number
-    FROM _knndb.example_values
+    FROM {{ stored("example_values") }}
     WHERE {{ is_among(attributes) }} AND number IS NOT NULL AND example NOT IN (SELECT example FROM ended)
 ),
 counts AS (
@@ -15,20 +16,20 @@ counts AS (
 ),
 middles AS (
     -- Any value near the median will do, so it comes from a sample of about 2,000.
-    SELECT attribute, percentile_disc(0.5) WITHIN GROUP (ORDER BY number) AS middle
+    SELECT {{ broadcast("counts") }} attribute, percentile_disc(0.5) WITHIN GROUP (ORDER BY number) AS middle
     FROM known_values JOIN counts USING (attribute)
     WHERE abs(hash(example) % 1000003) < 2000e0 * 1000003 / known
     GROUP BY attribute
 ),
 bands AS (
     -- Sums are taken from the middle, so that large numbers which differ little lose no precision.
-    SELECT attribute, min(number) AS low, max(number) AS high, count(*) AS examples,
-        fsum(number - middle) AS total, fsum((number - middle) * (number - middle)) AS squares
+    SELECT {{ broadcast("middles") }} attribute, min(number) AS low, max(number) AS high, count(*) AS examples,
+        {{ exact_sum("number - middle") }} AS total, {{ exact_sum("(number - middle) * (number - middle)") }} AS squares
     FROM known_values JOIN middles USING (attribute)
     GROUP BY attribute, number > middle, floor(8 * log2(nullif(abs(number - middle), 0)))
 ),
 moments AS (
-    SELECT attribute, fsum(total) / sum(examples) AS shift, fsum(squares) / sum(examples) AS mean_square
+    SELECT attribute, {{ exact_sum("total") }} / sum(examples) AS shift, {{ exact_sum("squares") }} / sum(examples) AS mean_square
     FROM bands
     GROUP BY attribute
 )

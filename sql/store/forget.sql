@@ -5,8 +5,10 @@ DELETE FROM _knndb.versions v
 WHERE NOT EXISTS (FROM _knndb.datasets d WHERE d.dataset = v.dataset AND d.version = v.version)
     AND NOT EXISTS (FROM _knndb.runs r WHERE r.dataset = v.dataset AND r.version = v.version);
 
-DELETE FROM _knndb.attributes a
+{% for table in ("attributes", "class_counts", "value_counts") %}
+DELETE FROM _knndb.{{ table }} a
 WHERE NOT EXISTS (FROM _knndb.versions v WHERE v.dataset = a.dataset AND v.version = a.version);
+{% endfor %}
 
 DELETE FROM _knndb.examples e
 WHERE until IS NOT NULL
@@ -26,6 +28,12 @@ WHERE v.attribute = a.attribute
 UPDATE _knndb.words w
 SET spelling = '', folded = ''
 WHERE attribute IN (SELECT attribute FROM _knndb.attributes WHERE {{ has_codes("type") }} AND version > 1)
+    AND attribute NOT IN (
+        -- The examples that use those of a dataset on a cluster are not here.
+        SELECT attribute FROM _knndb.datasets JOIN _knndb.versions USING (dataset, version)
+        JOIN _knndb.attributes USING (dataset, version)
+        WHERE staging IS NOT NULL
+    )
     AND attribute NOT IN (SELECT attribute FROM _knndb.word_distances
         UNION SELECT attribute FROM _knndb.inherited_counts)
     AND NOT EXISTS (FROM _knndb.example_values v WHERE v.attribute = w.attribute AND v.number = w.code)

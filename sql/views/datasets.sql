@@ -1,12 +1,17 @@
 -- Each dataset as it is now.
 {% from "fragments.sql" import comments, folded, public_number, shown, spelled_number, with_word %}
+{# Of a dataset on a cluster the file has only a few examples, which would pass for all. #}
+{% macro datasets_in_the_file() -%}
+    (SELECT dataset, name, version FROM _knndb.datasets JOIN _knndb.versions USING (dataset, version) WHERE staging IS NULL)
+{%- endmacro %}
 CREATE OR REPLACE VIEW main.datasets AS
-SELECT name AS dataset, label, examples, version, parent, created_at AS changed_at
+SELECT name AS dataset, label, examples, version, parent, created_at AS changed_at, staging
 FROM _knndb.datasets JOIN _knndb.versions USING (dataset, version);
 {{ comments("datasets", "A row for each dataset.", {
     "dataset": "", "label": "The column that holds the labels, if any.", "examples": "How many examples it has.",
     "version": "Counts its changes, from 1.", "parent": "For prototypes, the dataset that they stand for.",
-    "changed_at": "When this version was made, in UTC."}) }}
+    "changed_at": "When this version was made, in UTC.",
+    "staging": "For a dataset on a cluster, the folder that its examples are under."}) }}
 
 CREATE OR REPLACE VIEW main.attributes AS
 SELECT d.name AS dataset, a.name AS attribute, type, compared, position + 1 AS position, distance,
@@ -32,16 +37,16 @@ WHERE NOT EXISTS (
 
 CREATE OR REPLACE VIEW main.examples AS
 SELECT d.name AS dataset, e.name AS example, label, target AS label_number, draw
-FROM _knndb.datasets d JOIN _knndb.examples e USING (dataset)
+FROM {{ datasets_in_the_file() }} d JOIN _knndb.examples e USING (dataset)
 WHERE until IS NULL;
-{{ comments("examples", "A row for each example of each dataset.", {
+{{ comments("examples", "A row for each example of each dataset that is not on a cluster.", {
     "dataset": "", "example": "", "label": "", "label_number": "",
     "draw": "A fixed number that favours no class. Where ties must be cut, the examples with the lowest stay."}) }}
 
 CREATE OR REPLACE VIEW main.example_values AS
 SELECT d.name AS dataset, e.name AS example, a.name AS attribute,
     {{ shown("v") }} AS value, {{ public_number("type", "number") }} AS number
-FROM _knndb.datasets d
+FROM {{ datasets_in_the_file() }} d
 JOIN _knndb.attributes a USING (dataset, version)
 JOIN _knndb.examples e USING (dataset)
 JOIN _knndb.example_values v USING (attribute, example)

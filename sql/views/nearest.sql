@@ -20,6 +20,7 @@ chosen AS MATERIALIZED (
     SELECT d.dataset, d.version, set_name, reach, m.form, m.average, m.skip, m.score_weight,
         model_name IS NOT NULL AS has_own_weights,
         CASE WHEN d.dataset IS NULL THEN error('No dataset ' || dataset_name)
+            WHEN v.staging IS NOT NULL THEN error('nearest cannot search ' || dataset_name || ', which is on a cluster')
             WHEN model_name IS NOT NULL AND saved.name IS NULL THEN error('No model ' || model_name)
             WHEN model_name IS NOT NULL AND coalesce(metric_name, set_name) IS NOT NULL
                 THEN error('A model has its own metric and weights')

@@ -1,0 +1,1 @@
+"""Datasets whose examples and index stay on a Spark cluster, as Parquet."""
