@@ -10,7 +10,7 @@ from click.testing import CliRunner
 
 import knndb
 from knndb.cli import cli
-from knndb.search import strategy
+from knndb.search import in_memory, planning, strategy
 from knndb.search.shortlists.tree import TreeShortlist
 from knndb.storage import lease, opening
 
@@ -106,13 +106,13 @@ def force_shortlist(monkeypatch, kind):
     """Have every search use one shortlist, whatever that would cost. Where that one cannot, the matrix serves."""
 
     def choose(engine, training, measure, queries, request, may_sample=True):
-        suits = {"direct": strategy.suits_direct, "k-d tree": strategy.suits_kd_tree}.get(kind)
+        suits = {"direct": in_memory.suits_direct, "k-d tree": in_memory.suits_kd_tree}.get(kind)
         if suits and suits(training, measure, queries, request):
-            prepared = strategy.prepared_in_memory(engine, training, measure, queries, request, kind == "k-d tree")
+            prepared = in_memory.prepared(kind, planning.plan_in_memory(engine, training, measure, queries, request))
             if prepared is not None:
                 return prepared
         with_tree = kind == "tree" and not measure.with_lists
-        plan = strategy.plan_for(engine, training, measure, queries, request, with_tree)
+        plan = planning.plan_for(engine, training, measure, queries, request, with_tree)
         return TreeShortlist(plan, plan.index.tree) if with_tree else strategy.without_tree(plan, use_matrix=True)
 
     monkeypatch.setattr(strategy, "choose", choose)

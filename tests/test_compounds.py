@@ -10,7 +10,7 @@ from sklearn.metrics.pairwise import cosine_distances, haversine_distances
 
 import knndb
 from knndb.pictures.places import east_and_north
-from knndb.search import costs, strategy
+from knndb.search import costs, planning
 from knndb.sklearn import KNNClassifier
 
 RADIUS = 6371.0088
@@ -47,7 +47,7 @@ def test_kilometres_agree_with_scikit_learn_through_a_stored_index(db, monkeypat
     examples, queries = globe(3000, 0), globe(600, 1)
     queries.loc[:3, ["lat", "lon"]] = [[90, 0], [-90, 77], [0, 180], [0, -180]]
     db.load("d", examples, label="label", ignore="size", **PLACE)
-    monkeypatch.setattr(strategy.points, "in_memory", None)
+    monkeypatch.setattr(planning.points, "in_memory", None)
     monkeypatch.setattr(costs, "_MATRIX_PAIR", 1)
     found = db.neighbours("d", queries, k=3, scale="none")
     true = RADIUS * haversine_distances(*(np.radians(each[["lat", "lon"]]) for each in (queries, examples)))

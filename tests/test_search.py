@@ -10,7 +10,7 @@ import reference
 from conftest import force_shortlist
 
 import knndb
-from knndb.search import strategy
+from knndb.search import in_memory
 from knndb.search.batch import QueryBatch
 from knndb.search.shortlists.scan import ScanShortlist
 
@@ -228,7 +228,7 @@ def test_the_index_compares_a_small_share_of_the_pairs(db, monkeypatch):
         return ranked(batch, sources, are_trimmed)
 
     monkeypatch.setattr(QueryBatch, "_ranked", counting)
-    monkeypatch.setattr(strategy, "suits_kd_tree", lambda *_: False)
+    monkeypatch.setattr(in_memory, "suits_kd_tree", lambda *_: False)
     found = db.neighbours("d", random_data.as_table(queries), save=False)
     check_neighbours(found, data, queries, {}, k=5)
     assert 0 < sum(reached) < 0.03 * 30_000 * 300

@@ -13,7 +13,7 @@ from knndb.examples.stored import StoredTraining
 from knndb.options.settings import DEFAULT_K, EXTRA_TIES
 from knndb.prediction.model import Answer, Model
 from knndb.runs import outliers
-from knndb.search import finder, strategy
+from knndb.search import finder, planning
 from knndb.search.queries import Queries
 from knndb.staging import incoming
 from knndb.storage import configuration
@@ -79,6 +79,6 @@ def judged(found: Answer, training: StoredTraining, fence: float | None, policy:
 def _limiting_cache(search: Search, model: Model) -> AbstractContextManager[None]:
     """Each batch reads through a large stored index again, so the blocks that DuckDB keeps of it save little."""
     training, store = search.training, search.training.store
-    if training.size > training.room and strategy.can_use_stored_index(training, model.measure):
+    if training.size > training.room and planning.can_use_stored_index(training, model.measure):
         return configuration.limited_to_search_memory(store.connection, store.resources)
     return nullcontext()

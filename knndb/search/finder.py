@@ -15,7 +15,7 @@ from knndb.common.errors import KnnError
 from knndb.distances.measure import Measure
 from knndb.examples.on_cluster import ClusterTraining
 from knndb.examples.training import Training
-from knndb.search import strategy
+from knndb.search import planning, strategy
 from knndb.search.batch import QueryBatch
 from knndb.search.condition import blaming, translate
 from knndb.search.engine import Engine
@@ -60,7 +60,7 @@ def find(engine: Engine, training: Training, measure: Measure, queries: Queries,
     if isinstance(training, ClusterTraining):
         assert engine.on_cluster is not None
         return engine.on_cluster(measure, queries, request)
-    if training.size > training.room and not strategy.can_use_stored_index(training, measure):
+    if training.size > training.room and not planning.can_use_stored_index(training, measure):
         return _find_part_by_part(engine, training, measure, queries, request)
     tables, total = [], 0
     with blaming(request.where), contextlib.ExitStack() as stack:
