@@ -1,7 +1,8 @@
 """`--into`: queries from Spark, and answers to Parquet. No row of either passes through the driver."""
 
 import dataclasses
-from collections.abc import Iterator
+import functools
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,6 +22,7 @@ from knndb.decisions.policy import Policy
 from knndb.examples.on_cluster import ClusterTraining, Portable
 from knndb.examples.records import Records
 from knndb.options.commands import RunCall
+from knndb.options.settings import Settings
 from knndb.prediction.model import Answer, Model, request_for
 from knndb.prediction.tasks import Task
 from knndb.reports import answers
@@ -32,6 +34,7 @@ from knndb.spark import launch, tasks, urls
 from knndb.spark.link import Frame, Spark
 from knndb.storage import folders
 
+_SOURCES = "--into takes its queries from Parquet, a Spark table or a Spark DataFrame."
 _TABLES = pa.schema({"table": pa.string(), "size": pa.int64(), "rows": pa.binary()})
 
 
@@ -40,7 +43,7 @@ class _Voting:
     """All that a worker needs to take a batch of queries from their neighbours to their answers."""
 
     dataset: Portable
-    model: dict[str, object]  # its fields, but for the training
+    model: Callable[..., Model]  # given its `training`, which cannot be sent
     fence: float | None
     policy: Policy | None
     shares: bool
@@ -49,7 +52,7 @@ class _Voting:
     def finish(self, _: int, queries: Queries, neighbours: pa.Table, records: Records) -> pa.Table:
         with self.dataset.opened(tasks.RESOURCES) as training:
             training.bring(records)
-            model = Model(training=training, **self.model)  # type: ignore[arg-type]
+            model = self.model(training=training)
             found = model.predict(Engine(training.store, on_cluster=lambda *_: neighbours), queries)
             found = answering.judged(found, training, self.fence, self.policy)
             tables = {"neighbours": _neighbour_rows(found)}
@@ -80,7 +83,7 @@ def answered(search: Search, task: Task, call: RunCall, shares: bool) -> Run:
     expected = [name for name in training.schema.conventions.columns if name]
     source = reading.opened(cluster.spark, call.source, search.reading, expected)
     if source.is_text:
-        raise UsageError("--into takes its queries from Parquet, a Spark table or a Spark DataFrame.")
+        raise UsageError(_SOURCES)
     if cluster.spark.listing([urls.without_wildcards(into)]):
         raise KnnError(f"{call.into} is not empty. Choose a new folder for --into.")
     decided = deciding(search, model, wants_probabilities=search.saved is not None)
@@ -89,13 +92,9 @@ def answered(search: Search, task: Task, call: RunCall, shares: bool) -> Run:
     file = ClusterSource(cluster.spark, source, scratch, search.reading, training.schema.conventions)
     _, conversion = settle_queries(file, training.schema, training.class_words, typed_in=False)
 
-    none_yet = Queries.of(training, training.take(np.arange(0)), leave_out=False)
-    settings = model.settled(training, none_yet)
-    no_queries = dataclasses.replace(none_yet, schema=conversion.schema)
-    request = finder.with_condition(request_for(settings, task), training, no_queries, for_spark=False)
-    _check_condition(request, conversion)
-    fields = {name: value for name, value in vars(model).items() if name != "training"}
-    voting = _Voting(training.portable(), fields, search.fence, decided.policy, shares, conversion.label is not None)
+    settings, request = _settled(model, conversion)
+    has_labels = conversion.label is not None
+    voting = _Voting(training.portable(), _sendable(model), search.fence, decided.policy, shares, has_labels)
     size = batch_size(request)
     batches = file.converted(conversion, lambda before, rows: _batches(before, rows, size), parcels.BATCHES)
     visits = cluster.visits(model.measure, conversion.schema, request, leaves_out=False)
@@ -110,11 +109,27 @@ def answered(search: Search, task: Task, call: RunCall, shares: bool) -> Run:
 
 def _check_options(search: Search, call: RunCall) -> None:
     if call.source is None or call.query is not None or call.queries is not None:
-        raise UsageError("--into takes its queries from Parquet, a Spark table or a Spark DataFrame.")
+        raise UsageError(_SOURCES)
     if call.show:
         raise UsageError("--show does not go with --into. Join the answers to the queries by `query`.")
     if search.settings.memberships == "keller":
         raise UsageError("--memberships keller does not go with --into, since it needs a second search.")
+
+
+def _settled(model: Model, conversion: Conversion) -> tuple[Settings, Request]:
+    """Worked out for no queries, since the driver sees none."""
+    training = model.training
+    no_queries = Queries.of(training, training.take(np.arange(0)), leave_out=False)
+    no_queries = dataclasses.replace(no_queries, schema=conversion.schema)
+    settings = model.settled(training, no_queries)
+    request = finder.with_condition(request_for(settings, model.task), training, no_queries, for_spark=False)
+    _check_condition(request, conversion)
+    return settings, request
+
+
+def _sendable(model: Model) -> Callable[..., Model]:
+    fields = {name: value for name, value in vars(model).items() if name != "training"}
+    return functools.partial(Model, **fields)
 
 
 def _check_condition(request: Request, conversion: Conversion) -> None:
@@ -133,15 +148,15 @@ def _batches(rows_before: int, rows: Rows, size: int) -> Iterator[pa.Table]:
 def _write(spark: Spark, tables: Frame, into: str) -> pa.Table:
     """The predictions come last, so they are there only if all is."""
     sizes = spark.collect(tables.groupBy("table").sum("size")).rename_columns(["table", "rows"]).sort_by("table")
-    urls_ = [f"{into}/{name}" for name in sizes["table"].to_pylist()]
+    targets = {name: f"{into}/{name}" for name in sizes["table"].to_pylist()}
     try:
-        for name, url in zip(sizes["table"].to_pylist(), urls_, strict=True):
+        for name, url in targets.items():
             spark.write(_unpacked(spark, tables.where(f"table = '{name}'").select("rows")), url)
     except BaseException:
-        for url in urls_:
+        for url in targets.values():
             spark.discard(url)
         raise
-    return sizes.append_column("folder", [urls_])
+    return sizes.append_column("folder", [list(targets.values())])
 
 
 def _unpacked(spark: Spark, packed: Frame) -> Frame:
