@@ -7,6 +7,7 @@ import signal
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 import urllib.request
 from pathlib import Path
@@ -25,9 +26,8 @@ def own_session(**settings):
     from pyspark.sql import SparkSession
 
     os.environ.update(LOOPBACK)
-    builder = SparkSession.builder.master("local[2]").config(
-        map=_DRIVER | {"spark.sql.shuffle.partitions": "4"} | settings
-    )
+    usual = {"spark.sql.shuffle.partitions": "4", "spark.sql.warehouse.dir": tempfile.gettempdir()}
+    builder = SparkSession.builder.master("local[2]").config(map=_DRIVER | usual | settings)
     builder.getOrCreate().stop()  # it may be one that knndb started in an earlier test
     with builder.appName("the user's own").getOrCreate() as session:
         yield session

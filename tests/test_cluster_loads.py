@@ -143,6 +143,20 @@ def test_a_data_frame_a_table_appends_a_replacement_and_a_drop(spark, db, monkey
     assert list(Path("staging").iterdir()) == [Path("staging/mine.txt")]
 
 
+def test_a_replacement_moves_a_dataset_to_a_cluster_and_back(spark, db):
+    db.load("d", PENGUINS, label="species")
+    runs = [db.classify("d", NEW_PENGUINS)]
+    for home in FAR, {"engine": "duckdb"}:
+        db.load("d", PENGUINS, label="species", replace=True, **home)
+        runs.append(db.classify("d", NEW_PENGUINS))
+    assert files_under("staging") == []
+    db.compact()
+    assert db.sql("SELECT count(*) AS held FROM examples")["held"] == [344]
+    for later in runs[1:]:
+        assert_same(later, runs[0])
+        assert db.explain(later, 2).neighbours == db.explain(runs[0], 2).neighbours
+
+
 @pytest.mark.parametrize(
     ("source", "named"),
     [
