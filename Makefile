@@ -1,17 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
-DEMO := $(BIN)/knndb --db build/demo.duckdb
 BENCH := $(BIN)/python benchmarks
 DATA_OPTION := $(if $(DATA),--data $(DATA))
 
 .PHONY: demo test test-web test-spark lint docs bench bench-waiting bench-features bench-scale bench-accuracy bench-boosting bench-imputation bench-kinds bench-embeddings bench-decisions bench-serving bench-spark
 
 demo: .venv/with-plot
-	@mkdir -p build && rm -f build/demo.duckdb build/demo.duckdb.wal
-	$(DEMO) load penguins examples/penguins.csv --label species --format table
-	$(DEMO) classify penguins examples/new_penguins.csv --run monday --format table
-	$(DEMO) sql "SELECT rank, example, label, distance FROM neighbours WHERE run = 'monday' AND query = '2' ORDER BY rank" --format table
-	$(DEMO) explain monday 2 --format table
+	@rm -rf build/demo && mkdir -p build/demo
+	@PATH="$(CURDIR)/$(BIN):$$PATH" KNNDB_DB=build/demo/knndb.duckdb bash examples/demo.sh build/demo
 
 test: .venv/with-dev
 	$(BIN)/pytest -n auto
