@@ -10,6 +10,7 @@ from knndb.datasets import model_measures
 from knndb.decisions import calibration
 from knndb.decisions.costs import Costs
 from knndb.decisions.evidence import Classes
+from knndb.examples.stored import StoredTraining
 from knndb.options.commands import Tune
 from knndb.options.settings import Settings
 from knndb.prediction.model import fit
@@ -32,15 +33,22 @@ def tune(workspace: Workspace, call: Tune) -> TuningReport:
             _check_free(search, call.save, call.replace)
         tuned = tuning.tune(search.engine, grid, Splitting(call.folds, call.group, call.time))
         saved = None if call.save is None else _save(search, call.save, grid, tuned, call.group)
-        sampled, size = search.training.sample().size, search.training.size
+        sampling = _sampling_notes(search.training)
     report = describe(tuned, grid.score, saved, call.save)
     if search.training.keeps_parent_scales:
         report.notes.append(FLATTERED_PROTOTYPES)
-    if sampled < size:
-        report.notes.append(f"Tuned on {sampled:,} of {size:,} examples. A smaller --memory takes fewer.")
+    report.notes += sampling
     if picture:
         picture.draw("tuning", report)
     return report
+
+
+def _sampling_notes(training: StoredTraining) -> list[str]:
+    sampled = training.sample().size
+    if sampled >= training.labelled:
+        return []
+    cause = "A smaller --memory takes fewer" if training.dataset.cluster is None else "The rest are on the cluster"
+    return [f"Tuned on {sampled:,} of {training.size:,} examples. {cause}."]
 
 
 def _grid(search: Search, call: Tune) -> CandidateGrid:
