@@ -12,6 +12,7 @@ from knndb.decisions.policy import Policy
 from knndb.examples.stored import StoredTraining
 from knndb.options.settings import DEFAULT_K, EXTRA_TIES
 from knndb.prediction.model import Answer, Model
+from knndb.readers.frames import is_spark_frame
 from knndb.runs import outliers
 from knndb.search import finder, planning
 from knndb.search.queries import Queries
@@ -30,6 +31,10 @@ def one_query(search: Search, query: Mapping[str, Any]) -> Queries:
 
 def reading(search: Search, source: Any) -> AbstractContextManager[incoming.Incoming]:
     training = search.training
+    if is_spark_frame(source):
+        from knndb.spark import collected
+
+        source = collected(source)
     return incoming.queries(
         source, search.reading, training.schema, lambda: training.class_words, training.store.resources
     )

@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import pyarrow as pa
+
 from knndb.common.errors import UsageError, require_extra
 from knndb.spark import failures
 from knndb.spark.calls import Calls
-from knndb.spark.link import Spark
+from knndb.spark.link import Frame, Spark
 
 
 @contextmanager
@@ -24,3 +26,9 @@ def connected(master: str | None, session: Any, usual_master: str | None = None)
         raise UsageError("Pass either a SparkSession or a master.")
     with failures.explained(), Calls() as calls:
         yield Spark(master, session, usual_master, calls)
+
+
+def collected(frame: Frame) -> pa.Table:
+    """The rows of one of the program's DataFrames. Its own Arrow stream fails on a timestamp."""
+    with failures.explained():
+        return frame.toArrow()
