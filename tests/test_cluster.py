@@ -150,7 +150,8 @@ def test_a_tuned_model_runs_there_and_names_its_outliers(both, monkeypatch):
         patch.setitem(sys.modules, "pyspark", None)
         patch.setattr(outliers, "_FENCE_FACTOR", 0.5)  # so that ordinary queries are beyond it
         for name in "far", "local":
-            both.tune(name, metric="manhattan", scale="std", vdm=False, equal_weights=True, save="best")
+            tuned = both.tune(name, metric="manhattan", scale="std", vdm=False, equal_weights=True, save="best")
+            assert not any(note.startswith("Tuned on") for note in tuned.notes)
     far, local = (both.classify(name, QUERIES, model="best", save=False) for name in ("far", "local"))
     assert_same(far, local)
     assert any("far from its neighbours" in str(reason) for reason in far["reason"])
@@ -170,6 +171,8 @@ def test_answers_go_from_parquet_to_parquet(both):
     assert (written.name, written["rows"]) == (None, [len(expected), 40])
     with pytest.raises(knndb.KnnError, match="not empty"):
         both.classify("far", "queries.parquet", into="answers")
+    with pytest.raises(knndb.UsageError, match="must not be inside answers"):
+        both.classify("far", "answers", into="answers/again")
 
 
 @pytest.mark.parametrize(
@@ -193,6 +196,8 @@ def test_answers_go_from_parquet_to_parquet(both):
         (lambda db: db.load("new", "more.parquet", engine="spark"), "needs --staging"),
         (lambda db: db.load("new", "more.parquet", engine="spark", staging="there", text=["town"]), "'town' as text"),
         (lambda db: db.load("new", "more.parquet", engine="spark", staging="s3a://key:secret@bucket/x"), "password"),
+        (lambda db: db.load("new", "data", engine="spark", staging="data/there"), "must not be inside data"),
+        (lambda db: db.classify("local", "s3a://bucket/queries"), "Only Spark reads files by URL"),
         (lambda db: db.sql("FROM nearest('far', MAP {'x': '1'})"), "on a cluster"),
     ],
 )

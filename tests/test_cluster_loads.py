@@ -143,6 +143,16 @@ def test_a_data_frame_a_table_appends_a_replacement_and_a_drop(spark, db, monkey
     assert list(Path("staging").iterdir()) == [Path("staging/mine.txt")]
 
 
+def test_a_data_frame_serves_as_queries(spark, db):
+    db.load("d", [{"at": datetime.datetime(2021, 1, day), "y": f"day {day}"} for day in (1, 2)], label="y")
+    queries = spark.sql("SELECT TIMESTAMP '2021-01-02 01:00:00Z' AS at")
+    assert db.classify("d", queries, k=1)["prediction"] == ["day 2"]
+    with pytest.raises(knndb.KnnError, match=r"The Spark job failed.*broken"):
+        db.classify("d", spark.range(1).selectExpr("CAST(raise_error('broken') AS STRING) AS at"))
+    with pytest.raises(knndb.UsageError, match="pass its toArrow"):
+        db.load("other", queries, engine="duckdb")
+
+
 def test_a_replacement_moves_a_dataset_to_a_cluster_and_back(spark, db):
     db.load("d", PENGUINS, label="species")
     runs = [db.classify("d", NEW_PENGUINS)]

@@ -80,6 +80,7 @@ def answered(search: Search, task: Task, call: RunCall, shares: bool) -> Run:
         raise UsageError(f"--into is for a dataset on a cluster. For {training.dataset.name!r}, use -o FILE.parquet.")
     _check_options(search, call)
     into, model = urls.url_of(str(call.into)), search.fit(task)
+    reading.check_apart(call.source, into, "--into")
     expected = [name for name in training.schema.conventions.columns if name]
     source = reading.opened(cluster.spark, call.source, search.reading, expected)
     if source.is_text:

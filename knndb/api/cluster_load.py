@@ -18,7 +18,7 @@ from knndb.spark import connected, launch, urls
 from knndb.storage.datasets import Dataset, OnCluster
 from knndb.storage.store import Store
 
-_NEEDS_STAGING = "--engine spark needs --staging DIR: the folder or URL that the examples are to stay under."
+_NEEDS_STAGING = "A load on Spark needs --staging DIR: the folder or URL that the examples are to stay under."
 
 
 def load(workspace: Workspace, call: Load, meaning: LoadOptions, reading: ReadOptions) -> DatasetReport:
@@ -68,6 +68,7 @@ def _loading(
     if call.staging is None and usual is None:
         raise UsageError(_NEEDS_STAGING)
     staging = urls.url_of(call.staging or (usual.staging if usual else ""))
+    cluster_reading.check_apart(call.source, staging, "--staging")
     session = call.source.sparkSession if is_spark_frame(call.source) else call.spark
     with connected(call.master, session, usual.master if usual else None) as spark:
         source = cluster_reading.opened(spark, call.source, reading, expected)

@@ -56,8 +56,10 @@ def _is_for_cluster(workspace: Workspace, call: Load) -> bool:
             if call.append and present is not None and engine not in (None, present):
                 raise UsageError(f"--append keeps {call.name!r} on {present}. To move it, load all with --replace.")
             engine = engine or present
+    if engine != "spark" and is_spark_frame(call.source):
+        raise UsageError("A Spark DataFrame is loaded on its cluster. To load it into the file, pass its toArrow().")
     if engine != "spark" and (has_session or call.master or call.staging):
-        raise UsageError("--master and --staging go with --engine spark, as a Spark session or DataFrame does.")
+        raise UsageError("--master, --staging and a Spark session go with --engine spark.")
     return engine == "spark"
 
 

@@ -70,7 +70,10 @@ def opened(spark: Spark, source: Any, options: ReadOptions, expected: Collection
         return _typed("the DataFrame", source, _IN_A_TABLE, request)
     places = source if isinstance(source, list | tuple) else [source]
     if not places or not all(isinstance(place, str | os.PathLike) and place != "-" for place in places):
-        raise UsageError("Spark reads Parquet, CSV, one of its own tables or a Spark DataFrame, and this is none.")
+        raise UsageError(
+            "Spark reads files, its own tables and its own DataFrames, and this is none. "
+            "Save it as Parquet, or pass it through spark.createDataFrame."
+        )
     origin = str(places[0])
     if len(places) == 1 and _names_a_table(origin):
         session = spark.shared_session
@@ -79,6 +82,12 @@ def opened(spark: Spark, source: Any, options: ReadOptions, expected: Collection
         return _typed(origin, session.table(origin), _IN_A_TABLE, request)
     _check_kind(origin, is_file=Path(origin).is_file())
     return _of_files(spark, origin, [_pattern(str(place)) for place in places], request)
+
+
+def check_apart(source: Any, folder: str, option: str) -> None:
+    """What was written inside a source would later be read as part of it."""
+    if isinstance(source, str | os.PathLike) and f"{folder}/".startswith(f"{urls.url_of(str(source))}/"):
+        raise UsageError(f"{option} must not be inside {source}, which is being read.")
 
 
 def _names_a_table(place: str) -> bool:

@@ -23,6 +23,7 @@ from knndb.readers.typed.records import from_records
 from knndb.readers.typed.remote import read_database
 
 _URL = re.compile(r"[a-zA-Z][\w+]+://")
+_FILE_URL = re.compile(r"(file|hdfs|viewfs|s3[an]?|gs|abfss?)://", re.IGNORECASE)
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _JSON_START = re.compile(r'\[?\s*\{\s*"|\[\s*\[')
@@ -43,6 +44,8 @@ def read_source(source: Any, reading: ReadRequest) -> Iterable[Sheet]:
         raise KnnError(f"Expected a path, a table or a list of dictionaries, not {type(source).__name__}.")
     if not source or not all(isinstance(item, str | os.PathLike) for item in source):
         return [from_records("the records", source)]
+    if _FILE_URL.match(str(source[0])):
+        raise KnnError("Only Spark reads files by URL, for `load --engine spark` and for --into. Give a local path.")
     if _URL.match(str(source[0])):
         return read_database(str(source[0]), reading.options)
     return _read_local([str(item) for item in source], reading)
