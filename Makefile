@@ -3,7 +3,7 @@ BIN := .venv/bin
 BENCH := $(BIN)/python benchmarks
 DATA_OPTION := $(if $(DATA),--data $(DATA))
 
-.PHONY: demo test test-web test-spark lint docs bench bench-waiting bench-features bench-scale bench-accuracy bench-boosting bench-imputation bench-kinds bench-embeddings bench-decisions bench-serving bench-spark
+.PHONY: demo test test-thorough test-web test-spark lint docs bench bench-waiting bench-features bench-scale bench-accuracy bench-boosting bench-imputation bench-kinds bench-embeddings bench-decisions bench-serving bench-spark
 
 demo: .venv/with-plot
 	@rm -rf build/demo && mkdir -p build/demo
@@ -11,6 +11,9 @@ demo: .venv/with-plot
 
 test: .venv/with-dev
 	$(BIN)/pytest -n auto
+
+test-thorough: .venv/with-dev
+	$(BIN)/pytest -n auto -m "thorough and not spark"
 
 test-web: .venv/with-dev .venv/with-web
 	$(BIN)/pytest -m web

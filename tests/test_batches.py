@@ -160,6 +160,7 @@ LATE = {
 }
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("name", LATE)
 def test_a_late_odd_value(name):
     text, shown = LATE[name]
@@ -173,6 +174,7 @@ def test_forms_of_csv(form, as_queries):
     assert "Saint Malo" in str(same_at_every_size(write("in.csv", FORMS[form]), as_queries=as_queries))
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("name", ["total.csv", "breaks.csv", "late_bare_na.csv", "short_list.csv", "key.jsonl"])
 def test_mangled_files(name):
     rng, kinds = random.Random(name), set()

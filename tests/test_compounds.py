@@ -183,6 +183,7 @@ def test_vectors_agree_with_scikit_learn_and_weigh_as_one_attribute(db):
     assert db.neighbours("d", queries, k=3)["distance"] == pytest.approx(np.sort(true)[:, :3].ravel())
 
 
+@pytest.mark.thorough
 def test_long_vectors_go_through_principal_components_and_stay_exact(db):
     examples, queries = embedded(2000, 0, length=300), embedded(12, 1, length=300)
     for frame in examples, queries:
@@ -192,6 +193,7 @@ def test_long_vectors_go_through_principal_components_and_stay_exact(db):
     assert db.neighbours("d", queries).to_arrow() == db.neighbours("d", queries, search="scan").to_arrow()
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("metric", ["cosine", "euclidean", "gower", "hamming"])
 def test_under_a_named_metric_the_numbers_of_a_vector_count(db, metric):
     examples, queries = embedded(60, 0), embedded(2, 1)
@@ -246,6 +248,7 @@ def test_prototypes_of_vectors(db, method):
     assert db.evaluate("few", embedded(100, 1), k=1).accuracy > 0.8
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(("make", "meaning", "name"), [(globe, PLACE, "place"), (embedded, {}, "emb")])
 def test_a_weight_is_learned(db, make, meaning, name):
     db.load("d", make(500, 0), label="label", **meaning)
@@ -266,6 +269,7 @@ def test_the_estimators_take_locations_and_vectors():
     assert model.predict(examples[:6]).tolist() == [0, 1, 2, 0, 1, 2]
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(("make", "meaning", "column"), [(globe, PLACE, "lat"), (embedded, {}, "emb")])
 def test_a_distance_is_learned_when_some_values_are_missing(db, make, meaning, column):
     examples, queries = (make(size, seed) for size, seed in ((300, 0), (40, 1)))

@@ -27,6 +27,8 @@ from knndb.search.batch import QueryBatch
 from knndb.search.shortlists.base import Shortlist
 from knndb.storage import formats, templates
 
+pytestmark = pytest.mark.thorough
+
 GIVEN_KINDS = [kind for kind in local_distances.KINDS if kind not in local_distances.LEARNED]
 # Enough examples to get a stored index, and enough queries to get one in memory under weights unlike its own.
 EXAMPLES, QUERIES, K = 2000, 42, 5

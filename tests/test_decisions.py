@@ -45,6 +45,7 @@ def by_class(found):
     return np.column_stack([found[f"probability_{label}"] for label in CLASSES])
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     "options", [{"model": "m"}, {"k": 60, "calibrate": True}, {"k": 60, "balance": True, "calibrate": True}]
 )
@@ -186,6 +187,7 @@ def test_explain_says_why_a_case_was_decided(bank):
     )
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("dataset", ["two", "three"])
 @pytest.mark.parametrize(
     "options", [{}, {"folds": 3}, {"source": risks(500, 1, classes=3)[0].query("label != 'fair'")}]
@@ -241,6 +243,7 @@ def test_the_scores_of_a_regression_agree_with_scikit_learn(bank):
     assert (wrong.prediction - wrong.actual.astype(float)).abs().is_monotonic_decreasing
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("options", ["--metric learned --folds 3", "--vdm", "--prototypes centroid", "-k 3"])
 def test_a_held_out_run_explains_each_example_by_its_own_fold(stored, options):
     run(f"evaluate penguins --run held {options}")
@@ -263,6 +266,7 @@ def drifting(size):
     return pd.DataFrame({"day": pd.Timestamp("2024-01-01") + pd.to_timedelta(days, "D"), "label": label})
 
 
+@pytest.mark.thorough
 def test_time_predicts_from_earlier_examples_only(db):
     db.load("d", drifting(440).sample(frac=1, random_state=0), label="label")
     in_time = db.evaluate("d", time="day", run="in time")
@@ -284,6 +288,7 @@ def test_time_needs_an_order(penguins, options, message):
         penguins.evaluate("penguins", **options)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("score", ["auc", "log-loss", "cost"])
 def test_tune_aims_for_probabilities_and_costs(bank, score):
     costs = {"cost": {"bad": 10}} if score == "cost" else {}

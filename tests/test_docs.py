@@ -13,6 +13,8 @@ from conftest import ROOT, run
 import knndb
 from knndb.cli import cli
 
+pytestmark = pytest.mark.thorough
+
 docs = runpy.run_path(str(ROOT / "docs" / "refresh.py"))
 METHODS = docs["api_page"]["commands"]()
 PAGES = [

@@ -51,6 +51,7 @@ def test_views_have_the_promised_columns_and_comments(stored):
             ).fetchall()
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("distance", [*DISTANCES, COSINE], ids=name_of)
 def test_local_distances_in_the_view_make_up_the_stored_distance(mixed, distance):
     db, queries = mixed
@@ -74,6 +75,7 @@ def test_local_distances_in_the_view_make_up_the_stored_distance(mixed, distance
     assert parts["shares"] == pytest.approx(np.sign(parts["distance"]))
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("metric", [name for name, metric in METRICS.items() if not metric.is_learned])
 def test_the_macro_equals_the_search(mixed, metric):
     db, queries = mixed
@@ -96,6 +98,7 @@ def test_the_macro_equals_the_search(mixed, metric):
         assert found["distance"] == pytest.approx(expected["distance"])
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("case", ["ignore", "keep"])
 def test_the_macro_matches_words_as_the_search_does(db, case):
     words = ["5 \N{MICRO SIGN}g", "Θήβας", "İzmir", "izmir", "Straße", "\N{LATIN SMALL LIGATURE FI}ne"]

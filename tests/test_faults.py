@@ -21,6 +21,8 @@ from conftest import NEW_PENGUINS, PENGUINS, rows, run
 
 import knndb
 
+pytestmark = pytest.mark.thorough
+
 KNNDB = [sys.executable, "-m", "knndb"]
 # Runs a command, but stops for good just after one of knndb's functions has first returned.
 PAUSING = """

@@ -16,6 +16,8 @@ from knndb.datasets import versions
 from knndb.examples import stored
 from knndb.search import finder
 
+pytestmark = pytest.mark.thorough
+
 STATISTICS = "SELECT name, missing, known, low, high, usual_low, usual_high, mean, deviation FROM _knndb.attributes"
 RUN_VIEWS = ("query_values", "neighbours", "votes", "predictions", "contributions")
 

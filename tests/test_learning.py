@@ -39,6 +39,7 @@ def houses(seed, size, skewed):
     return rows.assign(price=1000 * (np.exp(worth) if skewed else worth))
 
 
+@pytest.mark.thorough
 def test_learning_finds_what_matters(db):
     db.load("d", loans(0, 700), label="y")
     assert db.tune("d", save="m").settings["metric"] == "learned"
@@ -81,6 +82,7 @@ def test_weights_that_are_set_stay_and_a_weight_of_0_counts_nowhere(db):
     assert not len(db.sql("SELECT 1 FROM adjustments WHERE attribute = 'area'"))
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("regress", [False, True])
 def test_random_labels_score_at_chance(db, regress):
     rng, size = np.random.default_rng(3), 600
@@ -112,6 +114,7 @@ def test_a_near_unique_column_does_no_harm(db):
     assert db.evaluate("d", with_codes(1, 500), **LEARNED).accuracy > 0.97
 
 
+@pytest.mark.thorough
 def test_tune_takes_a_classic_distance_that_is_clearly_better(db):
     """In a ball of many dimensions, only squares tell the inside from the outside."""
     rng = np.random.default_rng(0)
@@ -182,6 +185,7 @@ AWKWARD = {
 }
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("name", AWKWARD)
 def test_awkward_examples_still_give_an_answer_that_can_be_explained(db, name):
     db.load("d", AWKWARD[name], label="y", nominal="c", numeric="x")

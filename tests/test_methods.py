@@ -164,6 +164,7 @@ def random_labels():
         yield db
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     "options",
     [
@@ -186,6 +187,7 @@ def test_random_labels_score_at_chance(random_labels, options):
     assert bool(report.notes) == bool(options)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     "options", [{}, {"vdm": True}, {"metric": "hvdm"}, {"weights": "mutual-info"}, {"balance": True}], ids=str
 )
@@ -217,6 +219,7 @@ def test_tune_breaks_ties_toward_the_simplest_setting(db):
     assert db.tune("d", folds=2, equal_weights=True).settings == {"k": 1, "scale": "robust"}
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("score", "regress"), [("balanced-accuracy", False), ("macro-f1", False), ("mae", True), ("rmse", True)]
 )

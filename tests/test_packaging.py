@@ -15,6 +15,8 @@ from test_explain import VIEWS
 
 import knndb
 
+pytestmark = pytest.mark.thorough
+
 # Each part may import only those after it.
 LAYERS = """
     __main__ cli sklearn server api pages pictures reports results datasets plain_sql validation runs decisions

@@ -196,6 +196,7 @@ def test_names_and_values_stay_text(bench):
     assert bench.db.sql(sql)["prediction"] == bench.db.classify(name, examples, k=1, vdm=True)["prediction"]
 
 
+@pytest.mark.thorough
 def test_the_oldest_client_that_the_docs_name(tmp_path):
     searches = [("neighbours", "d", options) for options in SEARCHES]
     searches += [("classify", "d", options) for options in VOTES]

@@ -267,6 +267,7 @@ def test_repeated_ids_and_absent_columns_are_errors(db):
         db.neighbours("d", write("q.csv", "x\n1\n"))
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("seed", range(4))
 def test_load_export_and_load_again_loses_nothing(seed):
     rng = random.Random(seed)
@@ -304,6 +305,7 @@ def test_load_export_and_load_again_loses_nothing(seed):
             assert loaded(db, name) == original, name
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("name", "text"),
     [("in.csv", CLEAN), ("in.csv", FORMS["padded title"]), ("in.arff", ARFF), ("in.json", json.dumps(EXPECTED))],

@@ -8,6 +8,8 @@ import random_data
 import knndb
 from knndb.search import finder
 
+pytestmark = pytest.mark.thorough
+
 VIEWS = ("neighbours", "votes", "predictions", "contributions")
 
 

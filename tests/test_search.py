@@ -79,6 +79,7 @@ def mixed(request):
         yield db, data, queries
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("distance", DISTANCES, ids=name_of)
 def test_every_shortlist_agrees_with_the_scan_and_the_reference(mixed, distance, monkeypatch):
     db, data, queries = mixed
@@ -147,6 +148,7 @@ def test_radius_and_k_together(mixed, kind, monkeypatch):
     check_neighbours(found, data, queries, {"metric": "heom"}, k=3, radius=0.9)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("width", "gaps", "offset", "distance"),
     [
@@ -186,6 +188,7 @@ def awkward_numbers(kind, rng, size):
     }[kind]()
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("numbers", ["grid", "far from 0", "tiny", "one huge", "two clouds"])
 def test_the_shortlists_in_memory_keep_every_tie_among_awkward_numbers(db, numbers):
     rng = np.random.default_rng(0)
@@ -218,6 +221,7 @@ def test_repeated_searches_come_to_use_what_is_prepared_and_see_appends(db, monk
         assert db.neighbours(name, query=asked, k=1)["distance"] == [0]
 
 
+@pytest.mark.thorough
 def test_the_index_compares_a_small_share_of_the_pairs(db, monkeypatch):
     data, queries = random_data.numeric(1, 30_000, 4), random_data.numeric(2, 300, 4)
     random_data.load(db, "d", data)
@@ -250,6 +254,7 @@ def test_the_index_stays_exact_as_examples_come_and_go(db, monkeypatch):
     check_neighbours(db.neighbours("d", random_data.as_table(queries)), rest, queries, {}, k=5)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("kind", ["tree", "matrix", "direct", "k-d tree"])
 def test_ties_are_cut_by_a_draw_that_favours_no_class(db, kind, monkeypatch):
     db.load("d", pa.table({"x": [0.0] * 2000 + [5.0] * 50, "label": ["a"] * 1000 + ["b"] * 1050}), label="label")

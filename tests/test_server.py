@@ -203,6 +203,7 @@ def test_a_locked_file_is_a_503_until_it_is_free(stored):
         assert client.post(CLASSIFY, json={"queries": [GENTOO]}).status_code == 200
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGTERM], ids=["kill", "term"])
 def test_under_load_it_takes_an_append_and_loses_no_answer_that_it_sent(stored, blow):
     answers, statuses, is_over = [], set(), threading.Event()

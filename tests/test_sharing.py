@@ -40,6 +40,7 @@ def datasets():
     return [row["dataset"] for row in rows("datasets list")]
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("kind", OTHERS)
 def test_compact_refuses_until_it_is_alone_and_no_write_is_lost(stored, kind):
     other = OTHERS[kind](stored)
@@ -112,6 +113,7 @@ def settings(connection):
     return connection.sql("SELECT name, value FROM duckdb_settings()").fetchall()
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("own_settings", ["", OWN_SETTINGS], ids=["default", "own"])
 @pytest.mark.parametrize("kind", ["duckdb", "prefixed"])
 def test_a_program_keeps_its_settings(stored, kind, own_settings):

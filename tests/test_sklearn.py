@@ -16,6 +16,7 @@ from knndb.sklearn import KNNClassifier, KNNRegressor
 NOT_REPEATS = {"check_sample_weight_equivalence_on_dense_data": "a weighted example is still one of the k neighbours"}
 
 
+@pytest.mark.thorough
 @parametrize_with_checks([KNNClassifier(), KNNRegressor()], expected_failed_checks=lambda _: NOT_REPEATS)
 def test_estimator_checks(estimator, check):
     check(estimator)
@@ -53,6 +54,7 @@ def birds():
     return frame.drop(columns="species"), frame.species
 
 
+@pytest.mark.thorough
 @pytest.mark.filterwarnings("ignore:X (does not have valid|has) feature names")
 @pytest.mark.parametrize("fitted_on", range(4))
 def test_dummies_may_be_booleans_integers_or_an_array(birds, fitted_on):
@@ -106,6 +108,7 @@ def test_kneighbors_are_scikit_learn_s():
             np.testing.assert_allclose(found, expected)
 
 
+@pytest.mark.thorough
 def test_a_tuned_estimator_predicts_from_its_kneighbors_and_survives_pickling():
     rows = houses(0, 150, skewed=False)
     X, y = rows.drop(columns="price"), rows.price.to_numpy()

@@ -127,6 +127,7 @@ def check_any_batch_gives_the_same(rng, kinds, read):
     )
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("seed", range(60))
 def test_new_examples_do_not_depend_on_the_batch(seed):
     rng = random.Random(seed)
@@ -134,6 +135,7 @@ def test_new_examples_do_not_depend_on_the_batch(seed):
     check_any_batch_gives_the_same(rng, awkward.layout(rng), lambda sheets, means: loading(sheets, means, **options))
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("seed", range(100, 130))
 def test_more_examples_do_not_depend_on_the_batch(seed):
     rng = random.Random(seed)
@@ -143,6 +145,7 @@ def test_more_examples_do_not_depend_on_the_batch(seed):
     )
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("seed", range(200, 230))
 def test_queries_do_not_depend_on_the_batch(seed):
     rng = random.Random(seed)
@@ -152,6 +155,7 @@ def test_queries_do_not_depend_on_the_batch(seed):
     )
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("rows", [1, 3, 50])
 @pytest.mark.parametrize(
     ("name", "usual", "late", "expected"),

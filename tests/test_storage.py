@@ -22,6 +22,7 @@ def record(db, name):
     return {view: list(db.sql(f"FROM {view} WHERE run = ? ORDER BY ALL", [name])) for view in RUN_VIEWS}
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("options", [{}, {"prototypes": "centroid"}, {"scale": "rank", "vdm": True}], ids=str)
 def test_a_run_reads_the_same_after_every_kind_of_change(stored, options):
     with knndb.open() as db:
@@ -49,6 +50,7 @@ def test_a_run_reads_the_same_after_every_kind_of_change(stored, options):
         assert db.datasets.list()["version"] == [6]
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("seed", range(3))
 def test_random_edits_and_runs_match_a_simple_model(seed):
     rng = random.Random(seed)

@@ -16,6 +16,7 @@ def spoiled(rows, value):
     return frame
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("rows", "value"), [([0], 3910), ([0], 391), ([3, 271], -999), (list(range(0, 344, 30)), -999)], ids=str
 )
