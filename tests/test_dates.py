@@ -63,3 +63,11 @@ def test_times_of_day_may_leave_out_their_seconds(db):
     assert db.datasets.export("d")["at"] == ["08:00:00", "09:30:15", "13:15:00"]
     with pytest.raises(knndb.KnnError, match="minutes and seconds"):
         db.neighbours("d", query={"at": "59:30"})
+
+
+def test_a_zone_takes_a_time_round_midnight(db):
+    db.load("d", column("00:30:00+01:00", "23:30:00-02:00"))
+    assert db.sql("SELECT number FROM example_values WHERE attribute = 'at' ORDER BY example")["number"] == [
+        84_600,
+        5400,
+    ]

@@ -120,7 +120,13 @@ def _moment(day: str, clock: str, order: str) -> float:
 
 
 def time_seconds(values: pa.Array) -> Floats:
-    return np.array([_clock(value) for value in values.to_pylist()])
+    return np.array([_time_of_day(value) for value in values.to_pylist()])
+
+
+def _time_of_day(text: str) -> float:
+    """A zone's offset may take it past midnight. With none, it may be a duration of over a day."""
+    has_offset = "+" in text or "-" in text
+    return _clock(text) % 86_400 if has_offset else _clock(text)
 
 
 def spell(kind: str, numbers: Floats) -> pa.Array:
