@@ -262,7 +262,7 @@ class KNNClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         found = self._answer(self._table(X, reset=False), shares=True)
         figure = "probability_" if self.calibrate else "share_"
         shares = np.column_stack([floats(found[name]) for name in found.column_names if name.startswith(figure)])
-        shares[shares.sum(axis=1) == 0] = self.class_prior_
+        shares[np.nansum(shares, axis=1) == 0] = self.class_prior_
         if self.calibrate:
             return shares
         largest_class = int(self.class_prior_.argmax())

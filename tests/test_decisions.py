@@ -337,6 +337,7 @@ def test_an_estimator_can_be_calibrated():
     (examples, _), (queries, chance) = risks(3000, 0), risks(1000, 1)
     model = KNNClassifier(k=60, balance=True, calibrate=True).fit(examples[["x", "y"]], examples.label)
     assert np.abs(model.predict_proba(queries[["x", "y"]])[:, 0] - chance).mean() < 0.04
+    assert model.predict_proba(queries[["x", "y"]][:1] * np.nan)[0] == pytest.approx(model.class_prior_)
     assert model.kneighbors(queries[["x", "y"]][:2], 3)[1].shape == (2, 3)
     assert np.abs(model.set_params(calibrate=False).predict_proba(queries[["x", "y"]])[:, 0] - chance).mean() > 0.1
 
