@@ -14,6 +14,7 @@ from test_search import name_of
 import knndb
 from knndb.cluster import branch, top
 from knndb.runs import outliers
+from knndb.server.listings import Listings
 
 pytestmark = pytest.mark.spark
 
@@ -152,6 +153,7 @@ def test_a_tuned_model_runs_there_and_names_its_outliers(both, monkeypatch):
         for name in "far", "local":
             tuned = both.tune(name, metric="manhattan", scale="std", vdm=False, equal_weights=True, save="best")
             assert not any(note.startswith("Tuned on") for note in tuned.notes)
+        assert both.models.show("far", "best").score == both.models.show("local", "best").score
     far, local = (both.classify(name, QUERIES, model="best", save=False) for name in ("far", "local"))
     assert_same(far, local)
     assert any("far from its neighbours" in str(reason) for reason in far["reason"])
@@ -204,6 +206,10 @@ def test_answers_go_from_parquet_to_parquet(both):
 def test_what_cannot_run_is_refused_by_name_with_no_job(both, without_spark, call, named):
     with pytest.raises(knndb.KnnError, match=named):
         call(both)
+
+
+def test_the_form_offers_no_regression_of_words(both, without_spark):
+    assert "regress" not in [method["task"] for method in Listings(both).form_for("far")["methods"]]
 
 
 def test_the_views_do_not_take_its_sample_for_its_examples(both):

@@ -110,16 +110,17 @@ class Search:
 
 @contextmanager
 def searching(
-    workspace: Workspace, call: SearchCall, writes: bool = False, needs_all: str | None = None
+    workspace: Workspace, call: SearchCall, writes: bool = False, needs_all: str | None = None, only_fits: bool = False
 ) -> Iterator[Search]:
-    """`needs_all` names a command that works on all the examples at once."""
+    """`needs_all` names a command that works on all the examples at once. One that `only_fits` needs no cluster."""
     with workspace.using(writes) as store:
         training = workspace.training(store, call.name, call.given(Replay).get("version"))
         if needs_all is not None:
             training.check_in_file(needs_all)
         saved = None if call.model is None else _fitting_model(store, training.dataset, call.model)
         chosen = _chosen_options(call, saved)
-        settings = _settings(training, chosen) if "engine" in declared(call.__class__) else Settings(**chosen)
+        has_engine = "engine" in declared(call.__class__) and not only_fits
+        settings = _settings(training, chosen) if has_engine else Settings(**chosen)
         weight_set = _fitting_weights(training, settings.weights)
         reading = ReadOptions(**call.given(ReadOptions))
         search = Search(

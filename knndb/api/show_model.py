@@ -12,7 +12,7 @@ from knndb.runs.importance import importances
 def show(workspace: Workspace, call: ShowModel) -> ModelReport:
     picture = files.picture_if_asked(workspace, call.plot)
     # `evaluate` takes every option that a model can have.
-    with searching(workspace, Evaluate(call.name, model=call.model)) as search:
+    with searching(workspace, Evaluate(call.name, model=call.model), only_fits=True) as search:
         assert search.saved is not None
         model = search.fit(search.prediction(regress=False))
         report = describe(search.training.dataset.name, search.saved, model, importances(search.training, model))
