@@ -111,7 +111,7 @@ def _check_kind(path: str, is_file: bool) -> None:
 def _of_files(spark: Spark, origin: str, patterns: list[str], request: ReadRequest) -> Opened:
     listing = spark.listing(patterns)
     if not listing:
-        raise KnnError(f"Spark finds no file at {origin}.")
+        raise KnnError(f"Spark finds no file at {origin}, or only empty ones.")
     paths = listing["path"].to_pylist()
     for path in paths:
         _check_kind(path, is_file=True)

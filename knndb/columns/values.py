@@ -1,6 +1,7 @@
 """Reads one column as the values of an attribute, or as labels."""
 
 import dataclasses
+import shlex
 from dataclasses import dataclass
 
 import numpy as np
@@ -111,4 +112,5 @@ def _remedy(column: Profile, attribute: Attribute) -> str:
         return ""
     if attribute.key >= 0:
         return "Correct it, or leave it empty."
-    return f"Correct it, name it as missing with --na, or pass --nominal {column.name} or --ignore {column.name}."
+    name = shlex.quote(column.name)
+    return f"Correct it, name it as missing with --na, or pass --nominal {name} or --ignore {name}."

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from knndb.common import limits
+from knndb.common.display import count
 from knndb.common.errors import KnnError, first_line, listing, require_extra
 from knndb.options.sources import ReadOptions
 from knndb.readers.matrices import from_matrix
@@ -30,8 +31,10 @@ def read_image_folder(folder: Path, files: Sequence[Path], options: ReadOptions)
     sheet = read_images([path for path in files if is_image(path)], folder, options)
     skipped = [path.relative_to(folder).as_posix() for path in files if not is_image(path)]
     if skipped:
-        count = "1 file" if len(skipped) == 1 else f"{len(skipped):,} files"
-        sheet.notes.append(f"Skipped {count} in {folder} of no image type that knndb reads: {listing(skipped, 3)}.")
+        files_left = count(len(skipped), "file")
+        sheet.notes.append(
+            f"Skipped {files_left} in {folder} of no image type that knndb reads: {listing(skipped, 3)}."
+        )
     return sheet
 
 
@@ -81,6 +84,8 @@ def _opened(path: Path) -> Iterator[Any]:
             yield image
     except Image.DecompressionBombError as error:
         raise too_large from error
+    except KnnError:
+        raise
     except (OSError, SyntaxError, ValueError) as error:
         raise KnnError(f"{path} cannot be read as an image: {first_line(error)}") from error
 
