@@ -47,19 +47,37 @@ def joined(sheets: Sequence[Sheet]) -> Sheet:
         return first
     numbers = [sheet.row_numbers for sheet in sheets if sheet.row_numbers is not None]
     return dataclasses.replace(
-        first,
+        said_by_all(sheets),
         names=last.names,
         columns=[_joined_column(sheets, position) for position in range(len(last.names))],
         row_numbers=np.concatenate(numbers) if numbers else None,
+    )
+
+
+def said_by_all(sheets: Sequence[Sheet]) -> Sheet:
+    """The first sheet, with what any of them says of the columns."""
+    latest_first = sheets[::-1]  # so that the earliest has the last word
+    return dataclasses.replace(
+        sheets[0],
         decimal_points={name for sheet in sheets for name in sheet.decimal_points},
         marks_own_gaps={name for sheet in sheets for name in sheet.marks_own_gaps},
-        declared_types={name: kind for sheet in sheets for name, kind in sheet.declared_types.items()},
-        levels={name: levels for sheet in sheets for name, levels in sheet.levels.items()},
-        unreadable={name: reason for sheet in sheets for name, reason in sheet.unreadable.items()},
+        declared_types={name: kind for sheet in latest_first for name, kind in sheet.declared_types.items()},
+        levels=_united_levels(sheets),
+        unreadable={name: reason for sheet in latest_first for name, reason in sheet.unreadable.items()},
         vectors={name: length for sheet in sheets for name, length in sheet.vectors.items()},
         tag_lists={name for sheet in sheets for name in sheet.tag_lists},
         notes=[note for sheet in sheets for note in sheet.notes],
     )
+
+
+def _united_levels(sheets: Iterable[Sheet]) -> dict[str, list[str]]:
+    united: dict[str, list[str]] = {}
+    for sheet in sheets:
+        for name, levels in sheet.levels.items():
+            earlier = united.setdefault(name, [])
+            seen = set(earlier)
+            earlier += [level for level in levels if level not in seen]
+    return united
 
 
 def _joined_column(sheets: Sequence[Sheet], position: int) -> pa.Array:
