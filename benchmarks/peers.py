@@ -1,11 +1,5 @@
 """Other exact searches, each given its best encoding of the distance that knndb computes."""
 
-import re
-import shutil
-import subprocess
-import tempfile
-from pathlib import Path
-
 import faiss
 import numpy as np
 import pandas as pd
@@ -61,16 +55,3 @@ def faiss_binary(examples, power):
     index = faiss.IndexBinaryFlat(packed(examples[:1]).size * 8)
     index.add(packed(examples))
     return lambda queries: np.sqrt(index.search(packed(queries), K)[0] / 2)
-
-
-def timbl_seconds(examples, queries):
-    """TiMBL's own timing of its test phase, or None if it is not installed. Its k counts distances."""
-    if not shutil.which("timbl"):
-        return None
-    numeric = [str(at + 1) for at, name in enumerate(examples.columns[:-1]) if examples[name].dtype.kind in "if"]
-    with tempfile.TemporaryDirectory() as folder:
-        for name, frame in ("train", examples), ("test", queries):
-            frame.to_csv(Path(folder, name), header=False, index=False, na_rep="?")
-        command = ["timbl", "-f", "train", "-t", "test", "-k", str(K), "-w0", f"-mO:N{','.join(numeric)}", "--clones=2"]
-        log = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True)
-    return float(re.findall(r"Seconds taken: ([\d.]+)", log.stdout + log.stderr)[-1])

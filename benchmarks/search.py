@@ -125,10 +125,7 @@ def main():
             min(seconds) / ours,
             f"{building:.2g}, {builds[1]:.2g}",
         )
-        if (name, metric) == ("adult", "mixed"):
-            timbl = peers.timbl_seconds(examples, queries)
-            given.timbl = f"\nTiMBL on adult, mixed: {timbl:.3g} s" if timbl else ""
-    print("\nSeconds. * timed on fewer queries and scaled. All distances agree." + getattr(given, "timbl", ""))
+    print("\nSeconds. * timed on fewer queries and scaled. All distances agree.")
     adult = public(given.data, "adult")
     if adult is not None and given.wants("one query"):
         one_query(*split(adult, seed=given.seed))

@@ -16,8 +16,9 @@ from test_packaging import python
 
 import knndb
 from knndb import plain_sql
+from knndb.options.declaration import declared
 from knndb.options.metrics import METRICS
-from knndb.options.settings import CHOICES
+from knndb.options.settings import Settings
 
 WORDS_OFF = {"colour": 0, "town": 0, "grade": 0}
 
@@ -99,7 +100,7 @@ def test_every_metric(bench, metric):
 
 
 SEARCHES = [
-    *({"scale": scale} for scale in CHOICES["scale"]),
+    *({"scale": scale} for scale in declared(Settings)["scale"].option.choices),
     {"metric": "cosine", "scale": "rank", "weights": "numbers"},
     {"metric": "minkowski", "p": 3, "scale": "std", "missing": "skip", "average": True},
     {"metric": "euclidean", "scale": "range", "missing": "skip"},
@@ -122,7 +123,7 @@ def test_neighbours(bench, options):
 
 
 VOTES = [
-    *({"vote": vote} for vote in CHOICES["vote"]),
+    *({"vote": vote} for vote in declared(Settings)["vote"].option.choices),
     {"vote": "dudani", "balance": True, "k": 9},
     {"k": 2, "ties": "cut"},
     {"radius": 0.15},

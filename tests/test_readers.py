@@ -20,7 +20,7 @@ from conftest import rows, run, write
 import knndb
 from knndb.columns.column import Columns
 from knndb.columns.inference import infer_schema
-from knndb.columns.rows import read_examples
+from knndb.columns.rows import settle_examples
 from knndb.columns.words import Words
 from knndb.options.sources import LoadOptions, ReadOptions
 from knndb.readers import read
@@ -323,7 +323,7 @@ def test_mangled_input_gets_only_our_own_errors(name, text):
         Path(name).write_bytes(mangled)
         try:
             file = Columns(read(name, ReadOptions()), ReadOptions())
-            read_examples(file, infer_schema(file, LoadOptions()), Words())
+            settle_examples(file, infer_schema(file, LoadOptions()), Words()).convert(*file.batches())
             outcomes.add("read")
         except knndb.KnnError:
             outcomes.add("refused")

@@ -20,7 +20,6 @@ class Parsed:
     numbers: Floats  # NaN where a value is missing, or is a stray that has no number
     texts: pa.Array | None  # null, or None for all, where the number says it all
     are_strays: Mask  # neither missing nor of the type
-    unit: str | None = None
 
     @property
     def strays(self) -> Ints:

@@ -1,6 +1,5 @@
 """A source that is one sheet, and so is held in memory."""
 
-import dataclasses
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -47,7 +46,7 @@ class Column(Profile):
 
     def as_numbers(self, missing: Sequence[str]) -> Parsed:
         converter = NumberConverter.settled_by(self, missing)
-        return dataclasses.replace(converter.convert(self.cells), unit=converter.unit)
+        return converter.convert(self.cells)
 
 
 class Columns(LocalSource):

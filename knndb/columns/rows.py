@@ -97,11 +97,6 @@ class Conversion:
         return [FileColumn(name, slot_at.get(at), batch.cells(at).written) for at, name in enumerate(self.sheet.names)]
 
 
-def read_examples(file: Columns, schema: Schema, classes: Words) -> Rows:
-    (batch,) = file.batches()
-    return settle_examples(file, schema, classes).convert(batch)
-
-
 def read_queries(file: Columns, schema: Schema, classes: Words, typed_in: bool) -> Rows:
     file, conversion = settle_queries(file, schema, classes, typed_in)
     (batch,) = file.batches()

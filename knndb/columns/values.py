@@ -60,7 +60,7 @@ def read_attribute(
     """Returns the attribute with any words that the column adds to it."""
     settled = settle_attribute(column, attribute, conventions, is_training)
     reading = settled.converter.convert(column.cells)
-    return settled.attribute, dataclasses.replace(reading, numbers=reading.numbers_without_strays, unit=settled.unit)
+    return settled.attribute, dataclasses.replace(reading, numbers=reading.numbers_without_strays)
 
 
 def read_labels(column: Column, classes: Words, conventions: Conventions, is_training: bool) -> tuple[pa.Array, Floats]:

@@ -146,8 +146,3 @@ class Settings(
 
     def _of(self, *groups: type) -> dict[str, Any]:
         return {name: getattr(self, name) for group in groups for name in declared(group)}
-
-
-CHOICES = {
-    name: field.option.choices for name, field in declared(Settings).items() if field.option and field.option.choices
-}

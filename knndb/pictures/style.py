@@ -23,5 +23,5 @@ RC: Any = {
 }
 
 
-def figure(width: float = 7.5, height: float = 4.8) -> Figure:
+def figure(width: float, height: float) -> Figure:
     return Figure(figsize=(width, height), layout="constrained")

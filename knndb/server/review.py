@@ -49,7 +49,7 @@ def router(db: Database, batcher: batches.Batcher) -> APIRouter:
     def case(run: str, query: str) -> Response:
         why, about = db.explain(run, query), listings.run(run)
         classes = listings.classes(about["dataset"]) if about["task"] == "classify" else []
-        return _page("review", why=why, run=about, classes=classes, can_record=listings.takes_an_outcome(about, query))
+        return _page("review", why=why, classes=classes, can_record=listings.takes_an_outcome(about, query))
 
     @routes.post("/case")
     def record(run: str, query: str, form: Form) -> Response:
