@@ -9,6 +9,7 @@ from knndb.columns.schema import Schema
 from knndb.columns.summary import Summary
 from knndb.common import limits
 from knndb.examples import statistics
+from knndb.examples.counting import COUNTS
 from knndb.examples.on_cluster import Portable, sample_size
 from knndb.examples.reading import Selection
 from knndb.examples.records import Records
@@ -18,7 +19,6 @@ from knndb.storage.datasets import Dataset
 
 _MOST_WORD_COUNTS = 1_000_000  # in all
 _MOST_WILD_VALUES = 10_000
-_COUNTS = pa.schema({"attribute": pa.int32(), "number": pa.float64(), "label": pa.string(), "examples": pa.int64()})
 
 
 def with_statistics(spark: Spark, dataset: Dataset, new_values: Frame, all_values: Frame | None) -> Schema:
@@ -78,7 +78,7 @@ def _value_counts(spark: Spark, schema: Schema, classes: int, points: Frame) -> 
         frames.append(
             spark.sql("cluster/word_counts", attributes={slot: schema.attributes[slot].key for slot in nominal})
         )
-    return pa.concat_tables([_COUNTS.empty_table(), *(spark.collect(frame).cast(_COUNTS) for frame in frames)])
+    return pa.concat_tables([COUNTS.empty_table(), *(spark.collect(frame).cast(COUNTS) for frame in frames)])
 
 
 def _worth_counting(schema: Schema, classes: int) -> list[int]:

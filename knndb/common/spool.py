@@ -7,6 +7,8 @@ from typing import IO, Self
 
 import pyarrow as pa
 
+from knndb.common.arrays import from_bytes
+
 
 class Spool:
     def __init__(self, allowance: int) -> None:
@@ -42,7 +44,7 @@ class Spool:
         with self._lock:
             self._file.seek(start)
             data = self._file.read(end - start)
-        return pa.ipc.open_stream(data).read_all()
+        return from_bytes(data)
 
     def joined(self) -> pa.Table:
         """All the tables as one, which outlives the spool. What is in the file is mapped, so it may be of any size."""

@@ -10,14 +10,14 @@ from knndb.examples.reading import Selection
 from knndb.storage.datasets import Dataset
 from knndb.storage.store import Store
 
-_COUNTS = pa.schema({"attribute": pa.int32(), "number": pa.float64(), "label": pa.string(), "examples": pa.int64()})
+COUNTS = pa.schema({"attribute": pa.int32(), "number": pa.float64(), "label": pa.string(), "examples": pa.int64()})
 # The join holds this many batches of labels at once.
 _BATCHES_AT_ONCE = 8
 
 
 def count(store: Store, selection: Selection, attributes: Sequence[int]) -> pa.Table:
     """`attributes` are keys. Has the columns attribute, number, label and examples."""
-    totals = _COUNTS.empty_table()
+    totals = COUNTS.empty_table()
     for stretch in reading.stretches(store, selection, _BATCHES_AT_ONCE * store.resources.batch_rows(10)):
         totals = _added_up(totals, store.fetch("examples/value_counts", selection=stretch, attributes=attributes))
     return totals
@@ -25,7 +25,7 @@ def count(store: Store, selection: Selection, attributes: Sequence[int]) -> pa.T
 
 def cached(store: Store, dataset: Dataset) -> pa.Table:
     """The counts that are kept for this version, if any."""
-    return store.table("value_counts", dataset=dataset.key, version=dataset.version).select(_COUNTS.names)
+    return store.table("value_counts", dataset=dataset.key, version=dataset.version).select(COUNTS.names)
 
 
 def cache(store: Store, dataset: Dataset, attributes: Sequence[int], before: pa.Table | None) -> None:
@@ -43,7 +43,7 @@ def cache(store: Store, dataset: Dataset, attributes: Sequence[int], before: pa.
 
 
 def _added_up(*tables: pa.Table) -> pa.Table:
-    every = pa.concat_tables([table.cast(_COUNTS) for table in tables])
+    every = pa.concat_tables([table.cast(COUNTS) for table in tables])
     totals = every.group_by(["attribute", "number", "label"]).aggregate([("examples", "sum")])
-    totals = totals.rename_columns({"examples_sum": "examples"}).select(_COUNTS.names)
+    totals = totals.rename_columns({"examples_sum": "examples"}).select(COUNTS.names)
     return totals.filter(pc.greater(totals["examples"], 0))

@@ -13,8 +13,7 @@ import pyarrow.compute as pc
 
 from knndb.columns.dates import time_seconds
 from knndb.columns.schema import Attribute
-from knndb.columns.words import Words, text_array
-from knndb.common.arrays import whole
+from knndb.columns.words import text_array
 from knndb.common.errors import KnnError, first_line, unknown
 from knndb.common.text import Names
 from knndb.examples.training import Training
@@ -122,8 +121,7 @@ def _are_plain_numbers(training: Training) -> bool:
 def _label_as_attribute(training: Training) -> Attribute:
     if _are_plain_numbers(training):
         return Attribute("label", "numeric")
-    words = Words.of(whole(training.classes["label"]), training.schema.conventions.keep_case)
-    return Attribute("label", "nominal", words=words)
+    return Attribute("label", "nominal", words=training.class_words)
 
 
 def _attribute_column(condition: Condition, side: str, slot: int, attribute: Attribute) -> str:
