@@ -24,7 +24,7 @@
     LEFT JOIN _knndb.words {{ cell }}_word ON {{ cell }}_word.attribute = a.attribute AND {{ cell }}_word.code = {{ cell }}.number
 {%- endmacro %}
 
-{# `fold` of text.py, for text that reaches SQL from another client. `tidied` keeps the letter case. #}
+{# `fold` of knndb/common/text.py, for text that reaches SQL from another client. `tidied` keeps the letter case. #}
 {% macro tidied(text) -%}
     nfc_normalize(trim(regexp_replace(
         translate({{ text }}, {{ full_width }}, {{ usual_width }}), '[\s\pZ\x0b\x1c-\x1f\x85]+', ' ', 'g')))

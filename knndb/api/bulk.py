@@ -1,4 +1,4 @@
-"""`--into`: queries from Spark, and answers to Parquet. No row of either passes through the driver."""
+"""`--into`: queries from Spark, and answers to Parquet. The driver sees one batch, for its columns."""
 
 import dataclasses
 import functools

@@ -129,7 +129,7 @@ def sql(select: str | None) -> Any:
     """Run a SELECT on the views, without changing anything. With none, prompt for one after another.
 
     The views are datasets, attributes, examples, example_values, weights, models, runs, query_values,
-    neighbours, neighbour_values, votes, predictions and contributions.
+    neighbours, neighbour_values, votes, predictions, contributions, model_curves, score_parts and adjustments.
 
     \b
     Example:

@@ -1,4 +1,4 @@
-"""Stored runs, and the measures that record how their distances were worked out."""
+"""Stored runs."""
 
 import datetime
 import json

@@ -1,4 +1,4 @@
-"""Finds and renders the SQL files. Templates take enums, numbers and knndb's own SQL, never users' text."""
+"""Finds and renders the SQL files. Only --where and a plain SELECT's literals bring users' text into them."""
 
 import contextlib
 import functools
@@ -50,7 +50,7 @@ def literal(value: float | str) -> str:
 
 
 def text_literal(text: str, for_spark: bool = False) -> str:
-    """For the places that take no parameters: a user's own --where condition, ATTACH, and a macro's body."""
+    """For the places that take no parameters: a user's own --where, a plain SELECT, ATTACH, and a macro's body."""
     escaped = text.replace("\\", "\\\\").replace("'", "\\'") if for_spark else text.replace("'", "''")
     return f"'{escaped}'"
 

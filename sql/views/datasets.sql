@@ -28,7 +28,7 @@ WHERE NOT EXISTS (
     "dataset": "", "attribute": "", "type": "numeric, ordinal, nominal, date, datetime, time, text, tags, location or vector.",
     "compared": "False for a column that is only kept, for filters and display.",
     "position": "Its place among the attributes, from 1.",
-    "distance": "The local distance chosen for it (overlap, edit or table); NULL for that of its type.",
+    "distance": "The local distance chosen for it (overlap, edit, table or cyclic); NULL for that of its type.",
     "low": "The low end of its declared range, or else its least number.",
     "high": "The high end of its declared range, or else its greatest number.",
     "missing": "How many examples lack a value.",
