@@ -91,10 +91,9 @@ def assert_same(found, expected):
     """Two results, but for rounding."""
     assert len(expected) > 0
     for column in expected.columns:
-        about = [
-            pytest.approx(cell, rel=1e-12, abs=0) if isinstance(cell, float) else cell for cell in expected[column]
-        ]
-        assert found[column] == about, column
+        cells = expected.to_arrow()[column].to_pylist()
+        about = [pytest.approx(cell, rel=1e-12, abs=0) if isinstance(cell, float) else cell for cell in cells]
+        assert found.to_arrow()[column].to_pylist() == about, column
 
 
 def write(name, text, encoding="utf-8"):
