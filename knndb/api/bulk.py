@@ -81,8 +81,7 @@ def answered(search: Search, task: Task, call: RunCall, shares: bool) -> Run:
     _check_options(search, call)
     into, model = urls.url_of(str(call.into)), search.fit(task)
     reading.check_apart(call.source, into, "--into")
-    expected = [name for name in training.schema.conventions.columns if name]
-    source = reading.opened(cluster.spark, call.source, search.reading, expected)
+    source = reading.opened(cluster.spark, call.source, search.reading, training.schema.conventions.headings)
     if source.is_text:
         raise UsageError(_SOURCES)
     if cluster.spark.listing([urls.without_wildcards(into)]):

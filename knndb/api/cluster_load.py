@@ -52,8 +52,7 @@ def _append(
     assert isinstance(before, ClusterTraining)
     schema = loaded.schema_to_append_to(before, meaning)
     check_same_staging(before.dataset, call.staging)
-    expected = [name for name in schema.conventions.columns if name]
-    with _loading(store, call, before.dataset, reading, expected) as (load, notes):
+    with _loading(store, call, before.dataset, reading, schema.conventions.headings) as (load, notes):
         done = load.append(before, schema, call.again)
     _record(workspace, done.training, call)
     return loaded.appended(done.training, done.size, done.notes + notes)

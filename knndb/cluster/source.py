@@ -22,11 +22,11 @@ from knndb.options.sources import ReadOptions
 from knndb.readers.sheet import Sheet
 from knndb.spark import tasks
 from knndb.spark.link import Frame, Spark
-from knndb.staging.counting import values_in_batch, values_of
+from knndb.staging.counting import VALUE_COUNTS, values_in_batch, values_of
 from knndb.staging.heading import Heading
 
 _T = TypeVar("_T")
-_VALUE_COUNTS = pa.schema({"value": pa.string(), "row_count": pa.int64(), "first_row": pa.int64()})
+_VALUE_COUNTS = VALUE_COUNTS.set(0, pa.field("value", pa.string()))  # Spark takes no large strings
 
 
 @dataclass(frozen=True)

@@ -80,6 +80,11 @@ class Conventions:
     def keep_case(self) -> bool:
         return self.case == "keep"
 
+    @property
+    def headings(self) -> list[str]:
+        """The columns that have a name, by which a later file's header is found."""
+        return [name for name in self.columns if name]
+
     def with_unit(self, name: str, unit: str | None) -> "Conventions":
         return self if unit is None else dataclasses.replace(self, units={**self.units, name: unit})
 

@@ -56,7 +56,7 @@ class Spool:
             if isinstance(entry, pa.Table):
                 tables.append(entry)
             elif mapped is not None:
-                tables.append(pa.ipc.open_stream(mapped[entry[0] : entry[1]]).read_all())
+                tables.append(from_bytes(mapped[entry[0] : entry[1]]))
         if len(tables) == 1:
             return tables[0]
         # Whole numbers in one table may stand beside fractions in another.

@@ -18,7 +18,7 @@ from knndb.storage import templates
 from knndb.storage.configuration import NO_EXTENSIONS
 from knndb.storage.interrupts import interruptible
 
-_VALUE_COUNTS = pa.schema({"value": pa.large_string(), "row_count": pa.int64(), "first_row": pa.int64()})
+VALUE_COUNTS = pa.schema({"value": pa.large_string(), "row_count": pa.int64(), "first_row": pa.int64()})
 _SPILLING_FAILED = "max_temp_directory_size|^IO Error"
 
 
@@ -36,7 +36,7 @@ class Counter:
             self._connection = None
 
     def value_counts(self, batches: Iterable[Cells], chunk_size: int) -> Iterable[Values]:
-        batch_values = self._streams.write(_VALUE_COUNTS, _values_by_batch(batches))
+        batch_values = self._streams.write(VALUE_COUNTS, _values_by_batch(batches))
         with self._running("value_counts", "batch_values", batch_values) as result:
             spans = [self._streams.put(chunk) for chunk in result.to_arrow_reader(chunk_size)]
         counted = _Chunks(self._streams, spans)
@@ -104,7 +104,7 @@ def values_of(counted: pa.RecordBatch | pa.Table) -> Values:
 def values_in_batch(cells: Cells, rows_before: int) -> pa.RecordBatch:
     """The rows that it takes."""
     first_rows = rows_before + cells.picks.first_rows
-    return pa.record_batch([cells.values.text, cells.picks.counts, first_rows], _VALUE_COUNTS)
+    return pa.record_batch([cells.values.text, cells.picks.counts, first_rows], VALUE_COUNTS)
 
 
 def _values_by_batch(batches: Iterable[Cells]) -> Iterator[pa.RecordBatch]:

@@ -110,7 +110,7 @@ def _later_sheets(
     """A source that comes after a dataset's first is prepared as that one was."""
     conventions = schema.conventions
     prepared = dataclasses.replace(options, size=conventions.image_size, grey=conventions.grey)
-    sheets = readers.batches(source, prepared, resources, [name for name in conventions.columns if name], as_queries)
+    sheets = readers.batches(source, prepared, resources, conventions.headings, as_queries)
     return (with_parts(sheet, schema) for sheet in sheets)
 
 
