@@ -36,9 +36,9 @@ def neighbours(workspace: Workspace, call: Neighbours) -> Run:
 
 
 def _run(workspace: Workspace, task: Task, call: RunCall, shares: bool = False) -> Run:
-    with searching(
-        workspace, call, call.is_stored or call.into is not None, "--show-sql" if call.show_sql else None
-    ) as search:
+    writes = call.is_stored or call.into is not None  # --into records its scratch folder
+    needs_all = "--show-sql" if call.show_sql else None
+    with searching(workspace, call, writes, needs_all) as search:
         check_run_name(search, call)
         if call.into is not None:
             from knndb.api import bulk

@@ -146,8 +146,9 @@ def write(store: Store, dataset: Dataset, previous: Dataset | None) -> None:
     catalogue = store.catalogue
     catalogue.delete(tables.datasets, dataset=dataset.key)
     in_file = [row.version for row in catalogue.select(tables.versions, dataset=dataset.key, staging=None)]
-    for counts in (tables.class_counts, tables.value_counts) if in_file else ():
-        catalogue.delete(counts, dataset=dataset.key, version=in_file)
+    if in_file:
+        catalogue.delete(tables.class_counts, dataset=dataset.key, version=in_file)
+        catalogue.delete(tables.value_counts, dataset=dataset.key, version=in_file)
     catalogue.insert(tables.datasets, dataset=dataset.key, name=dataset.name, version=dataset.version)
     catalogue.insert(
         tables.versions,
