@@ -16,6 +16,11 @@ LOOPBACK = os.environ | {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.ex
 _DRIVER = {"spark.ui.enabled": "false", "spark.driver.host": "127.0.0.1", "spark.driver.bindAddress": "127.0.0.1"}
 
 
+def on_spark(master, staging="staging"):
+    """The options that send a command there."""
+    return ["--engine", "spark", "--master", master, "--staging", staging]
+
+
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as server:
         return server.getsockname()[1]

@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 import pytest
 import random_data
 from conftest import NEW_PENGUINS, PENGUINS, assert_same, rows, run, write
-from spark_cluster import LOOPBACK, connect_server, own_session, standalone
+from spark_cluster import LOOPBACK, connect_server, on_spark, own_session, standalone
 from test_compounds import PLACE, globe
 from test_faults import KNNDB, started, wait_for
 
@@ -212,13 +212,8 @@ def test_spark_connect():
     run(["load", "local", str(PENGUINS), "--label", "species"])
     expected = run(["neighbours", "local", str(NEW_PENGUINS)]).stdout
     with connect_server() as url:
-        assert (
-            command("neighbours", "local", NEW_PENGUINS, "--engine", "spark", "--master", url, "--staging", "copies")
-            == expected
-        )
-        command(
-            "load", "far", PENGUINS, "--label", "species", "--engine", "spark", "--master", url, "--staging", "staging"
-        )
+        assert command("neighbours", "local", NEW_PENGUINS, *on_spark(url, "copies")) == expected
+        command("load", "far", PENGUINS, "--label", "species", *on_spark(url))
         assert command("neighbours", "far", NEW_PENGUINS) == expected
         command("datasets", "drop", "far", "--yes")
     assert files_under("staging") == []
@@ -255,19 +250,7 @@ def test_a_cluster_that_loses_workers_and_a_driver_gives_the_local_answer(tmp_pa
     run("load local train.parquet --label label")
     expected = run("classify local queries.parquet --run local").stdout
     with standalone(3, tmp_path) as (url, workers):
-        load = [
-            "load",
-            "far",
-            "train.parquet",
-            "--label",
-            "label",
-            "--engine",
-            "spark",
-            "--master",
-            url,
-            "--staging",
-            "staging",
-        ]
+        load = ["load", "far", "train.parquet", "--label", "label", *on_spark(url)]
         losing_a_worker(tmp_path, workers, *load, when=lambda: "index" in roles_under("staging"))
         whole = files_under("staging")
 

@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 import pytest
 import random_data
 from conftest import NEW_PENGUINS, assert_same, rows, run, write
-from spark_cluster import LOOPBACK, free_port, own_session, standalone
+from spark_cluster import LOOPBACK, free_port, on_spark, own_session, standalone
 from test_compounds import PLACE, globe
 from test_faults import KNNDB, started, wait_for
 from test_search import DISTANCES, name_of, with_weight_set
@@ -200,18 +200,7 @@ def test_a_cluster_that_loses_a_worker_gives_duckdb_s_answer(tmp_path):
     run("load d train.parquet --label label")
     expected = run("neighbours d queries.parquet").stdout
     with standalone(2, tmp_path) as (url, workers), Path(write("found.csv", "")).open("w") as found:
-        command = [
-            *KNNDB,
-            "neighbours",
-            "d",
-            "queries.parquet",
-            "--engine",
-            "spark",
-            "--master",
-            url,
-            "--staging",
-            "staging",
-        ]
+        command = [*KNNDB, "neighbours", "d", "queries.parquet", *on_spark(url)]
         with started(*command, env=LOOPBACK, stdout=found) as child:
             wait_for(lambda: workers_at_work(tmp_path), child)
             os.killpg(workers[workers_at_work(tmp_path)[0]].pid, signal.SIGKILL)
@@ -224,7 +213,7 @@ def test_a_cluster_that_loses_a_worker_gives_duckdb_s_answer(tmp_path):
 def test_a_cluster_without_workers_is_given_up_on(stored, tmp_path):
     impatient = "import knndb.cli, knndb.spark.calls as calls; calls.WORKER_PATIENCE = 8; knndb.cli.main()"
     with standalone(0, tmp_path) as (url, _):
-        command = ["classify", "penguins", NEW_PENGUINS, "--engine", "spark", "--master", url, "--staging", "staging"]
+        command = ["classify", "penguins", NEW_PENGUINS, *on_spark(url)]
         failed = subprocess.run(
             [sys.executable, "-c", impatient, *command], capture_output=True, text=True, timeout=200
         )
