@@ -2,17 +2,16 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from knndb.api import leftovers
+from knndb.api import engines
 from knndb.api.cost_files import read_costs
 from knndb.api.workspace import Workspace
 from knndb.common.errors import KnnError
 from knndb.distances import learned
 from knndb.distances.learned import Learned
-from knndb.examples.on_cluster import ClusterTraining
 from knndb.examples.stored import StoredTraining
 from knndb.options.commands import Replay, SearchCall
 from knndb.options.declaration import declared
@@ -21,7 +20,6 @@ from knndb.options.settings import Settings
 from knndb.options.sources import ReadOptions
 from knndb.prediction.model import Model, fit
 from knndb.prediction.tasks import CLASSIFY, PREDICTIONS, REGRESS, Prediction, Task
-from knndb.readers.frames import is_spark_frame
 from knndb.search.engine import Engine
 from knndb.storage import datasets, models, weights
 from knndb.storage.store import Store
@@ -52,7 +50,7 @@ class Search:
     reading: ReadOptions
     engine: Engine
     saved: models.SavedModel | None  # the one that --model names
-    on_cluster: "ClusterSearch | None" = None
+    on_cluster: "ClusterSearch | None"
 
     def fit(self, task: Task) -> Model:
         self.check_task(task)
@@ -120,53 +118,12 @@ def searching(
         saved = None if call.model is None else _fitting_model(store, training.dataset, call.model)
         chosen = _chosen_options(call, saved)
         has_engine = "engine" in declared(call.__class__) and not only_fits
-        settings = _settings(training, chosen) if has_engine else Settings(**chosen)
+        settings = Settings(**(engines.with_engine(training, chosen) if has_engine else chosen))
         weight_set = _fitting_weights(training, settings.weights)
         reading = ReadOptions(**call.given(ReadOptions))
-        search = Search(
-            training, settings, frozenset(chosen), weight_set, reading, Engine(store, workspace.progress), saved
-        )
-        if settings.engine == "duckdb":
-            yield search
-            return
-        source: Any = getattr(call, "source", None)
-        with _on_spark(search, source.sparkSession if is_spark_frame(source) else call.spark, writes) as search:
-            yield search
-
-
-@contextmanager
-def _on_spark(search: Search, session: Any, writes: bool) -> Iterator[Search]:
-    from knndb.cluster.folders import check_same_staging
-    from knndb.cluster.search import ClusterSearch
-    from knndb.spark import connected
-    from knndb.spark.engine import SparkEngine
-
-    training, settings = search.training, search.settings
-    if not isinstance(training, ClusterTraining):
-        with connected(settings.master, session) as spark:
-            yield replace(search, engine=replace(search.engine, cluster=SparkEngine(spark, settings.staging)))
-        return
-    check_same_staging(training.dataset, settings.staging)
-    with connected(settings.master, session, training.cluster.master) as spark:
-        on_cluster = ClusterSearch(spark, training)
-        try:
-            yield replace(search, engine=replace(search.engine, on_cluster=on_cluster.find), on_cluster=on_cluster)
-        finally:
-            training.let_go()
-            if writes and spark.is_started:
-                leftovers.clear(training.store, spark)
-
-
-def _settings(training: StoredTraining, chosen: dict[str, Any]) -> Settings:
-    if training.dataset.cluster is None:
-        return Settings(**chosen)
-    if datasets.token_of(training.store, training.dataset.name) != training.token:
-        training.check_in_file("--version")
-    if chosen.get("engine") == "duckdb":
-        training.check_in_file("--engine duckdb")
-    if chosen.get("prototypes") is not None:
-        training.check_in_file("--prototypes")
-    return Settings(**{**chosen, "engine": "spark"})
+        local = Engine(store, workspace.progress)
+        with engines.started(local, training, settings, call, writes) as (engine, on_cluster):
+            yield Search(training, settings, frozenset(chosen), weight_set, reading, engine, saved, on_cluster)
 
 
 def _chosen_options(call: SearchCall, model: models.SavedModel | None) -> dict[str, Any]:
