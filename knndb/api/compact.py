@@ -4,7 +4,7 @@ from knndb.api import leftovers
 from knndb.api.workspace import Workspace
 from knndb.common.errors import KnnError
 from knndb.index.stored import build_index, stored_index
-from knndb.storage import compaction, datasets
+from knndb.storage import compaction, datasets, folders
 from knndb.storage.store import Store
 
 
@@ -14,10 +14,13 @@ def compact(workspace: Workspace) -> tuple[int, int]:
         raise KnnError("A database in memory has no file to compact.")
     with workspace.using(writes=True) as store:
         before = compaction.size_on_disk(store, path)
-        leftovers.clear(store)
+        notes = leftovers.clear(store)
+        some_stay = bool(folders.held_by(store, None))
         _rebuild_patched_indexes(workspace, store)
         compaction.compact(store, path)
         workspace.close()
+    if some_stay:
+        raise KnnError(f"The file is compacted, but {notes[-1]}")
     return before, path.stat().st_size
 
 
