@@ -120,6 +120,9 @@ def _configuration(master: str) -> dict[str, str]:
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
         configuration.update({"spark.driver.host": "127.0.0.1", "spark.driver.bindAddress": "127.0.0.1"})
+    if master.startswith(("local", "spark://")) and os.name == "posix":
+        # Over TCP, a worker's JVM and its Python can stall for ever once both have filled the other's buffer.
+        configuration["spark.python.unix.domain.socket.enabled"] = "true"
     if master.startswith("local"):
         configuration["spark.driver.memory"] = "3g"
     return configuration
