@@ -1,4 +1,4 @@
-"""`--into`: queries from Spark, and answers to Parquet. The driver sees one batch, for its columns."""
+"""`--into`: queries from Spark, and answers to Parquet. The driver sees a few answers, for their columns."""
 
 import dataclasses
 import functools
@@ -15,7 +15,7 @@ from knndb.cluster import parcels, reading, staging
 from knndb.cluster.search import batch_size
 from knndb.cluster.source import ClusterSource
 from knndb.columns.rows import Conversion, Rows, settle_queries
-from knndb.common.arrays import from_bytes, to_bytes
+from knndb.common.arrays import from_bytes
 from knndb.common.display import count
 from knndb.common.errors import KnnError, UsageError
 from knndb.decisions.policy import Policy
@@ -35,7 +35,6 @@ from knndb.spark.link import Frame, Spark
 from knndb.storage import folders
 
 _SOURCES = "--into takes its queries from Parquet, a Spark table or a Spark DataFrame."
-_TABLES = pa.schema({"table": pa.string(), "size": pa.int64(), "rows": pa.binary()})
 
 
 @dataclass(frozen=True)
@@ -49,7 +48,7 @@ class _Voting:
     shares: bool
     has_labels: bool
 
-    def finish(self, _: int, queries: Queries, neighbours: pa.Table, records: Records) -> pa.Table:
+    def finish(self, _: int, queries: Queries, neighbours: pa.Table, records: Records) -> dict[str, pa.Table]:
         with self.dataset.opened(tasks.RESOURCES) as training:
             training.bring(records)
             model = self.model(training=training)
@@ -58,8 +57,7 @@ class _Voting:
             tables = {"neighbours": _neighbour_rows(found)}
             if model.task.predicts:
                 tables["predictions"] = answers.rows(training, found, self.shares, self.has_labels, shown=())
-        rows = [{"table": name, "size": len(table), "rows": to_bytes(table)} for name, table in tables.items()]
-        return pa.Table.from_pylist(rows, _TABLES)
+        return tables
 
 
 def _neighbour_rows(found: Answer) -> pa.Table:
@@ -98,7 +96,7 @@ def answered(search: Search, task: Task, call: RunCall, shares: bool) -> Run:
     size = batch_size(request)
     batches = file.converted(conversion, lambda before, rows: _batches(before, rows, size), parcels.BATCHES)
     visits = cluster.visits(model.measure, conversion.schema, request, leaves_out=False)
-    with cluster.answered(visits, batches, file.size, voting.finish, _TABLES) as tables:
+    with cluster.answered(visits, batches, file.size, voting.finish) as tables:
         kept = staging.written(cluster.spark, tables, f"{scratch}/answers")
     written = _write(cluster.spark, kept, into)
     with training.store.transaction():

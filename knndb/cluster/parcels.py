@@ -1,9 +1,10 @@
 """What workers send each other in a search. A parcel is one row to Spark, and holds an Arrow table."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from knndb.columns.schema import Schema
 from knndb.common.arrays import Ints, from_bytes, to_bytes
@@ -15,6 +16,9 @@ from knndb.search.queries import Queries
 BATCHES = pa.schema({"batch": pa.int64(), "queries": pa.binary()})
 # Queries on their way to a `file`; or, with no file, what they have found.
 PARCELS = pa.schema({"file": pa.string(), "batch": pa.int64(), "size": pa.int64(), "rows": pa.binary()})
+# What a batch ends as: tables with names, a piece to a row.
+PIECES = pa.schema({"table": pa.string(), "size": pa.int64(), "rows": pa.binary()})
+_BYTES_IN_A_PIECE = 1 << 20  # a worker's JVM makes several copies of each row
 
 
 def batch_of(number: int, queries: Queries) -> pa.Table:
@@ -47,6 +51,22 @@ def packed(table: pa.Table, rows: Ints, batches: Ints, file: str | None) -> pa.T
         for batch, own in grouped(batches[rows], rows)
     ]
     return pa.Table.from_pylist(parcels, PARCELS)
+
+
+def in_pieces(tables: Mapping[str, pa.Table]) -> pa.Table:
+    """An empty table has a piece too, which tells its columns."""
+    pieces = []
+    for name, table in tables.items():
+        size = max(1, len(table) * _BYTES_IN_A_PIECE // max(table.nbytes, 1))
+        for first in range(0, max(len(table), 1), size):
+            piece = table[first : first + size]
+            pieces.append({"table": name, "size": len(piece), "rows": to_bytes(piece)})
+    return pa.Table.from_pylist(pieces, PIECES)
+
+
+def pieced_together(pieces: pa.Table, name: str) -> pa.Table:
+    own = pieces.filter(pc.equal(pieces["table"], name))
+    return pa.concat_tables(map(from_bytes, own["rows"].to_pylist())).combine_chunks()
 
 
 def grouped(keys: Ints, members: Ints) -> Iterator[tuple[int, Ints]]:

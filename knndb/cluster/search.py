@@ -13,7 +13,6 @@ from knndb.cluster.boxes import Boxes
 from knndb.cluster.top import FoldedLayout, Top
 from knndb.cluster.visits import Visits
 from knndb.columns.schema import Schema
-from knndb.common.arrays import from_bytes, to_bytes
 from knndb.distances.measure import Measure
 from knndb.examples.on_cluster import ClusterTraining
 from knndb.examples.records import Records
@@ -24,12 +23,11 @@ from knndb.spark.link import Frame, Spark
 from knndb.storage.folders import read_boxes
 
 # What is made of a batch's number, its queries, their neighbours, and the examples that those are.
-Finish = Callable[[int, Queries, pa.Table, Records], pa.Table]
+Finish = Callable[[int, Queries, pa.Table, Records], dict[str, pa.Table]]
 
 _NEIGHBOURS_IN_A_BATCH = 250_000
 _SMALLEST_BATCH, _LARGEST_BATCH = 1000, 50_000
 _GROUPS_IN_A_TASK = 8
-_ANSWERS = pa.schema({"neighbours": pa.binary(), "records": pa.binary()})
 
 
 def batch_size(request: Request) -> int:
@@ -49,11 +47,11 @@ class ClusterSearch:
         parts = {first: np.arange(first, min(first + size, len(queries))) for first in range(0, len(queries), size)}
         batches = pa.concat_tables([parcels.batch_of(first, queries.take(rows)) for first, rows in parts.items()])
         visits = self.visits(measure, queries.schema, request, leaves_out=queries.own is not None)
-        with self.answered(visits, self.spark.frame(batches), len(queries), _for_the_driver, _ANSWERS) as answers:
+        with self.answered(visits, self.spark.frame(batches), len(queries), _for_the_driver) as answers:
             found = self.spark.collect(answers)
-        neighbours, records = (pa.concat_tables(map(from_bytes, found[name].to_pylist())) for name in _ANSWERS.names)
+        records = parcels.pieced_together(found, "records")
         self._training.bring(Records.from_arrow(records, len(queries.schema.attributes)))
-        return neighbours
+        return parcels.pieced_together(found, "neighbours")
 
     def visits(self, measure: Measure, query_schema: Schema, request: Request, leaves_out: bool) -> Visits:
         tops = self._tops
@@ -70,13 +68,11 @@ class ClusterSearch:
         )
 
     @contextmanager
-    def answered(
-        self, visits: Visits, batches: Frame, queries: int, finish: Finish, schema: pa.Schema
-    ) -> Iterator[Frame]:
-        """What `finish` makes of each batch, on the workers. `queries` counts those in all the batches."""
+    def answered(self, visits: Visits, batches: Frame, queries: int, finish: Finish) -> Iterator[Frame]:
+        """The pieces of what `finish` makes of each batch, on the workers. `queries` counts those of all batches."""
 
         def merge(batch: pa.Table, answers: pa.Table) -> pa.Table:
-            return finish(batch["batch"][0].as_py(), *visits.merged(batch, answers))
+            return parcels.in_pieces(finish(batch["batch"][0].as_py(), *visits.merged(batch, answers)))
 
         size = batch_size(visits.request)
         with (
@@ -85,7 +81,8 @@ class ClusterSearch:
         ):
             from_abroad = self._visited(from_home.where("file IS NOT NULL"), visits.abroad, size)
             found = from_home.where("file IS NULL").union(from_abroad)
-            yield tasks.side_by_side((batches, found), ["batch"], self._tasks(-(-queries // size)), merge, schema)
+            task_count = self._tasks(-(-queries // size))
+            yield tasks.side_by_side((batches, found), ["batch"], task_count, merge, parcels.PIECES)
 
     def _visited(self, asked: Frame, visit: Callable[[pa.Table, pa.Table], pa.Table], size: int) -> Frame:
         """Only the files that are asked for are read. One that many queries ask for is searched in several lanes."""
@@ -127,6 +124,6 @@ class ClusterSearch:
         return Boxes(top.files, layout, rows)
 
 
-def _for_the_driver(batch: int, _: Queries, neighbours: pa.Table, records: Records) -> pa.Table:
+def _for_the_driver(batch: int, _: Queries, neighbours: pa.Table, records: Records) -> dict[str, pa.Table]:
     numbered_on = neighbours.set_column(0, "query", pc.add(neighbours["query"], pa.scalar(batch, pa.int32())))
-    return pa.table({"neighbours": [to_bytes(numbered_on)], "records": [to_bytes(records.to_arrow())]})
+    return {"neighbours": numbered_on, "records": records.to_arrow()}

@@ -96,8 +96,10 @@ class Spark:
 
     @contextmanager
     def keeping(self, frame: Frame) -> Iterator[Frame]:
-        """For a block that reads the rows more than once."""
-        kept = frame.persist()
+        """For a block that reads the rows more than once. They wait on disk, which leaves the heap to the tasks."""
+        from pyspark import StorageLevel
+
+        kept = frame.persist(StorageLevel.DISK_ONLY)
         try:
             yield kept
         finally:
