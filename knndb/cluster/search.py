@@ -28,6 +28,12 @@ Finish = Callable[[int, Queries, pa.Table, Records], dict[str, pa.Table]]
 _NEIGHBOURS_IN_A_BATCH = 250_000
 _SMALLEST_BATCH, _LARGEST_BATCH = 1000, 50_000
 _GROUPS_IN_A_TASK = 8
+# A task that is run again may pack the same rows in another order, and Spark would give the job up for that.
+# Either packing serves, since a parcel's file and batch alone say where it goes.
+_RETRYING = {
+    "spark.sql.shuffle.orderIndependentChecksum.enabled": "false",
+    "spark.sql.shuffle.orderIndependentChecksum.enableFullRetryOnMismatch": "false",
+}
 
 
 def batch_size(request: Request) -> int:
@@ -74,6 +80,7 @@ class ClusterSearch:
         def merge(batch: pa.Table, answers: pa.Table) -> pa.Table:
             return parcels.in_pieces(finish(batch["batch"][0].as_py(), *visits.merged(batch, answers)))
 
+        self.spark.configure(_RETRYING)
         size = batch_size(visits.request)
         with (
             self.spark.keeping(tasks.by_row(batches, visits.sent_home, parcels.PARCELS)) as sent,
