@@ -1,5 +1,7 @@
 """`tune`, and the saving of what it chose."""
 
+import dataclasses
+
 from knndb.api import files
 from knndb.api.searching import Search, searching
 from knndb.api.workspace import Workspace, check_name, refuse_replacing
@@ -17,6 +19,7 @@ from knndb.prediction.model import fit
 from knndb.reports.tuning import describe
 from knndb.results.named import TuningReport
 from knndb.runs import outliers
+from knndb.search.engine import Engine
 from knndb.storage import models, weights
 from knndb.validation import calibrating, rescaling, tuning
 from knndb.validation.candidates import CandidateGrid
@@ -31,7 +34,7 @@ def tune(workspace: Workspace, call: Tune) -> TuningReport:
         grid = _grid(search, call)
         if call.save is not None:
             _check_free(search, call.save, call.replace)
-        tuned = tuning.tune(search.engine, grid, Splitting(call.folds, call.group, call.time))
+        tuned = tuning.tune(_engine_for(search), grid, Splitting(call.folds, call.group, call.time))
         saved = None if call.save is None else _save(search, call.save, grid, tuned, call.group)
         sampling = _sampling_notes(search.training)
     report = describe(tuned, grid.score, saved, call.save)
@@ -41,6 +44,13 @@ def tune(workspace: Workspace, call: Tune) -> TuningReport:
     if picture:
         picture.draw("tuning", report)
     return report
+
+
+def _engine_for(search: Search) -> Engine:
+    """Each distance that is tried at once takes memory, and a cluster's driver is to need little."""
+    if search.training.dataset.cluster is None:
+        return search.engine
+    return dataclasses.replace(search.engine, threads=1)
 
 
 def _sampling_notes(training: StoredTraining) -> list[str]:
