@@ -10,6 +10,7 @@ from knndb.columns.schema import Schema
 from knndb.common.arrays import Ints, from_bytes, to_bytes
 from knndb.examples.batch import Examples
 from knndb.examples.records import Records
+from knndb.readers.batching import slices
 from knndb.search.queries import Queries
 
 # A batch of queries is named by the number of queries before it.
@@ -58,8 +59,8 @@ def in_pieces(tables: Mapping[str, pa.Table]) -> pa.Table:
     pieces = []
     for name, table in tables.items():
         size = max(1, len(table) * _BYTES_IN_A_PIECE // max(table.nbytes, 1))
-        for first in range(0, max(len(table), 1), size):
-            piece = table[first : first + size]
+        for rows in slices(len(table), size):
+            piece = table[rows]
             pieces.append({"table": name, "size": len(piece), "rows": to_bytes(piece)})
     return pa.Table.from_pylist(pieces, PIECES)
 
